@@ -1,0 +1,53 @@
+version: "2"
+run:
+  build-tags: [e2e]
+linters:
+  default: standard
+  enable:
+    - depguard
+    - errorlint
+    - gocritic
+    - misspell
+    - nilerr
+    - revive
+    - unconvert
+    - usestdlibvars
+  settings:
+    misspell:
+      ignore-rules: [cancelled]
+    # Imports run one way: cmd -> proxy -> {sanitize, compaction, diagnostics} -> responses.
+    depguard:
+      rules:
+        wire:
+          files: ["**/responses/*.go", "!$test"]
+          deny:
+            - pkg: github.com/turnmend/turnmend
+              desc: responses is the bottom layer
+        libraries:
+          files: ["**/sanitize/*.go", "**/compaction/*.go", "**/diagnostics/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/turnmend/turnmend/responses
+            - github.com/turnmend/turnmend/internal/keyring
+          deny:
+            - pkg: github.com/turnmend/turnmend
+              desc: sanitize, compaction and diagnostics stand on responses alone
+        server:
+          files: ["!**/internal/relay/*.go"]
+          deny:
+            - pkg: github.com/valyala/fasthttp
+              desc: HTTP mechanics stay in internal/relay
+        flags:
+          files: ["!**/cmd/**", "!$test"]
+          deny:
+            - pkg: github.com/alecthomas/kong
+              desc: only cmd knows about flags
+            - pkg: go.yaml.in/yaml
+              desc: only cmd knows about YAML
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt, goimports]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
