@@ -1,0 +1,143 @@
+package diagnostics
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// A failure is an error as it was found, before it is classified.
+type failure struct {
+	layers                            layers
+	event, responseID, responseStatus string
+}
+
+// members are the parts of an event or a response that tell of failure.
+type members struct {
+	kind, id, status            string
+	err, response, incompletion gjson.Result
+}
+
+// readMembers passes over an object once. Like all use of gjson here it skips
+// nested values without recursion; gjson.Valid would overflow the stack.
+func readMembers(object gjson.Result) (m members) {
+	if !object.IsObject() {
+		return m
+	}
+	object.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "type":
+			m.kind = value.Str
+		case "id":
+			m.id = value.Str
+		case "status":
+			m.status = value.Str
+		case "error":
+			m.err = value
+		case "response":
+			m.response = value
+		case "incomplete_details":
+			m.incompletion = value
+		}
+		return true
+	})
+	return m
+}
+
+// readFailure reads an event or a response, and reports whether it failed.
+func readFailure(text string) (failure, bool) {
+	if !strings.HasPrefix(text, "{") {
+		return failure{}, false
+	}
+	object := gjson.Parse(text)
+	event := readMembers(object)
+	var f failure
+	response := event
+	if event.kind == "error" || strings.HasPrefix(event.kind, "response.") {
+		f.event = event.kind
+		response = readMembers(event.response)
+	}
+	if response.id != "" || f.event != "" || response.status == "failed" || response.status == "incomplete" {
+		f.responseID, f.responseStatus = response.id, response.status
+	}
+
+	switch why := response.incompletion.Get("reason").Str; {
+	case f.event != "" && isSet(response.err):
+		f.layers = unwrap(nil, response.err)
+	case event.kind == "error" || event.kind == "response.error" || isSet(event.err) && !isItemEvent(event.kind):
+		f.layers = unwrap(nil, object)
+	case strings.Contains(why, "filter") || strings.Contains(why, "safety") || strings.Contains(why, "policy"):
+		f.layers = layers{{code: why}}
+	case event.kind == "response.failed" || response.status == "failed":
+		f.layers = layers{{}}
+	default:
+		return failure{}, false
+	}
+	return f, true
+}
+
+// isItemEvent reports whether an event is about one output item, like
+// response.mcp_call.failed. A tool that fails is not a rejection.
+func isItemEvent(kind string) bool {
+	return strings.HasPrefix(kind, "response.") && strings.Count(kind, ".") > 1
+}
+
+// isSet reports whether an error member says anything. Some servers send null,
+// {} or {"code":"","message":""} with every success.
+func isSet(err gjson.Result) bool {
+	if !err.IsObject() {
+		return err.Str != ""
+	}
+	set := false
+	err.ForEach(func(_, value gjson.Result) bool {
+		set = value.Str != "" || value.Num != 0 || value.IsObject()
+		return !set
+	})
+	return set
+}
+
+// failureInTranscript finds the first failure in server-sent events. If that
+// gives no error, a later event may.
+func failureInTranscript(text string) (first failure, found bool) {
+	if !hasAnyPrefix(text, "data:", "event:", "id:", "retry:", ":") {
+		return failure{}, false
+	}
+	var name string
+	var data []string
+	for line := range strings.Lines(text + "\n\n") {
+		line = strings.TrimSpace(line)
+		if value, ok := strings.CutPrefix(line, "data:"); ok {
+			data = append(data, value)
+		} else if value, ok := strings.CutPrefix(line, "event:"); ok {
+			name = strings.TrimSpace(value)
+		}
+		if line != "" {
+			continue
+		}
+		payload := strings.TrimSpace(strings.Join(data, "\n"))
+		f, failed := readFailure(payload)
+		if !failed && name == "error" {
+			f, failed = failure{event: name, layers: unwrapText(nil, payload)}, true
+		}
+		name, data = "", data[:0]
+		if !failed {
+			continue
+		}
+		if found && f.responseID == "" {
+			f.responseID, f.responseStatus = first.responseID, first.responseStatus
+		}
+		if first, found = f, true; f.layers.merged() != (layer{}) {
+			break
+		}
+	}
+	return first, found
+}
+
+func hasAnyPrefix(s string, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(s, prefix) {
+			return true
+		}
+	}
+	return false
+}
