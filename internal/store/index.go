@@ -1,0 +1,145 @@
+package store
+
+import (
+	"container/heap"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// sweepLimit bounds how many expired values one write clears away.
+const sweepLimit = 1000
+
+// An entry describes one value of a local store.
+type entry struct {
+	slot
+	size      int64
+	expires   atomic.Int64 // Unix milliseconds
+	discarded atomic.Bool
+	position  int // in the queue
+}
+
+func newEntry(at slot, size int, expires int64) *entry {
+	e := &entry{slot: at, size: footprint(at, size)}
+	e.expires.Store(expires)
+	return e
+}
+
+func (e *entry) live() bool {
+	return e != nil && !e.discarded.Load() && e.expires.Load() > time.Now().UnixMilli()
+}
+
+// An index knows which values a local store holds, so that a miss never
+// reaches the disk, and in which order they must go. Any goroutine may call
+// last and get; the rest is for one writer at a time.
+type index struct {
+	mu     sync.RWMutex // guards groups, and is never held across I/O
+	groups map[tag]map[string]*entry
+	queue  queue
+	size   int64
+}
+
+// last finds the last of keys that is live.
+func (x *index) last(group tag, keys []string) int {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	if entries := x.groups[group]; entries != nil {
+		for i, key := range slices.Backward(keys) {
+			if e := entries[key]; e != nil && e.live() {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+// get returns a slot's entry, live or not, or nil.
+func (x *index) get(at slot) *entry {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return x.groups[at.group][at.key]
+}
+
+// set adds an entry, in place of its slot's earlier one.
+func (x *index) set(e *entry) {
+	if old := x.get(e.slot); old != nil {
+		x.dequeue(old)
+	}
+	heap.Push(&x.queue, e)
+	x.size += e.size
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.groups == nil {
+		x.groups = map[tag]map[string]*entry{}
+	}
+	if x.groups[e.group] == nil {
+		x.groups[e.group] = map[string]*entry{}
+	}
+	x.groups[e.group][e.key] = e
+}
+
+func (x *index) remove(e *entry) {
+	x.dequeue(e)
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	delete(x.groups[e.group], e.key)
+	if len(x.groups[e.group]) == 0 {
+		delete(x.groups, e.group)
+	}
+}
+
+func (x *index) dequeue(e *entry) {
+	heap.Remove(&x.queue, e.position)
+	x.size -= e.size
+}
+
+func (x *index) extend(e *entry, expires int64) {
+	e.expires.Store(expires)
+	heap.Fix(&x.queue, e.position)
+}
+
+// victims names what has expired and what else must go, soonest to expire
+// first, to leave at most room bytes. The entry about to be replaced, if any,
+// is neither counted nor named. Nothing is removed, since the write may fail.
+func (x *index) victims(room int64, replaced *entry) []*entry {
+	size, now := x.size, time.Now().UnixMilli()
+	if replaced != nil {
+		size -= replaced.size
+	}
+	var popped []*entry
+	for len(x.queue) > 0 && (size > room || len(popped) < sweepLimit && x.queue[0].expires.Load() <= now) {
+		e := heap.Pop(&x.queue).(*entry)
+		popped = append(popped, e)
+		if e != replaced {
+			size -= e.size
+		}
+	}
+	for _, e := range popped {
+		heap.Push(&x.queue, e)
+	}
+	return slices.DeleteFunc(popped, func(e *entry) bool { return e == replaced })
+}
+
+// A queue is a heap of entries, with the soonest to expire on top.
+type queue []*entry
+
+func (q queue) Len() int           { return len(q) }
+func (q queue) Less(i, j int) bool { return q[i].expires.Load() < q[j].expires.Load() }
+
+func (q queue) Swap(i, j int) {
+	q[i], q[j] = q[j], q[i]
+	q[i].position, q[j].position = i, j
+}
+
+func (q *queue) Push(e any) {
+	e.(*entry).position = len(*q)
+	*q = append(*q, e.(*entry))
+}
+
+func (q *queue) Pop() any {
+	n := len(*q) - 1
+	e := (*q)[n]
+	*q = slices.Delete(*q, n, n+1)
+	return e
+}

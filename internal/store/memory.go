@@ -1,0 +1,44 @@
+package store
+
+import (
+	"sync"
+
+	"github.com/turnmend/turnmend/internal/keyring"
+)
+
+// memory is the medium of a store that ends with its process. It keeps only
+// values: expiry and claims are in memory already.
+type memory struct {
+	mu     sync.RWMutex
+	values map[slot][]byte
+}
+
+func openMemory(maxBytes int64) *local {
+	l := newLocal(&memory{values: map[slot][]byte{}}, maxBytes)
+	l.secret = &secret{key: keyring.Generate()}
+	return l
+}
+
+func (m *memory) read(at slot) ([]byte, error) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.values[at], nil
+}
+
+func (m *memory) commit(changes ...change) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, c := range changes {
+		switch {
+		case c.table != valuesTable:
+		case c.data == nil:
+			delete(m.values, c.at)
+		default:
+			m.values[c.at] = c.data
+		}
+	}
+	return nil
+}
+
+func (*memory) checkRoom() error { return nil }
+func (*memory) close() error     { return nil }

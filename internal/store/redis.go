@@ -1,0 +1,199 @@
+package store
+
+import (
+	"context"
+	"crypto/hkdf"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/turnmend/turnmend/internal/keyring"
+)
+
+// Each operation is one script, and so atomic. None returns nil.
+const (
+	// Keys are read in batches, newest first: a call from Lua costs more
+	// than a lookup.
+	lastScript = `
+for top = #KEYS, 1, -64 do
+	local bottom = math.max(top - 63, 1)
+	if redis.call('EXISTS', unpack(KEYS, bottom, top)) > 0 then
+		for i = top, bottom, -1 do
+			local value = redis.call('GET', KEYS[i])
+			if value then return {tostring(i - 1), value} end
+		end
+	end
+end
+return {}`
+	writeScript = `
+local kept = redis.call('GET', KEYS[1])
+if kept and kept ~= '' and (ARGV[3] == '' or kept:sub(1, #ARGV[3]) ~= ARGV[3]) then return kept end
+redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
+return ''`
+	discardScript = `
+if redis.call('GETRANGE', KEYS[1], 0, #ARGV[1] - 1) ~= ARGV[1] then return 0 end
+return redis.call('DEL', KEYS[1])`
+	touchScript = `
+if redis.call('PTTL', KEYS[1]) >= tonumber(ARGV[1]) then return 0 end
+return redis.call('PEXPIRE', KEYS[1], ARGV[1])`
+	claimScript = `
+for bottom = 1, #KEYS, 1000 do
+	for _, owner in ipairs(redis.call('MGET', unpack(KEYS, bottom, math.min(bottom + 999, #KEYS)))) do
+		if owner and owner ~= ARGV[1] then return 0 end
+	end
+end
+redis.call('SET', KEYS[#KEYS], ARGV[1], 'PX', ARGV[2])
+return 1`
+	renewScript = `
+if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
+return redis.call('PEXPIRE', KEYS[1], ARGV[2])`
+	releaseScript = `
+if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
+return redis.call('DEL', KEYS[1])`
+	// The secret is set to ARGV[1] if it is missing or is ARGV[2].
+	secretScript = `
+local stored = redis.call('GET', KEYS[1])
+if stored and stored ~= ARGV[2] then return stored end
+redis.call('SET', KEYS[1], ARGV[1])
+return ARGV[1]`
+)
+
+// The two namespaces within a group.
+const (
+	valueSpace = "v"
+	claimSpace = "c"
+)
+
+// remote is the backend of a store that replicas share through Redis.
+type remote struct {
+	breaker
+	ring   *keyring.Ring
+	secret atomic.Pointer[secret]
+}
+
+func openRedis(u *redisURL, ring *keyring.Ring, firstKey []byte, onError func(string, error)) (*remote, error) {
+	// Replicas with the same key propose the same secret, so one that starts
+	// just after a flush agrees with the others before they have noticed.
+	proposal, err := hkdf.Key(sha256.New, firstKey, nil, secretContext+u.prefix, keyring.KeySize)
+	if err != nil {
+		return nil, err
+	}
+	r := &remote{ring: ring}
+	r.secret.Store(&secret{key: proposal})
+	r.url, r.probe, r.onError = u, r.agree, onError
+	return r, r.start()
+}
+
+// agree is the breaker's probe. It puts our secret back if Redis has lost it,
+// adopts the one that is there if not, and moves it to the newest key.
+func (r *remote) agree(ctx context.Context, client redis.UniversalClient) error {
+	if cluster, ok := client.(*redis.ClusterClient); ok {
+		// Or each call to a silent shard would close the circuit and wait.
+		ping := func(ctx context.Context, master *redis.Client) error { return master.Ping(ctx).Err() }
+		if err := cluster.ForEachMaster(ctx, ping); err != nil {
+			return err
+		}
+	}
+	key := []string{r.url.secretKey()}
+	stored, err := client.Eval(ctx, secretScript, key, seal(r.ring, r.secret.Load().key, secretContext), "").Text()
+	if err != nil {
+		return err
+	}
+	agreed, resealed, err := openSecret(r.ring, []byte(stored))
+	if err != nil {
+		return err
+	}
+	r.secret.Store(agreed)
+	if resealed != nil {
+		return client.Eval(ctx, secretScript, key, resealed, stored).Err()
+	}
+	return nil
+}
+
+// tag fails while the circuit is open: the secret may not be agreed yet.
+func (r *remote) tag(group string) (tag, error) {
+	if err := r.state.Load().err; err != nil {
+		return tag{}, err
+	}
+	return r.secret.Load().tag(group), nil
+}
+
+// names returns the Redis keys for keys, and their cost in bytes. The braces
+// keep a group in one slot of a cluster.
+func (r *remote) names(group tag, space string, keys ...string) (names []string, size int) {
+	prefix := r.url.prefix + ":{" + hex.EncodeToString(group[:]) + "}:" + space + ":"
+	names = make([]string, len(keys))
+	for i, key := range keys {
+		names[i] = prefix + key
+		size += len(names[i])
+	}
+	return names, size
+}
+
+// decide runs a script that answers 0 or 1.
+func (r *remote) decide(ctx context.Context, script string, group tag, space string, keys []string, args ...any) (bool, error) {
+	names, size := r.names(group, space, keys...)
+	reply, err := r.eval(ctx, size, script, names, args...)
+	if err != nil {
+		return false, err
+	}
+	return reply.Bool()
+}
+
+func (r *remote) last(ctx context.Context, group tag, keys []string) (int, []byte, error) {
+	names, size := r.names(group, valueSpace, keys...)
+	reply, err := r.eval(ctx, size, lastScript, names)
+	if err != nil {
+		return -1, nil, err
+	}
+	found, err := reply.StringSlice()
+	if err != nil || len(found) != 2 {
+		return -1, nil, err
+	}
+	i, err := strconv.Atoi(found[0])
+	if err != nil || i < 0 || i >= len(keys) {
+		return -1, nil, errors.New("the store answered with a key that was not asked for")
+	}
+	return i, []byte(found[1]), nil
+}
+
+func (r *remote) write(ctx context.Context, at slot, value []byte, ttl time.Duration, over []byte) ([]byte, error) {
+	names, size := r.names(at.group, valueSpace, at.key)
+	reply, err := r.eval(ctx, size+len(value), writeScript, names, value, ttl.Milliseconds(), over)
+	if err != nil {
+		return nil, err
+	}
+	kept, err := reply.Text()
+	if kept == "" {
+		return nil, err
+	}
+	return []byte(kept), nil
+}
+
+func (r *remote) discard(ctx context.Context, at slot, prefix []byte) error {
+	_, err := r.decide(ctx, discardScript, at.group, valueSpace, []string{at.key}, prefix)
+	return err
+}
+
+func (r *remote) touch(ctx context.Context, at slot, ttl time.Duration) error {
+	_, err := r.decide(ctx, touchScript, at.group, valueSpace, []string{at.key}, ttl.Milliseconds())
+	return err
+}
+
+func (r *remote) claim(ctx context.Context, at slot, keys []string, owner string, lease time.Duration) (bool, error) {
+	return r.decide(ctx, claimScript, at.group, claimSpace, keys, owner, lease.Milliseconds())
+}
+
+func (r *remote) renew(ctx context.Context, at slot, owner string, lease time.Duration) (bool, error) {
+	return r.decide(ctx, renewScript, at.group, claimSpace, []string{at.key}, owner, lease.Milliseconds())
+}
+
+func (r *remote) release(ctx context.Context, at slot, owner string) error {
+	_, err := r.decide(ctx, releaseScript, at.group, claimSpace, []string{at.key}, owner)
+	return err
+}
