@@ -2,7 +2,6 @@ package diagnostics
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +22,7 @@ const (
 // A layer is what one envelope says for itself, without the error inside it.
 type layer struct {
 	message, code, kind, param string
+	class                      string // the exception that a relay or an SDK names
 	status, limit, tokens      int
 }
 
@@ -50,77 +50,85 @@ var (
 
 // unwrap appends the layers of a JSON value.
 func unwrap(ls layers, value gjson.Result) layers {
+	if len(ls) >= maxLayers {
+		return ls
+	}
 	if value.IsArray() {
-		value = value.Get("0")
+		value = firstError(value)
 	}
-	switch {
-	case len(ls) >= maxLayers:
-		return ls
-	case value.Type == gjson.String:
+	if value.Type == gjson.String {
 		return unwrapText(ls, value.Str)
-	case !value.IsObject():
+	}
+	if !value.IsObject() {
 		return ls
 	}
-	own, message, inner := readLayer(value)
-	ls = append(ls, own)
-	if message.Exists() && inner.Type == gjson.String && isLabel(inner.Str) {
-		// {"error":"Bad Request","message":"..."}: the error is only a heading.
+	own, message, inner, raw := readLayer(value)
+	if len(inner.Str) > 0 && len(inner.Str) < len(message.Str) {
+		// In {"error":"Bad Request","message":"..."} the error is only a heading.
 		message, inner = inner, message
 	}
-	ls = unwrap(ls, message)
-	if raw := value.Get("metadata.raw"); raw.Exists() {
-		if !message.Exists() && inner.IsObject() {
-			own, message, _ = readLayer(inner)
-			ls = unwrap(append(ls, own), message)
-		}
-		inner = raw
-	}
-	if message.IsObject() || len(ls) > 0 && ls[len(ls)-1].message != "" && message.Exists() && strings.Contains(message.Str, "{") && !inner.IsObject() {
-		return ls
-	}
-	return unwrap(ls, inner)
+	return unwrap(unwrap(unwrap(append(ls, own), message), inner), raw)
 }
 
-func isLabel(s string) bool { return len(s) <= maxIdentifier && strings.Count(s, " ") <= 2 }
+// firstError picks from a validator's list. Pydantic opens its complaints about
+// any item with one that the input is not a string, which says nothing.
+func firstError(list gjson.Result) gjson.Result {
+	first := list.Get("0")
+	if first.IsObject() && joinPath(first.Get("loc")) == "input.str" {
+		if second := list.Get("1"); second.Exists() {
+			return second
+		}
+	}
+	return first
+}
 
-// readLayer reads an object's own fields, and finds its message and the error inside it.
-func readLayer(object gjson.Result) (l layer, message, inner gjson.Result) {
+// readLayer reads an object's own fields, and finds its message, the error
+// inside it, and the raw reply that a router kept.
+func readLayer(object gjson.Result) (l layer, message, inner, raw gjson.Result) {
 	messageRank, innerRank := len(messageKeys), len(innerKeys)
 	object.ForEach(func(key, value gjson.Result) bool {
-		name := strings.ToLower(cut(key.Str, maxIdentifier))
-		if value.Type == gjson.Null || value.Raw == `""` || value.Raw == "[]" || value.IsBool() {
+		if value.Type == gjson.Null || value.IsBool() || value.Raw == `""` || value.Raw == "[]" {
 			return true
 		}
+		name := strings.ToLower(cut(key.Str, maxIdentifier))
 		if rank := slices.Index(messageKeys, name); rank >= 0 && rank <= messageRank {
 			message, messageRank = value, rank
 		}
 		if rank := slices.Index(innerKeys, name); rank >= 0 && rank <= innerRank {
 			inner, innerRank = value, rank
 		}
-		switch name {
-		case "code", "error_code", "errorcode":
-			l.code = scalar(value)
-			l.status = cmp.Or(l.status, errorStatus(l.code))
-		case "type", "__type", "error_type":
-			if value.Str != "error" && !strings.HasPrefix(value.Str, "response.") {
-				l.kind = scalar(value)
-			}
-		case "status", "statuscode", "status_code":
-			if l.status = cmp.Or(errorStatus(scalar(value)), l.status); value.Str == strings.ToUpper(value.Str) && errorStatus(value.Str) == 0 {
-				l.kind = cmp.Or(l.kind, value.Str) // Google's RESOURCE_EXHAUSTED and the like
-			}
-		case "param":
-			l.param = scalar(value)
-		case "loc", "path":
-			l.param = cmp.Or(l.param, joinPath(value))
-		case "n_ctx":
-			l.limit = tokenCount(scalar(value))
-		case "n_prompt_tokens":
-			l.tokens = tokenCount(scalar(value))
+		if name == "metadata" && value.IsObject() {
+			raw = value.Get("raw")
 		}
+		l.set(name, value)
 		return true
 	})
-	return l, message, inner
+	return l, message, inner, raw
+}
+
+func (l *layer) set(name string, value gjson.Result) {
+	text := scalar(value)
+	switch name {
+	case "code", "error_code", "errorcode":
+		l.code, l.status = text, cmp.Or(l.status, errorStatus(text))
+	case "type", "__type", "error_type":
+		if text != "error" && !strings.HasPrefix(text, "response.") {
+			l.kind = text
+		}
+	case "status", "statuscode", "status_code":
+		l.status = cmp.Or(errorStatus(text), l.status)
+		if text != strings.ToLower(text) { // Google's RESOURCE_EXHAUSTED and the like
+			l.kind = cmp.Or(l.kind, text)
+		}
+	case "param":
+		l.param = text
+	case "loc", "path":
+		l.param = cmp.Or(l.param, joinPath(value))
+	case "n_ctx":
+		l.limit = tokenCount(text)
+	case "n_prompt_tokens":
+		l.tokens = tokenCount(text)
+	}
 }
 
 func scalar(value gjson.Result) string {
@@ -158,42 +166,3 @@ func tokenCount(s string) int {
 	}
 	return int(n)
 }
-
-var (
-	statedStatus = regexp.MustCompile(`(?i)(?:^|\b(?:error|status|code|http(?:/[\d.]+)?)[ :=(\[]+)([45]\d\d)\b`)
-	// className finds the exception that a relay or an SDK names before the message.
-	className = regexp.MustCompile(`^(?:[\w.]+: )?(?:An error occurred \()?(?:\w+\.)*([A-Z]\w+(?:Error|Exception))\b`)
-)
-
-// unwrapText appends the layers of a message, which may be a page, or hold
-// another error with text around it.
-func unwrapText(ls layers, text string) layers {
-	text = strings.TrimSpace(text)
-	if len(ls) >= maxLayers || text == "" {
-		return ls
-	}
-	if len(ls) == 0 && hasAnyPrefix(text, `{"`, "{\n", "{\r", "[{", `"`) {
-		// A whole body is not cut: its error may follow a long echo of the request.
-		if found := unwrap(nil, gjson.Parse(text)); found.merged() != (layer{}) {
-			return found
-		}
-	}
-	text = pageText(cut(text, maxText))
-	own := layer{message: text}
-	before, embedded := splitEmbedded(text)
-	if m := statedStatus.FindStringSubmatch(cut(unquoted(before), 128)); m != nil {
-		own.status = errorStatus(m[1])
-	}
-	if m := className.FindStringSubmatch(cut(before, 256)); m != nil && len(ls) > 0 {
-		own.code = ""
-	}
-	ls = append(ls, own)
-	if embedded == "" {
-		return ls
-	}
-	return unwrap(ls, gjson.Parse(embedded))
-}
-
-func pageText(s string) string                { return s }
-func unquoted(s string) string                { return s }
-func splitEmbedded(s string) (string, string) { return s, "" }

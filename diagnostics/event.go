@@ -117,7 +117,7 @@ func failureInTranscript(text string) (first failure, found bool) {
 		payload := strings.TrimSpace(strings.Join(data, "\n"))
 		f, failed := readFailure(payload)
 		if !failed && name == "error" {
-			f, failed = failure{event: name, layers: unwrapText(nil, payload)}, true
+			f, failed = failure{event: name, layers: unwrapBody(payload)}, true
 		}
 		name, data = "", data[:0]
 		if !failed {

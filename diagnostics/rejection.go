@@ -53,7 +53,7 @@ func Classify(status int, body []byte) Rejection {
 	}
 	found, _ := readFailure(text)
 	if len(found.layers) == 0 {
-		found.layers = unwrapText(nil, text)
+		found.layers = unwrapBody(text)
 	}
 	return found.rejection(status)
 }
@@ -85,13 +85,22 @@ func (f failure) rejection(status int) Rejection {
 		Status:         cmp.Or(status, said.status),
 		Code:           said.code,
 		Type:           said.kind,
-		Message:        cut(said.message, maxMessage),
-		Item:           -1,
+		Message:        said.message,
 		Event:          f.event,
 		ResponseID:     f.responseID,
 		ResponseStatus: f.responseStatus,
 	}
-	r.Reason = Unknown
+	blamed := blameOf(f.layers)
+	r.Reason = reasonOf(f.layers, blamed, status)
+	r.Param, r.Item, r.Field = blamed.param(r.Reason), blamed.item, blamed.field(r.Reason)
+	r.ItemID = blamedID(blamed.text, r.Reason)
+	switch r.Reason {
+	case ContextLengthExceeded:
+		limit, tokens := statedSizes(prose(said.message))
+		r.Limit, r.Tokens = cmp.Or(said.limit, limit), cmp.Or(said.tokens, tokens)
+	case Unknown:
+		r.Fingerprint = fingerprint(said)
+	}
 	for _, s := range []*string{&r.Code, &r.Type, &r.Message, &r.Param, &r.Field, &r.ItemID, &r.Event, &r.ResponseID, &r.ResponseStatus} {
 		*s = strings.Clone(cut(*s, maxMessage))
 	}
