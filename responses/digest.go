@@ -1,0 +1,83 @@
+package responses
+
+import (
+	"encoding/binary"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+)
+
+// A Digest identifies what an item says, however it is spelled.
+type Digest [16]byte
+
+// A Hasher computes digests. It is fast, not cryptographic: its Seed should be
+// unknown to whoever writes the items. Digests are part of stored formats, so
+// what they cover must not change. A Hasher serves one goroutine.
+type Hasher struct {
+	Seed    uint64
+	sum     xxh3.Uint128
+	scratch []byte
+}
+
+// Item hashes an item's content. It ignores what clients change between turns:
+// key order, whitespace, escapes, empty fields, status, private metadata, and
+// the id unless that is content or a link.
+func (h *Hasher) Item(it *Item) Digest {
+	h.sum = xxh3.HashString128Seed(it.Type, h.Seed)
+	if !it.IsObject() {
+		h.add(it.Value, h.Seed, false)
+	}
+	idCounts := !it.Kind.Detachable && !it.Kind.HoldsState
+	for member := range it.All() {
+		key := member.Key()
+		if key == "type" || key == "status" || key == "id" && !idCounts || member.IsEmpty() || private(key) {
+			continue
+		}
+		h.add(member, xxh3.HashStringSeed(key, h.Seed), key == "content" || key == "output")
+	}
+	var digest Digest
+	binary.LittleEndian.PutUint64(digest[:], h.sum.Lo)
+	binary.LittleEndian.PutUint64(digest[8:], h.sum.Hi)
+	return digest
+}
+
+// add sums the hashes of a value's leaves, each seeded by its path. A sum does
+// not depend on the order of keys; the path holds the order of elements.
+func (h *Hasher) add(v Value, path uint64, parts bool) {
+	switch {
+	case v.IsArray() && !v.IsEmpty():
+		for element := range v.All() {
+			path = path*0x9e3779b97f4a7c15 + 1
+			h.add(element, path, parts)
+		}
+	case v.IsObject() && !v.IsEmpty():
+		for member := range v.All() {
+			if key := member.Key(); !parts || !member.IsEmpty() && !private(key) {
+				h.add(member, xxh3.HashStringSeed(key, path), false)
+			}
+		}
+	case v.IsArray() || v.IsObject():
+		h.leaf(xxh3.HashString128Seed(v.Raw()[:1], path))
+	case v.node().spelling&optional != 0:
+		h.scratch = rewriteEscapes(h.scratch[:0], v.Raw(), appendEscaped)
+		h.leaf(xxh3.Hash128Seed(h.scratch, path))
+	default:
+		h.leaf(xxh3.HashString128Seed(v.Raw(), path))
+	}
+}
+
+func (h *Hasher) leaf(hash xxh3.Uint128) {
+	h.sum.Lo += hash.Lo
+	h.sum.Hi += hash.Hi
+}
+
+// private reports whether a field of an item or a part is a client's own
+// bookkeeping, which no model reads.
+func private(key string) bool {
+	switch key {
+	case "metadata", "created_by", "parsed", "parsed_arguments", "provider_data", "providerData",
+		"logprobs", "cache_control", "prompt_cache_breakpoint":
+		return true
+	}
+	return strings.HasPrefix(key, "_") || strings.HasPrefix(key, "internal_")
+}

@@ -1,0 +1,159 @@
+package responses
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// A Quirk is one way in which a provider's dialect differs. Most have the name
+// of the sanitize rule that serves them.
+type Quirk string
+
+// The quirks that a profile can have, or a lesson can teach.
+const (
+	NeedsStoreFalse       Quirk = "store_false"
+	NeedsStream           Quirk = "stream_true"
+	NeedsInstructions     Quirk = "add_instructions"
+	NeedsInputArray       Quirk = "input_array"
+	NoSystemRole          Quirk = "system_role"
+	NoReasoningContent    Quirk = "strip_reasoning_content"
+	NeedsReasoningContent Quirk = "plain_reasoning"
+	NeedsReasoningID      Quirk = "drop_idless_reasoning"
+	ToolChoiceNeedsTools  Quirk = "tool_choice_without_tools"
+	SummaryCallsTools     Quirk = "summary_tool_choice"
+	OnlyComputerActions   Quirk = "computer_actions"
+	NoAdditionalTools     Quirk = "move_additional_tools"
+	NeedsAdjacentOutputs  Quirk = "adjacent_outputs"
+	NeedsStringContent    Quirk = "assistant_string_content"
+	NeedsMessageType      Quirk = "message_type"
+	OnlyPlainItems        Quirk = "plain_items"
+	NeedsJSONArguments    Quirk = "json_arguments"
+
+	// FreeFormIDs: the provider issues ids that break the usual format.
+	FreeFormIDs Quirk = "free_form_ids"
+	// Stateless: the provider stores nothing, whatever `store` says.
+	Stateless Quirk = "stateless"
+	// IgnoresServerHistory: previous_response_id is accepted and has no effect.
+	IgnoresServerHistory Quirk = "ignores_server_history"
+	// DisputesStoreFalse: our own requests send store:false only if the client does.
+	DisputesStoreFalse Quirk = "disputes_store_false"
+)
+
+// Quirks lists every quirk.
+func Quirks() []Quirk {
+	return []Quirk{
+		NeedsStoreFalse, NeedsStream, NeedsInstructions, NeedsInputArray, NoSystemRole, NoReasoningContent,
+		NeedsReasoningContent, NeedsReasoningID, ToolChoiceNeedsTools, SummaryCallsTools, OnlyComputerActions,
+		NoAdditionalTools, NeedsAdjacentOutputs, NeedsStringContent, NeedsMessageType, OnlyPlainItems,
+		NeedsJSONArguments, FreeFormIDs, Stateless, IgnoresServerHistory, DisputesStoreFalse,
+	}
+}
+
+// Support says whether a provider has a compaction protocol of its own.
+type Support uint8
+
+// With SupportUnknown, the provider is tried first.
+const (
+	SupportUnknown Support = iota
+	Supported
+	Unsupported
+)
+
+// A Profile is what we know of one provider. Where reports conflict it says
+// nothing: we send what the client sent, and heal.
+type Profile struct {
+	Name         string
+	Hosts        []string // patterns in the syntax of path.Match
+	Quirks       []Quirk
+	DropParams   []string // top-level parameters that it rejects
+	TenantHeader string   // identifies the tenant where tokens rotate
+
+	Compact, Trigger, ContextManagement Support
+}
+
+// Has reports whether the profile has a quirk.
+func (p Profile) Has(quirk Quirk) bool { return slices.Contains(p.Quirks, quirk) }
+
+// Profiles returns every profile. The first, generic, assumes nothing.
+func Profiles() []Profile {
+	return []Profile{
+		{Name: "generic"},
+		{
+			Name: "openai", Hosts: []string{"api.openai.com", "*.api.openai.com"},
+			Compact: Supported, Trigger: Supported, ContextManagement: Supported,
+		},
+		{
+			Name: "azure", Hosts: []string{"*.openai.azure.com", "*.cognitiveservices.azure.com", "*.services.ai.azure.com"},
+			Quirks:  []Quirk{SummaryCallsTools, OnlyComputerActions, DisputesStoreFalse},
+			Compact: Supported, Trigger: Supported,
+		},
+		{
+			Name: "codex", Hosts: []string{"chatgpt.com"}, TenantHeader: "Chatgpt-Account-Id",
+			Quirks:     []Quirk{NeedsStoreFalse, NeedsStream, NeedsInstructions, NeedsInputArray, NoSystemRole, NoReasoningContent},
+			DropParams: []string{"max_output_tokens", "temperature", "metadata", "prompt_cache_retention", "context_management"},
+			Compact:    Unsupported, Trigger: Supported, ContextManagement: Unsupported,
+		},
+		{
+			Name: "copilot", Hosts: []string{"api.githubcopilot.com", "api.*.githubcopilot.com"},
+			Quirks:  []Quirk{ToolChoiceNeedsTools, FreeFormIDs},
+			Compact: Unsupported, Trigger: Supported, ContextManagement: Unsupported,
+		},
+		{
+			Name: "xai", Hosts: []string{"api.x.ai", "*.api.x.ai"},
+			Quirks:  []Quirk{ToolChoiceNeedsTools},
+			Compact: Supported, Trigger: Unsupported, ContextManagement: Unsupported,
+		},
+		{Name: "openrouter", Hosts: []string{"openrouter.ai"}, Quirks: []Quirk{Stateless}},
+		{
+			Name: "bedrock", Hosts: []string{"bedrock-mantle.*.api.aws", "bedrock-runtime.*.amazonaws.com"},
+			Quirks:  []Quirk{NoAdditionalTools},
+			Compact: Supported, Trigger: Unsupported, ContextManagement: Unsupported,
+		},
+		{
+			Name: "deepseek", Hosts: []string{"api.deepseek.com"},
+			Quirks:  []Quirk{Stateless, NeedsAdjacentOutputs, NeedsReasoningContent},
+			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
+		},
+		{
+			Name: "groq", Hosts: []string{"api.groq.com"},
+			Quirks:     []Quirk{DisputesStoreFalse},
+			DropParams: []string{"store", "include", "truncation", "prompt_cache_key"},
+		},
+		{Name: "vllm", Quirks: []Quirk{NeedsStringContent, ToolChoiceNeedsTools}},
+		{
+			Name:    "llamacpp",
+			Quirks:  []Quirk{OnlyPlainItems, NoAdditionalTools, NeedsReasoningContent, NeedsMessageType, NeedsJSONArguments},
+			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
+		},
+		{
+			Name: "ollama", Hosts: []string{"ollama.com"},
+			Quirks:  []Quirk{OnlyPlainItems, NoAdditionalTools, NeedsJSONArguments, IgnoresServerHistory},
+			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
+		},
+	}
+}
+
+// ProfileNamed returns the profile with a name.
+func ProfileNamed(name string) (Profile, bool) {
+	for _, p := range Profiles() {
+		if p.Name == name {
+			return p, true
+		}
+	}
+	return Profile{}, false
+}
+
+// ProfileForHost returns the profile that a host name suggests, or generic.
+func ProfileForHost(host string) Profile {
+	host = strings.ToLower(strings.TrimSuffix(host, "."))
+	profiles := Profiles()
+	for _, p := range profiles {
+		for _, pattern := range p.Hosts {
+			if ok, _ := path.Match(pattern, host); ok {
+				return p
+			}
+		}
+	}
+	return profiles[0]
+}

@@ -1,0 +1,263 @@
+package responses
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+)
+
+// A Request is an indexed request body.
+type Request struct {
+	body   string
+	fields []field
+	items  []*Item
+	// What differs from body.
+	fieldsEdited, itemsEdited bool
+}
+
+type field struct {
+	name  string
+	value Value
+}
+
+// Parse validates and indexes a request body. A byte-order mark is ignored. A
+// repeated key at the top level or in an item is an error, since parsers
+// disagree on which one wins. A string input is read as one user message.
+func Parse(body string) (*Request, error) {
+	body = strings.TrimPrefix(body, "\ufeff")
+	if strings.HasPrefix(body, "\xff\xfe") || strings.HasPrefix(body, "\xfe\xff") {
+		return nil, errors.New("the body is UTF-16, and JSON must be UTF-8")
+	}
+	if strings.TrimSpace(body) == "" {
+		return nil, errors.New("the body is empty")
+	}
+	root, err := ParseValue(body)
+	if err != nil {
+		return nil, err
+	}
+	if !root.IsObject() {
+		return nil, errors.New("the body is not a JSON object")
+	}
+	if key, ok := repeatedKey(root); ok {
+		return nil, fmt.Errorf("the key %.64q is repeated at the top level", key)
+	}
+	r := &Request{body: body, fields: make([]field, 0, 8)}
+	for member := range root.All() {
+		r.fields = append(r.fields, field{member.Key(), member})
+	}
+	if r.items, err = readInput(r.Get("input")); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func readInput(input Value) ([]*Item, error) {
+	if input.IsString() {
+		item := NewItem(`{"type":"message","role":"user","content":[{"type":"input_text","text":` + input.Raw() + `}]}`)
+		item.Origin = 0
+		return []*Item{item}, nil
+	}
+	if !input.IsArray() {
+		return nil, nil
+	}
+	count := 0
+	for range input.All() {
+		count++
+	}
+	if count > MaxItems {
+		return nil, fmt.Errorf("%w: more than %d input items", ErrTooLarge, MaxItems)
+	}
+	slab, items := make([]Item, count), make([]*Item, 0, count)
+	for element := range input.All() {
+		n := len(items)
+		if key, ok := repeatedKey(element); ok {
+			return nil, fmt.Errorf("the key %.64q is repeated in input[%d]", key, n)
+		}
+		slab[n].read(element, n)
+		items = append(items, &slab[n])
+	}
+	return items, nil
+}
+
+func repeatedKey(object Value) (string, bool) {
+	if !object.IsObject() {
+		return "", false
+	}
+	var few [12]string
+	var many map[string]bool
+	keys := few[:0]
+	for member := range object.All() {
+		key := member.Key()
+		switch {
+		case slices.Contains(keys, key) || many[key]:
+			return key, true
+		case len(keys) < len(few):
+			keys = append(keys, key)
+		case many == nil:
+			many = map[string]bool{key: true}
+		default:
+			many[key] = true
+		}
+	}
+	return "", false
+}
+
+// Items returns the history. The caller must not change the slice.
+func (r *Request) Items() []*Item { return r.items }
+
+// Get returns a top-level field. For "input" it is the value that was parsed;
+// Items has the history as it is now.
+func (r *Request) Get(name string) Value {
+	if at := r.find(name); at >= 0 {
+		return r.fields[at].value
+	}
+	return Value{}
+}
+
+func (r *Request) find(name string) int {
+	return slices.IndexFunc(r.fields, func(f field) bool { return f.name == name })
+}
+
+// With returns the request with a top-level field set. It panics unless value is JSON.
+func (r *Request) With(name, value string) *Request {
+	next := *r
+	next.fields, next.fieldsEdited = slices.Clone(r.fields), true
+	if at := r.find(name); at >= 0 {
+		next.fields[at].value = mustScan(value)
+	} else {
+		next.fields = append(next.fields, field{name, mustScan(value)})
+	}
+	return &next
+}
+
+// Filter returns the request with only the top-level fields that keep accepts.
+func (r *Request) Filter(keep func(name string) bool) *Request {
+	next := *r
+	next.fields = slices.DeleteFunc(slices.Clone(r.fields), func(f field) bool { return !keep(f.name) })
+	next.fieldsEdited = r.fieldsEdited || len(next.fields) != len(r.fields)
+	return &next
+}
+
+// Without returns the request without a top-level field.
+func (r *Request) Without(name string) *Request {
+	return r.Filter(func(other string) bool { return other != name })
+}
+
+// WithItems returns the request with another history, as an array. It keeps the slice.
+func (r *Request) WithItems(items []*Item) *Request {
+	next := *r
+	if !r.Get("input").IsArray() {
+		next = *r.With("input", "[]")
+	}
+	next.items, next.itemsEdited = items, true
+	return &next
+}
+
+// Pieces returns the body as strings to be written in order. An unedited
+// request is one piece, byte for byte what was parsed; in an edited one, each
+// stretch of untouched items is one piece of the original.
+func (r *Request) Pieces() []string {
+	if !r.fieldsEdited && !r.itemsEdited {
+		return []string{r.body}
+	}
+	pieces := append(make([]string, 0, 2*len(r.fields)+12), "{")
+	separator := ""
+	for _, f := range r.fields {
+		pieces = append(pieces, separator+Quote(f.name)+":")
+		separator = ","
+		if f.name == "input" && r.itemsEdited {
+			pieces = appendItems(pieces, r.items)
+		} else {
+			pieces = append(pieces, f.value.Raw())
+		}
+	}
+	return append(pieces, "}")
+}
+
+func appendItems(pieces []string, items []*Item) []string {
+	pieces = append(pieces, "[")
+	for from := 0; from < len(items); {
+		first, last := items[from].Value, items[from].Value
+		if from > 0 {
+			pieces = append(pieces, ",")
+		}
+		for from++; from < len(items) && items[from].Value == (Value{last.doc, last.at + last.node().size}); from++ {
+			last = items[from].Value
+		}
+		pieces = append(pieces, first.doc.text[first.node().start:last.node().end])
+	}
+	return append(pieces, "]")
+}
+
+// String returns the body.
+func (r *Request) String() string { return strings.Join(r.Pieces(), "") }
+
+// Clone returns an equal request that shares no memory with this one.
+func (r *Request) Clone() (*Request, error) {
+	pieces := r.Pieces()
+	if len(pieces) == 1 {
+		return Parse(strings.Clone(pieces[0]))
+	}
+	return Parse(strings.Join(pieces, ""))
+}
+
+// Size returns the length of the body that was parsed.
+func (r *Request) Size() int { return len(r.body) }
+
+// HistoryOnServer reports whether the request continues one that the provider keeps.
+func (r *Request) HistoryOnServer() bool {
+	return !r.Get("previous_response_id").IsEmpty() || !r.Get("conversation").IsEmpty()
+}
+
+// Has reports whether the history holds an item of a type.
+func (r *Request) Has(itemType string) bool {
+	return slices.ContainsFunc(r.items, func(it *Item) bool { return it.Type == itemType })
+}
+
+// EndsInTrigger reports whether the last item asks for a compaction.
+func (r *Request) EndsInTrigger() bool {
+	return len(r.items) > 0 && r.items[len(r.items)-1].Type == CompactionTrigger
+}
+
+// A Tool is one tool on offer.
+type Tool struct {
+	Name      string // its name, or the type of a built-in tool
+	Namespace string
+}
+
+// Tools yields the tools on offer, in `tools` and in additional_tools items.
+func (r *Request) Tools() iter.Seq[Tool] {
+	return func(yield func(Tool) bool) {
+		more := yieldTools(r.Get("tools"), "", yield)
+		for _, it := range r.items {
+			if more && it.Type == AdditionalTools {
+				more = yieldTools(it.Get("tools"), "", yield)
+			}
+		}
+	}
+}
+
+// OffersTools reports whether any tool is on offer.
+func (r *Request) OffersTools() bool {
+	for range r.Tools() {
+		return true
+	}
+	return false
+}
+
+func yieldTools(list Value, namespace string, yield func(Tool) bool) bool {
+	for tool := range list.All() {
+		name := tool.Get("name").Str()
+		for _, other := range [...]Value{tool.Get("function").Get("name"), tool.Get("server_label"), tool.Get("type")} {
+			if name == "" {
+				name = other.Str()
+			}
+		}
+		if !yield(Tool{name, namespace}) || !yieldTools(tool.Get("tools"), name, yield) {
+			return false
+		}
+	}
+	return true
+}

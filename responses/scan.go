@@ -1,0 +1,237 @@
+package responses
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"strings"
+)
+
+// Limits on what Parse takes. They bound the index's memory and stack.
+const (
+	MaxDepth  = 256
+	MaxValues = 1 << 22
+	MaxItems  = 1 << 19
+)
+
+// ErrTooLarge marks a body that is well formed but over a limit of size.
+var ErrTooLarge = errors.New("too large")
+
+// A node locates one JSON value. Nodes are in document order, so a node's
+// descendants are the size-1 nodes after it.
+type node struct {
+	key, keyEnd uint32 // the member's name with its quotes; empty in an array
+	start, end  uint32
+	size        uint32
+	keySpelling spelling
+	spelling    spelling
+}
+
+// A spelling says which escapes a string holds.
+type spelling uint8
+
+const (
+	escaped  spelling = 1 << iota // any escape
+	optional                      // \u or \/, which another encoder may spell otherwise
+)
+
+// A document is JSON text and its index.
+type document struct {
+	text  string
+	nodes []node
+}
+
+// scanner accepts exactly what encoding/json accepts, within its limits.
+type scanner struct {
+	document
+	maxDepth, maxValues int
+	err                 error
+}
+
+func scan(text string, maxDepth, maxValues int) (Value, error) {
+	if uint64(len(text)) >= 1<<32 {
+		return Value{}, fmt.Errorf("%w: over 4 GiB", ErrTooLarge)
+	}
+	s := &scanner{maxDepth: maxDepth, maxValues: maxValues}
+	s.text, s.nodes = text, make([]node, 0, min(len(text)/256, 1<<14)+12)
+	at := s.value(s.space(0), 0, node{})
+	if s.err == nil && s.space(at) < len(text) {
+		s.fail(s.space(at), "the end of the body")
+	}
+	if s.err != nil {
+		return Value{}, s.err
+	}
+	return Value{doc: &s.document}, nil
+}
+
+// fail records the first error. It names a place, never the text there.
+func (s *scanner) fail(at int, wanted string) int {
+	switch {
+	case s.err != nil:
+	case at >= len(s.text):
+		s.err = fmt.Errorf("the JSON ends after %d bytes, where %s should follow", len(s.text), wanted)
+	default:
+		line := 1 + strings.Count(s.text[:at], "\n")
+		column := at - strings.LastIndexByte(s.text[:at], '\n')
+		s.err = fmt.Errorf("invalid JSON at line %d, column %d: expected %s", line, column, wanted)
+	}
+	return len(s.text)
+}
+
+// peek returns the byte at an offset, or 0 past the end.
+func (s *scanner) peek(at int) byte {
+	if at < len(s.text) {
+		return s.text[at]
+	}
+	return 0
+}
+
+func (s *scanner) space(at int) int {
+	for c := s.peek(at); c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r'); c = s.peek(at) {
+		at++
+	}
+	return at
+}
+
+// value indexes the value at an offset as n, and returns the offset after it.
+func (s *scanner) value(at, depth int, n node) int {
+	self := len(s.nodes)
+	if self >= s.maxValues {
+		s.err = fmt.Errorf("%w: more than %d JSON values", ErrTooLarge, s.maxValues)
+		return len(s.text)
+	}
+	n.start = uint32(at)
+	s.nodes = append(s.nodes, n)
+	switch c := s.peek(at); c {
+	case '"':
+		at, s.nodes[self].spelling = s.string(at)
+	case '{', '[':
+		at = s.container(at, depth+1)
+	default:
+		at = s.literal(at)
+	}
+	s.nodes[self].end, s.nodes[self].size = uint32(at), uint32(len(s.nodes)-self)
+	return at
+}
+
+func (s *scanner) container(at, depth int) int {
+	if depth > s.maxDepth {
+		s.err = fmt.Errorf("the JSON is nested more than %d levels deep", s.maxDepth)
+		return len(s.text)
+	}
+	closer := s.text[at] + 2 // '{'+2 is '}', and '['+2 is ']'
+	if at = s.space(at + 1); s.peek(at) == closer {
+		return at + 1
+	}
+	for {
+		var n node
+		if closer == '}' {
+			if s.peek(at) != '"' {
+				return s.fail(at, "a key in double quotes")
+			}
+			n.key = uint32(at)
+			at, n.keySpelling = s.string(at)
+			n.keyEnd = uint32(at)
+			if at = s.space(at); s.peek(at) != ':' {
+				return s.fail(at, "a colon")
+			}
+			at = s.space(at + 1)
+		}
+		at = s.space(s.value(at, depth, n))
+		switch s.peek(at) {
+		case ',':
+			at = s.space(at + 1)
+		case closer:
+			return at + 1
+		default:
+			return s.fail(at, "a comma or "+string(closer))
+		}
+	}
+}
+
+// string passes over a string. Nearly all of a body is spent here, so it
+// reads eight bytes at a time.
+func (s *scanner) string(at int) (int, spelling) {
+	var found spelling
+	text := s.text
+	for at++; ; {
+		for at+8 <= len(text) {
+			if stops := stopBytes(word(text[at : at+8])); stops != 0 {
+				at += bits.TrailingZeros64(stops) / 8
+				break
+			}
+			at += 8
+		}
+		switch c := s.peek(at); {
+		case c == '\\':
+			next := escapes[s.peek(at+1)]
+			if next == 0 || text[at+1] == 'u' && hex4(text[at+2:]) < 0 {
+				return s.fail(at+1, "a valid escape"), 0
+			}
+			found |= next
+			at += 2
+		case c == '"':
+			return at + 1, found
+		case c < ' ':
+			return s.fail(at, `a closing quote, or an escape such as \n`), 0
+		default:
+			at++
+		}
+	}
+}
+
+var escapes = [256]spelling{
+	'"': escaped, '\\': escaped, 'b': escaped, 'f': escaped, 'n': escaped, 'r': escaped, 't': escaped,
+	'/': escaped | optional, 'u': escaped | optional,
+}
+
+func word(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+// stopBytes is zero unless w holds a quote, a backslash or a control byte; its
+// lowest set bit is in the first of them. Flipping bit 1 moves the quote to
+// 0x20, next to the control bytes, so that one comparison finds both.
+func stopBytes(w uint64) uint64 {
+	const each = 0x0101010101010101
+	return (((w ^ each*0x02) - each*0x21) | ((w ^ each*'\\') - each)) &^ w & (each * 0x80)
+}
+
+func (s *scanner) literal(at int) int {
+	for _, name := range [...]string{"true", "false", "null"} {
+		if strings.HasPrefix(s.text[at:], name) {
+			return at + len(name)
+		}
+	}
+	if s.peek(at) == '-' {
+		at++
+	}
+	if s.peek(at) == '0' {
+		at++
+	} else {
+		at = s.digits(at, "a value")
+	}
+	if s.peek(at) == '.' {
+		at = s.digits(at+1, "a digit")
+	}
+	if s.peek(at)|0x20 == 'e' {
+		if at++; s.peek(at) == '+' || s.peek(at) == '-' {
+			at++
+		}
+		at = s.digits(at, "a digit")
+	}
+	return at
+}
+
+func (s *scanner) digits(start int, wanted string) int {
+	at := start
+	for s.peek(at)-'0' < 10 {
+		at++
+	}
+	if at == start {
+		return s.fail(at, wanted)
+	}
+	return at
+}

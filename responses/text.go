@@ -1,0 +1,106 @@
+package responses
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Quote returns text as a JSON string, with no more escapes than JSON needs.
+func Quote(text string) string {
+	out := append(make([]byte, 0, len(text)+len(text)/16+2), '"')
+	for _, r := range text {
+		out = appendEscaped(out, r)
+	}
+	return string(append(out, '"'))
+}
+
+// Array returns a JSON array of values that are JSON already.
+func Array(values ...string) string {
+	return "[" + strings.Join(values, ",") + "]"
+}
+
+// CutMiddle shortens text to at most limit bytes. It keeps the start and the
+// end, and says between them how much is gone.
+func CutMiddle(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	const roomForNote = 80
+	keep := max(limit-roomForNote, 0) / 2
+	head, tail := keep, len(text)-keep
+	for head > 0 && !utf8.RuneStart(text[head]) {
+		head--
+	}
+	for tail < len(text) && !utf8.RuneStart(text[tail]) {
+		tail++
+	}
+	return text[:head] + "\n[turnmend: " + strconv.Itoa(tail-head) + " bytes were cut here to fit]\n" + text[tail:]
+}
+
+const (
+	escapeLetters = "\"\\bfnrt"
+	escapedBytes  = "\"\\\b\f\n\r\t"
+)
+
+func appendEscaped(out []byte, r rune) []byte {
+	if r >= ' ' && r != '"' && r != '\\' {
+		return utf8.AppendRune(out, r)
+	}
+	if i := strings.IndexByte(escapedBytes, byte(r)); i >= 0 {
+		return append(out, '\\', escapeLetters[i])
+	}
+	return append(out, '\\', 'u', '0', '0', '0'+byte(r>>4), "0123456789abcdef"[r&15])
+}
+
+// rewriteEscapes appends the inside of a valid JSON string, with each escape
+// written by put.
+func rewriteEscapes(out []byte, s string, put func([]byte, rune) []byte) []byte {
+	for {
+		at := strings.IndexByte(s, '\\')
+		if at < 0 {
+			return append(out, s...)
+		}
+		r, width := readEscape(s[at:])
+		out, s = put(append(out, s[:at]...), r), s[at+width:]
+	}
+}
+
+var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// readEscape reads half a surrogate pair as U+FFFD, as encoding/json does.
+func readEscape(s string) (r rune, width int) {
+	if s[1] != 'u' {
+		return rune(unescaped[s[1]]), 2
+	}
+	if r = hex4(s[2:]); !utf16.IsSurrogate(r) {
+		return r, 6
+	}
+	if strings.HasPrefix(s[6:], `\u`) {
+		if pair := utf16.DecodeRune(r, hex4(s[8:])); pair != utf8.RuneError {
+			return pair, 12
+		}
+	}
+	return utf8.RuneError, 6
+}
+
+// hex4 reads four hexadecimal digits, or returns -1.
+func hex4(s string) rune {
+	if len(s) < 4 {
+		return -1
+	}
+	n, err := strconv.ParseUint(s[:4], 16, 16)
+	if err != nil {
+		return -1
+	}
+	return rune(n)
+}
+
+func unquote(quoted string, how spelling) string {
+	inside := quoted[1 : len(quoted)-1]
+	if how == 0 {
+		return inside
+	}
+	return string(rewriteEscapes(make([]byte, 0, len(inside)), inside, utf8.AppendRune))
+}

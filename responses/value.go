@@ -1,0 +1,157 @@
+package responses
+
+import (
+	"iter"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+)
+
+// A Value is one JSON value of an indexed document. The zero Value does not
+// exist, and every method takes it. Strings that a Value returns may share
+// memory with the whole document: clone those that outlive it.
+type Value struct {
+	doc *document
+	at  uint32
+}
+
+// ParseValue indexes any JSON text, within MaxDepth and MaxValues.
+func ParseValue(text string) (Value, error) {
+	return scan(text, MaxDepth, MaxValues)
+}
+
+// mustScan indexes JSON that was put together from valid parts. Its limits
+// leave room for an edit to a value that was just inside ParseValue's.
+func mustScan(text string) Value {
+	v, err := scan(text, 4*MaxDepth, 8*MaxValues)
+	if err != nil {
+		panic("responses: an edit is not JSON: " + err.Error())
+	}
+	return v
+}
+
+func (v Value) node() *node { return &v.doc.nodes[v.at] }
+
+func (v Value) first() byte {
+	if v.doc == nil {
+		return 0
+	}
+	return v.doc.text[v.node().start]
+}
+
+// Exists reports whether the value is there at all, null included.
+func (v Value) Exists() bool { return v.doc != nil }
+
+// IsString reports whether the value is a string.
+func (v Value) IsString() bool { return v.first() == '"' }
+
+// IsArray reports whether the value is an array.
+func (v Value) IsArray() bool { return v.first() == '[' }
+
+// IsObject reports whether the value is an object.
+func (v Value) IsObject() bool { return v.first() == '{' }
+
+// IsTrue reports whether the value is the literal true.
+func (v Value) IsTrue() bool { return v.first() == 't' }
+
+// IsFalse reports whether the value is the literal false.
+func (v Value) IsFalse() bool { return v.first() == 'f' }
+
+// IsEmpty reports whether the value is absent, null, "", [] or {}.
+func (v Value) IsEmpty() bool {
+	switch v.first() {
+	case 0, 'n':
+		return true
+	case '"':
+		return len(v.Raw()) == len(`""`)
+	case '[', '{':
+		return v.node().size == 1
+	}
+	return false
+}
+
+// Raw returns the value's JSON as it was written.
+func (v Value) Raw() string {
+	if v.doc == nil {
+		return ""
+	}
+	n := v.node()
+	return v.doc.text[n.start:n.end]
+}
+
+// Str returns a string's text, and "" for any other value.
+func (v Value) Str() string {
+	if !v.IsString() {
+		return ""
+	}
+	return unquote(v.Raw(), v.node().spelling)
+}
+
+// Int returns a number's whole part, and 0 for any other value.
+func (v Value) Int() int {
+	f, err := strconv.ParseFloat(v.Raw(), 64)
+	if err != nil || f > 1<<53 || f < -1<<53 {
+		return 0
+	}
+	return int(f)
+}
+
+// Key returns the name that the value has in its object.
+func (v Value) Key() string {
+	if v.doc == nil {
+		return ""
+	}
+	n := v.node()
+	if n.keyEnd == 0 {
+		return ""
+	}
+	return unquote(v.doc.text[n.key:n.keyEnd], n.keySpelling)
+}
+
+// All yields an array's elements or an object's members.
+func (v Value) All() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		if v.doc == nil {
+			return
+		}
+		nodes := v.doc.nodes
+		for at, end := v.at+1, v.at+nodes[v.at].size; at < end; at += nodes[at].size {
+			if !yield(Value{v.doc, at}) {
+				return
+			}
+		}
+	}
+}
+
+// Get returns an object's member. Of two with one name it returns the last,
+// as most servers do.
+func (v Value) Get(key string) Value {
+	var found Value
+	if !v.IsObject() {
+		return found
+	}
+	for member := range v.All() {
+		if n := member.node(); (int(n.keyEnd-n.key) == len(key)+2 || n.keySpelling != 0) && member.Key() == key {
+			found = member
+		}
+	}
+	return found
+}
+
+// Set returns a JSON object with one member set to a value that is JSON already.
+func Set(object, key, value string) string {
+	return edited(sjson.SetRaw(object, gjson.Escape(key), value))
+}
+
+// Delete returns a JSON object without one member.
+func Delete(object, key string) string {
+	return edited(sjson.Delete(object, gjson.Escape(key)))
+}
+
+func edited(object string, err error) string {
+	if err != nil {
+		panic("responses: " + err.Error())
+	}
+	return object
+}
