@@ -137,7 +137,8 @@ func (p *Provider) issue(r *Request, reply Reply) []Item {
 	}
 	for i, item := range reply.Output {
 		name := item.Type()
-		item = item.With("type", name)
+		item = Object{}.With("copy", item).Child("copy") // as decoded, whatever Go types the model used
+		item["type"] = name
 		item["id"] = cmp.Or(item.ID(), newID(cmp.Or(shapes[name].prefix, "item"), idSize))
 		if item["call_id"] == "" {
 			item["call_id"] = newID("call", 24)

@@ -1,0 +1,166 @@
+package workload
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+
+	"github.com/turnmend/turnmend/internal/simulator"
+)
+
+// A Style is a kind of conversation.
+type Style int
+
+// The styles.
+const (
+	ToolHeavy   Style = iota // long tool loops, like recorded coding sessions
+	ProseHeavy               // mostly discussion, so masking frees little
+	HugeOutputs              // logs and whole files, up to 100 KB each
+)
+
+// A habit is a style's numbers. Sizes are in bytes.
+type habit struct {
+	name              string
+	answers           float64 // the share of replies that call no tool
+	question, answer  int     // medians
+	output, maxOutput int     // the median and the limit
+}
+
+var habits = [...]habit{
+	ToolHeavy:   {"tool-heavy", 0.12, 150, 900, 1750, 40_000},
+	ProseHeavy:  {"prose-heavy", 0.7, 700, 2000, 500, 8000},
+	HugeOutputs: {"huge-outputs", 0.1, 150, 600, 12_000, 100_000},
+}
+
+// Styles returns every style.
+func Styles() []Style { return []Style{ToolHeavy, ProseHeavy, HugeOutputs} }
+
+func (s Style) String() string { return habits[s].name }
+
+// Generate returns a conversation that needs no repair on any turn: model items
+// have ids only after a reasoning item, which has an id and a blob.
+func Generate(seed uint64, style Style, turns int) Conversation {
+	g := newGenerator(seed, style)
+	c, send := g.open(8000)
+	clock := 0.0
+	for range turns {
+		reply, next := g.step(g.chance(0.8))
+		turn := Turn{Send: send, Reply: reply, At: clock, Seconds: float64(1000+g.size(5000, 90_000)) / 1000}
+		c.Turns, send = append(c.Turns, turn), next
+		clock += turn.Seconds + float64(g.size(500, 60_000))/1000
+	}
+	return c
+}
+
+type generator struct {
+	writer
+	habit
+}
+
+func newGenerator(seed uint64, style Style) *generator {
+	return &generator{writer{Rand: rand.New(rand.NewPCG(seed, uint64(style)))}, habits[style]}
+}
+
+// item has the fields of every type that we make, in the order of real clients.
+type item struct {
+	Type      string `json:"type"`
+	ID        string `json:"id,omitempty"`
+	Role      string `json:"role,omitempty"`
+	Content   []part `json:"content,omitempty"`
+	Phase     string `json:"phase,omitempty"`
+	Summary   []part `json:"summary,omitzero"`
+	Blob      string `json:"encrypted_content,omitempty"`
+	Name      string `json:"name,omitempty"`
+	CallID    string `json:"call_id,omitempty"`
+	Arguments string `json:"arguments,omitempty"`
+	Input     string `json:"input,omitempty"`
+	Output    string `json:"output,omitempty"`
+}
+
+type part struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+var idPrefixes = map[string]string{"reasoning": "rs", "message": "msg", "function_call": "fc", "custom_tool_call": "ctc"}
+
+func client(role, text string) json.RawMessage {
+	return encode(item{Type: "message", Role: role, Content: []part{{"input_text", text}}})
+}
+
+func say(phase, text string) item {
+	return item{Type: "message", Role: "assistant", Phase: phase, Content: []part{{"output_text", text}}}
+}
+
+// open returns the head, with instructions of about a size, and the first items.
+func (g *generator) open(instructions int) (Conversation, []json.RawMessage) {
+	c := Conversation{
+		Model: "gpt-sim", Instructions: "You are a coding agent. " + g.prose(instructions),
+		Tools: []json.RawMessage{
+			simulator.Tool("exec_command", "cmd", "workdir").JSON(),
+			simulator.Object{"type": "custom", "name": "apply_patch"}.JSON(),
+		},
+	}
+	return c, []json.RawMessage{client("developer", g.prose(instructions/8)), client("user", g.prose(g.question))}
+}
+
+// step returns one reply and what the client sends after it. A reply that
+// reasons is a whole run; any other has no ids.
+func (g *generator) step(reasons bool) (reply, next []json.RawMessage) {
+	var made []item
+	if reasons {
+		made = append(made, item{Type: "reasoning", Summary: []part{}, Blob: g.blob()})
+	}
+	if g.chance(g.answers) {
+		made = append(made, say("final_answer", g.prose(g.size(g.answer, 12_000))))
+		next = append(next, client("user", g.prose(g.size(g.question, 8000))))
+	} else {
+		if g.chance(0.6) {
+			made = append(made, say("commentary", g.prose(g.size(150, 1000))))
+		}
+		for more := true; more; more = len(next) < 5 && g.chance(0.35) {
+			call, output := g.useTool()
+			call.CallID = g.id("call", 24)
+			made = append(made, call)
+			next = append(next, encode(item{Type: call.Type + "_output", CallID: call.CallID, Output: output}))
+		}
+	}
+	for _, it := range made {
+		if reasons {
+			it.ID = g.id(idPrefixes[it.Type], 50)
+		}
+		reply = append(reply, encode(it))
+	}
+	return reply, next
+}
+
+func (g *generator) useTool() (call item, output string) {
+	size, file := g.size(g.output, g.maxOutput), g.knownFile()
+	var command string
+	switch n := g.IntN(20); {
+	case n < 3:
+		return g.patch(file), "Success. Updated the following files:\nM " + file + "\n"
+	case n < 12:
+		command, output = fmt.Sprintf("sed -n '1,%dp' %s", 1+size/40, file), g.text(codeLines, size, 0)
+	case n < 15:
+		command, output = fmt.Sprintf("rg -n %q internal", g.word('I', 0)), g.text(searchLines, size, 0.05)
+	case n < 16:
+		command, output = "rg --files internal", g.text(listLines, min(size, 3000), 0.4)
+	default:
+		command, output = "go test -v ./internal/"+g.pick(nouns)+"/...", g.text(testLines, size, 0)
+	}
+	arguments := simulator.Object{"cmd": command, "workdir": "/srv/project"}.JSON()
+	return item{Type: "function_call", Name: "exec_command", Arguments: string(arguments)},
+		fmt.Sprintf("Exit code: 0\nWall time: %.2f seconds\nOutput:\n%s", g.Float64(), output)
+}
+
+func (g *generator) patch(file string) item {
+	var patch strings.Builder
+	patch.WriteString("*** Begin Patch\n*** Update File: " + file + "\n@@\n")
+	for line := range strings.Lines(g.text(codeLines, g.size(1100, 25_000), 0)) {
+		patch.WriteString(g.pick([]string{" ", "+", "+", "-"}) + line)
+	}
+	patch.WriteString("*** End Patch\n")
+	return item{Type: "custom_tool_call", Name: "apply_patch", Input: patch.String()}
+}
