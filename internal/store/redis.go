@@ -93,13 +93,17 @@ func openRedis(u *redisURL, ring *keyring.Ring, firstKey []byte, onError func(st
 // adopts the one that is there if not, and moves it to the newest key.
 func (r *remote) agree(ctx context.Context, client redis.UniversalClient) error {
 	if cluster, ok := client.(*redis.ClusterClient); ok {
-		// Or each call to a silent shard would close the circuit and wait.
+		// Or a silent shard would pass the probe, and make callers wait again.
 		ping := func(ctx context.Context, master *redis.Client) error { return master.Ping(ctx).Err() }
 		if err := cluster.ForEachMaster(ctx, ping); err != nil {
 			return err
 		}
 	}
 	key := []string{r.url.secretKey()}
+	if !r.url.cluster {
+		// An unused key in another slot, which any node of a cluster refuses.
+		key = append(key, r.url.prefix+":other")
+	}
 	stored, err := client.Eval(ctx, secretScript, key, seal(r.ring, r.secret.Load().key, secretContext), "").Text()
 	if err != nil {
 		return err

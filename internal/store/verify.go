@@ -55,7 +55,6 @@ const (
 
 	branchPage   = 0x01
 	leafPage     = 0x02
-	metaPage     = 0x04
 	freelistPage = 0x10
 	bucketFlag   = 0x01
 	longFreelist = 0xffff // as a count: the true one is the first element
@@ -87,14 +86,13 @@ func checkOffsets(file *os.File, tx *bolt.Tx) error {
 	}
 	pageSize := uint64(tx.DB().Info().PageSize)
 	w := pageWalk{file: file, pageSize: pageSize, seen: make([]bool, uint64(tx.Size())/pageSize)}
-	meta, other := w.read(0), w.read(1)
-	if meta != nil && other != nil && u16(meta[8:]) == metaPage && u16(other[8:]) == metaPage {
-		if u64(meta[metaTxID:]) != uint64(tx.ID()) {
-			meta = other
-		}
-		if w.freelist(w.read(u64(meta[metaFreelist:]))) && w.tree(w.read(u64(meta[metaRoot:]))) {
-			return nil
-		}
+	// bbolt has chosen one of two meta pages by checksum; the other may be torn.
+	meta := make([]byte, metaTxID+8)
+	if w.fill(meta, 0) && u64(meta[metaTxID:]) != uint64(tx.ID()) {
+		w.fill(meta, 1)
+	}
+	if w.visit(0) && w.visit(1) && w.freelist(w.read(u64(meta[metaFreelist:]))) && w.tree(w.read(u64(meta[metaRoot:]))) {
+		return nil
 	}
 	return cmp.Or(w.readErr, fmt.Errorf("%w (a page holds garbage)", errDamaged))
 }

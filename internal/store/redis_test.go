@@ -1,0 +1,143 @@
+package store
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/turnmend/turnmend/internal/store/redistest"
+)
+
+func startRedis(t *testing.T) (*redistest.Server, string) {
+	server := redistest.Start(t, redistest.Options{})
+	return server, redistest.Patient(server.URL())
+}
+
+// awaitSharing waits until what one replica writes, the other reads.
+func awaitSharing(t *testing.T, from, to *subject) {
+	t.Helper()
+	k := rand.Text()
+	eventually(t, "the replicas share values", func() bool {
+		return from.Put(t.Context(), "shared", k, nil, long) == nil && to.holds("shared", k)
+	})
+}
+
+func TestRedisHoldsNoPlainTextAndEverythingExpires(t *testing.T) {
+	server, location := startRedis(t)
+	s := open(t, location+"&prefix=blue", key(1))
+	s.put("credential", "k", "conversation", long)
+	s.want(true)(s.Claim(t.Context(), "credential", []string{"k"}, "a", long))
+	names, err := server.Do("KEYS", "blue:*").StringSlice()
+	if err != nil || len(names) != 3 {
+		t.Fatalf("keys %q, %v; want a secret, a value and a claim", names, err)
+	}
+	for _, name := range names {
+		if row := server.Do("GET", name).String(); strings.Contains(row, "credential") || strings.Contains(row, "conversation") {
+			t.Errorf("plain text in %q", row)
+		}
+		if expires := server.Do("PTTL", name).Val().(int64) > 0; expires == (name == "blue:secret") {
+			t.Errorf("%s: expires is %v", name, expires)
+		}
+	}
+	open(t, location, key(2)).wantLast("credential", []string{"k"}, -1, "")
+}
+
+// The fixture was written by the first release and must never be regenerated.
+func TestRedisFormatVersion1OpensForEver(t *testing.T) {
+	server, location := startRedis(t)
+	rows, err := os.ReadFile("testdata/redis-v1.txt")
+	must(t, err)
+	for row := range strings.Lines(string(rows)) {
+		fields := strings.Fields(row)
+		value, err := hex.DecodeString(fields[1])
+		must(t, err)
+		server.Do("SET", fields[0], value)
+	}
+	s := open(t, location, key(2), key(1))
+	s.wantLast("tenant", []string{"first"}, 0, "first value")
+	s.want(false)(s.Claim(t.Context(), "tenant", []string{"claimed"}, "new owner", long))
+}
+
+func TestReplicasAgreeThroughRotationFlushAndRestart(t *testing.T) {
+	t.Parallel()
+	server, location := startRedis(t)
+	old := open(t, location, key(1))
+	old.put("g", "k", "v", long)
+	must(t, old.Close())
+	_, err := Open(location, Options{Keys: [][]byte{key(2)}})
+	wantError(t, err, "other keys", "TURNMEND_KEYS")
+
+	rotated := open(t, location, key(2), key(1))
+	rotated.wantLast("g", []string{"k"}, 0, "v")
+	retired := open(t, location, key(2))
+	awaitSharing(t, rotated, retired)
+
+	server.Do("FLUSHALL")
+	newcomer := open(t, location, key(2)) // proposes another secret than the two hold
+	awaitSharing(t, newcomer, rotated)
+	awaitSharing(t, retired, newcomer)
+
+	server.Restart()
+	awaitSharing(t, rotated, newcomer)
+	awaitSharing(t, open(t, location, key(2)), retired)
+}
+
+func TestANewcomerAgreesAtOnceAfterAFlush(t *testing.T) {
+	server, location := startRedis(t)
+	running := open(t, location, key(1))
+	server.Do("FLUSHALL")
+	running.put("g", "k", "v", long)
+	open(t, location, key(1)).wantLast("g", []string{"k"}, 0, "v")
+}
+
+func TestAnUnreadableSecretIsNeverOverwritten(t *testing.T) {
+	server, location := startRedis(t)
+	for stored, words := range map[string]string{"\x02future": "newer version", "\x01\x01cut": "delete the key turnmend:secret"} {
+		server.Do("SET", "turnmend:secret", stored)
+		_, err := Open(location, Options{Keys: [][]byte{key(1)}})
+		wantError(t, err, words)
+		if got := server.Do("GET", "turnmend:secret").Val(); got != stored {
+			t.Errorf("the secret became %q", got)
+		}
+	}
+}
+
+func TestMistakesThatWaitingCannotMendFailTheStart(t *testing.T) {
+	server := redistest.Start(t, redistest.Options{Password: "right"})
+	secure := redistest.Start(t, redistest.Options{TLS: true})
+	for location, words := range map[string]string{
+		"redis://:hunter2@" + server.Addr():       "refused access",
+		"redis://" + server.Addr():                "refused access",
+		"redis+cluster://:right@" + server.Addr(): "is not a cluster",
+		"rediss://:hunter2@" + secure.Addr():      "set ca",
+	} {
+		_, err := Open(redistest.Patient(location), Options{Keys: [][]byte{key(1)}})
+		if wantError(t, err, words); strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("the password is in %q", err)
+		}
+	}
+}
+
+func TestAFullRedisFailsClaimsAndStillReads(t *testing.T) {
+	server, location := startRedis(t)
+	s := open(t, location, key(1))
+	s.put("g", "k", "v", long)
+	server.Do("CONFIG", "SET", "maxmemory", "1")
+	_, err := s.Claim(t.Context(), "g", []string{"k"}, "a", long)
+	wantError(t, err, "is full", "maxmemory")
+	s.wantLast("g", []string{"k"}, 0, "v")
+}
+
+func BenchmarkRedisLast(b *testing.B) {
+	s := open(b, redistest.Start(b, redistest.Options{}).URL(), key(1))
+	for _, n := range []int{200, 100_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for keys := manyKeys(n); b.Loop(); {
+				s.wantLast("g", keys, -1, "")
+			}
+		})
+	}
+}
