@@ -1,0 +1,109 @@
+package sanitize
+
+import (
+	"cmp"
+	"encoding/base64"
+	"net/http"
+	"strings"
+
+	"github.com/turnmend/turnmend/responses"
+)
+
+const attachmentNote = `{"type":"input_text","text":"[turnmend: an attachment stood here. It was damaged or unreadable, and was left out.]"}`
+
+// Attachments returns the inline images and files of an item, as they are written.
+func Attachments(it *responses.Item) []string {
+	var found []string
+	for part := range it.Get(partsField(it)).All() {
+		if data := inlineData(part); data.Exists() {
+			found = append(found, data.Str())
+		}
+	}
+	return found
+}
+
+// inlineData returns the member of a part that holds a data URL.
+func inlineData(part responses.Value) responses.Value {
+	for member := range part.All() {
+		// Raw is enough to tell: no encoder escapes these letters.
+		if key := member.Key(); (key == "image_url" || key == "file_data") && strings.HasPrefix(member.Raw(), `"data:`) {
+			return member
+		}
+	}
+	return responses.Value{}
+}
+
+// fixAttachments lets the error for the newest user message reach the client,
+// whose user can still send the picture again.
+func fixAttachments(p *pass) {
+	var newest *responses.Item
+	for at := len(p.items) - 1; at >= 0 && newest == nil; at-- {
+		if p.items[at].IsUser() {
+			newest = p.items[at]
+		}
+	}
+	unreadable := p.marked(func(r *Remedy) Marks { return r.Attachments })
+	p.edit(func(it *responses.Item) *responses.Item {
+		field := partsField(it)
+		if field == "" || it.Role == "assistant" {
+			return it
+		}
+		return it.EditParts(field, func(part responses.Value) string {
+			data := inlineData(part)
+			if !data.Exists() {
+				return part.Raw()
+			}
+			given := data.Str()
+			switch url, ok := mendDataURL(given, data.Key() == "image_url"); {
+			case (!ok || unreadable.Has(url)) && it != newest:
+				return attachmentNote
+			case ok && url != given:
+				return responses.Set(part.Raw(), data.Key(), responses.Quote(url))
+			}
+			return part.Raw()
+		})
+	})
+}
+
+// mendDataURL returns a data URL as providers want it, or false if it holds no data that they could read.
+func mendDataURL(url string, image bool) (string, bool) {
+	head, data, _ := strings.Cut(url, ",")
+	for strings.HasPrefix(data, "data:") {
+		head, data, _ = strings.Cut(data, ",")
+	}
+	if !image && !strings.HasSuffix(head, ";base64") {
+		return url, data != "" // a file may be plain text
+	}
+	data, ok := mendBase64(data)
+	if !ok {
+		return "", false
+	}
+	mediaType, _, _ := strings.Cut(head[strings.LastIndex(head, "data:")+len("data:"):], ";")
+	if subtype, isImage := strings.CutPrefix(mediaType, "image/"); image && (!isImage || subtype == "" || subtype == "*") {
+		start, _ := base64.StdEncoding.DecodeString(data[:min(len(data), 64)])
+		if mediaType = http.DetectContentType(start); !strings.HasPrefix(mediaType, "image/") {
+			return "", false
+		}
+	} else if len(head)+1+len(data) == len(url) && strings.HasSuffix(url, data) && strings.Count(head, "data:") == 1 && strings.HasSuffix(head, ";base64") {
+		return url, true
+	}
+	return "data:" + cmp.Or(mediaType, "application/octet-stream") + ";base64," + data, true
+}
+
+var base64Bytes = byteSet(alphanumerics + "+/")
+
+// mendBase64 undoes line breaks, the URL alphabet and lost padding.
+func mendBase64(data string) (string, bool) {
+	bare := strings.TrimRight(data, "=")
+	if !allIn(&base64Bytes, bare) {
+		bare = strings.TrimRight(strings.NewReplacer("\n", "", "\r", "", " ", "", "-", "+", "_", "/").Replace(data), "=")
+		data = ""
+		if !allIn(&base64Bytes, bare) {
+			return "", false
+		}
+	}
+	if padding := -len(bare) & 3; len(data) != len(bare)+padding {
+		data = bare + strings.Repeat("=", padding)
+	}
+	return data, bare != "" && len(bare)%4 != 1
+}

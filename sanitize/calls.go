@@ -1,0 +1,173 @@
+package sanitize
+
+import (
+	"cmp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/turnmend/turnmend/responses"
+)
+
+// The most characters that providers take.
+const (
+	maxOutput    = 10 << 20
+	maxArguments = 1 << 20
+)
+
+func namedCall(it *responses.Item) bool {
+	return it.Type == responses.FunctionCall || it.Type == responses.CustomToolCall
+}
+
+// fixToolNames leaves a name that is on offer: a provider that takes it in
+// `tools` takes it in the history.
+func fixToolNames(p *pass) {
+	var offered map[string]bool
+	p.edit(func(it *responses.Item) *responses.Item {
+		if !namedCall(it) || isName(it.Get("name").Str()) {
+			return it
+		}
+		if offered == nil {
+			offered = map[string]bool{}
+			for tool := range p.current().Tools() {
+				offered[tool.Name] = tool.Name != ""
+			}
+		}
+		name := it.Get("name").Str()
+		if offered[name] {
+			return it
+		}
+		name = strings.Map(func(r rune) rune {
+			if r < utf8.RuneSelf && nameBytes[r] {
+				return r
+			}
+			return '_'
+		}, strings.TrimPrefix(name, "functions."))
+		return it.With("name", responses.Quote(cmp.Or(name, unknownTool)))
+	})
+}
+
+func restoreNamespaces(p *pass) {
+	request, namespaced := p.current(), false
+	for tool := range request.Tools() {
+		namespaced = namespaced || tool.Namespace != ""
+	}
+	if !namespaced {
+		return
+	}
+	homes := map[string]string{} // "" for a tool at the top level or in several places
+	for tool := range request.Tools() {
+		if home, known := homes[tool.Name]; known && home != tool.Namespace {
+			tool.Namespace = ""
+		}
+		homes[tool.Name] = tool.Namespace
+	}
+	p.edit(func(it *responses.Item) *responses.Item {
+		if !namedCall(it) || it.Get("namespace").Exists() {
+			return it
+		}
+		if home := homes[it.Get("name").Str()]; home != "" && home != "functions" { // the default one
+			return it.With("namespace", responses.Quote(home))
+		}
+		return it
+	})
+}
+
+func fixPayloadType(it *responses.Item) *responses.Item {
+	field := it.Kind.Payload
+	switch it.Type {
+	case responses.FunctionCall:
+		if given := it.Get(field); given.IsEmpty() && !given.IsString() {
+			return it.With(field, `"{}"`)
+		} else if !given.IsString() {
+			return it.With(field, responses.Quote(given.Raw()))
+		}
+	case responses.FunctionCallOutput, "custom_tool_call_output":
+		if given := it.Get(field); !given.IsString() && !isPartList(given) {
+			return it.With(field, responses.Quote(given.Raw()))
+		}
+	case responses.ToolSearchCall:
+		if given := it.Get(field); given.IsString() {
+			return it.With(field, asObject(given.Str(), "query"))
+		}
+	}
+	return it
+}
+
+func isPartList(v responses.Value) bool {
+	for part := range v.All() {
+		if !part.Get("type").IsString() {
+			return false
+		}
+	}
+	return v.IsArray()
+}
+
+// asObject returns text if it is a JSON object, and else an object that holds it.
+func asObject(text, key string) string {
+	if parsed, err := responses.ParseValue(cmp.Or(text, "{}")); err == nil && parsed.IsObject() {
+		return parsed.Raw()
+	}
+	return `{"` + key + `":` + responses.Quote(text) + `}`
+}
+
+func wrapBrokenArguments(it *responses.Item) *responses.Item {
+	if it.Type != responses.FunctionCall {
+		return it
+	}
+	arguments := it.Get("arguments").Str()
+	if _, err := responses.ParseValue(arguments); err == nil {
+		return it
+	}
+	return it.With("arguments", responses.Quote(asObject(arguments, "unparsed_arguments")))
+}
+
+func cutOversized(it *responses.Item) *responses.Item {
+	if len(it.Raw()) <= maxArguments {
+		return it
+	}
+	field := it.Kind.Payload
+	switch payload := it.Get(field); {
+	case it.Type == responses.FunctionCall && over(payload, maxArguments):
+		// Escaping can make one byte six.
+		return it.With(field, responses.Quote(`{"cut_arguments":`+responses.Quote(responses.CutMiddle(payload.Str(), maxArguments/8))+`}`))
+	case field != "" && over(payload, maxOutput):
+		return it.With(field, responses.Quote(responses.CutMiddle(payload.Str(), maxOutput)))
+	case it.Kind.Call == "":
+		return it
+	}
+	return it.EditParts(field, func(part responses.Value) string {
+		raw := part.Raw()
+		for _, key := range [...]string{"text", "stdout", "stderr"} {
+			if text := part.Get(key); over(text, maxOutput) {
+				raw = responses.Set(raw, key, responses.Quote(responses.CutMiddle(text.Str(), maxOutput)))
+			}
+		}
+		return raw
+	})
+}
+
+func over(text responses.Value, characters int) bool {
+	return len(text.Raw()) > characters && utf8.RuneCountInString(text.Str()) > characters
+}
+
+func computerActions(it *responses.Item) *responses.Item {
+	if it.Type != responses.ComputerCall {
+		return it
+	}
+	if action := it.Get("action"); action.IsObject() && it.Get("actions").IsEmpty() {
+		it = it.With("actions", responses.Array(action.Raw()))
+	}
+	return it.Without("action")
+}
+
+func dropFailedImageCalls(p *pass) {
+	if p.stored() {
+		return
+	}
+	p.edit(func(it *responses.Item) *responses.Item {
+		if it.Type == responses.ImageCall && it.Get("result").IsEmpty() {
+			return nil
+		}
+		return it
+	})
+}

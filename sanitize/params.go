@@ -1,0 +1,180 @@
+package sanitize
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/turnmend/turnmend/responses"
+)
+
+func storeFalse(p *pass) {
+	if p.Purpose != Auxiliary && !p.request.Get("store").IsFalse() {
+		p.setRequest(p.request.With("store", "false"))
+	}
+}
+
+func streamTrue(p *pass) {
+	if p.Purpose != Auxiliary && !p.request.Get("stream").IsTrue() {
+		p.setRequest(p.request.With("stream", "true"))
+	}
+}
+
+func addInstructions(p *pass) {
+	if given := p.request.Get("instructions"); given.IsEmpty() && !given.IsString() {
+		p.setRequest(p.request.With("instructions", `""`))
+	}
+}
+
+func inputArray(p *pass) {
+	if p.request.Get("input").IsString() {
+		p.setRequest(p.request.WithItems(p.items))
+	}
+}
+
+func dropParams(p *pass) {
+	for _, path := range p.Profile.DropParams {
+		p.dropParam(path)
+	}
+	for _, remedy := range p.Remedies {
+		for _, path := range remedy.Params {
+			p.dropParam(path)
+		}
+		for _, value := range remedy.Includes {
+			p.dropInclude(value)
+		}
+	}
+}
+
+func (p *pass) dropParam(path string) {
+	name, inner, nested := strings.Cut(path, ".")
+	switch given := p.request.Get(name); {
+	case !given.Exists(), name == "store" && given.IsFalse(): // a client's store:false is a promise to its users
+	case !nested:
+		p.setRequest(p.request.Without(name))
+	default:
+		if raw := withoutPath(given, inner); raw != given.Raw() {
+			p.setRequest(p.request.With(name, raw))
+		}
+	}
+}
+
+func (p *pass) dropInclude(value string) {
+	var kept []string
+	found := false
+	for element := range p.request.Get("include").All() {
+		if element.Str() == value {
+			found = true
+		} else {
+			kept = append(kept, element.Raw())
+		}
+	}
+	if found {
+		p.setRequest(p.request.With("include", responses.Array(kept...)))
+	}
+}
+
+// withoutPath returns a value's JSON without the member at a dotted path,
+// which passes through arrays.
+func withoutPath(v responses.Value, path string) string {
+	if v.IsArray() {
+		var elements []string
+		changed := false
+		for element := range v.All() {
+			raw := withoutPath(element, path)
+			elements, changed = append(elements, raw), changed || raw != element.Raw()
+		}
+		if changed {
+			return responses.Array(elements...)
+		}
+		return v.Raw()
+	}
+	key, rest, nested := strings.Cut(path, ".")
+	member := v.Get(key)
+	if member.Exists() && !nested {
+		return responses.Delete(v.Raw(), key)
+	}
+	if member.Exists() {
+		if raw := withoutPath(member, rest); raw != member.Raw() {
+			return responses.Set(v.Raw(), key, raw)
+		}
+	}
+	return v.Raw()
+}
+
+// moveAdditionalTools lets a later definition of a tool replace an earlier one.
+func moveAdditionalTools(p *pass) {
+	if !p.current().Has(responses.AdditionalTools) {
+		return
+	}
+	var tools []string
+	index := map[[2]string]int{}
+	add := func(list responses.Value) {
+		for tool := range list.All() {
+			key := [2]string{tool.Get("type").Str(), tool.Get("name").Str()}
+			if key[1] == "" || key[0] == "namespace" {
+				key[1] = tool.Raw()
+			}
+			if at, ok := index[key]; ok {
+				tools[at] = tool.Raw()
+			} else {
+				index[key], tools = len(tools), append(tools, tool.Raw())
+			}
+		}
+	}
+	add(p.request.Get("tools"))
+	p.edit(func(it *responses.Item) *responses.Item {
+		if it.Type != responses.AdditionalTools {
+			return it
+		}
+		add(it.Get("tools"))
+		return nil
+	})
+	p.request = p.request.With("tools", responses.Array(tools...))
+}
+
+func dropToolChoice(p *pass) {
+	choice := p.request.Get("tool_choice")
+	harmless := p.Purpose == Summary || choice.IsEmpty() || choice.Str() == "auto" || choice.Str() == "none"
+	if choice.Exists() && harmless && !p.current().OffersTools() {
+		p.setRequest(p.request.Without("tool_choice"))
+	}
+}
+
+func summaryToolChoice(p *pass) {
+	if p.Purpose != Summary || p.request.Get("tool_choice").Str() == "none" {
+		return
+	}
+	request := p.current()
+	if !forcesOfferedTool(request) && (request.OffersTools() || !p.Has(responses.ToolChoiceNeedsTools)) {
+		p.setRequest(p.request.With("tool_choice", `"none"`))
+	}
+}
+
+func forcesOfferedTool(request *responses.Request) bool {
+	choice := request.Get("tool_choice")
+	if choice.Str() == "required" || choice.Get("mode").Str() == "required" {
+		return request.OffersTools()
+	}
+	names := []string{choice.Get("name").Str(), choice.Get("server_label").Str(), choice.Get("type").Str()}
+	for tool := range request.Tools() {
+		if tool.Name != "" && slices.Contains(names, tool.Name) {
+			return true
+		}
+	}
+	return false
+}
+
+// MissingTools returns those of the required tools that a request does not
+// offer. A tool in a namespace may be required as name or namespace.name.
+func MissingTools(request *responses.Request, required []string) []string {
+	if len(required) == 0 {
+		return nil
+	}
+	missing := slices.Clone(required)
+	for tool := range request.Tools() {
+		missing = slices.DeleteFunc(missing, func(name string) bool {
+			return name == tool.Name || tool.Namespace != "" && name == tool.Namespace+"."+tool.Name
+		})
+	}
+	return missing
+}

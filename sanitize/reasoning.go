@@ -1,0 +1,54 @@
+package sanitize
+
+import "github.com/turnmend/turnmend/responses"
+
+// hasSubstance reports whether a reasoning item holds a blob or text.
+func hasSubstance(reasoning *responses.Item) bool {
+	return !reasoning.Get("encrypted_content").IsEmpty() ||
+		responses.Text(reasoning.Get("summary")) != "" || responses.Text(reasoning.Get("content")) != ""
+}
+
+func dropEmptyReasoning(it *responses.Item) *responses.Item {
+	if it.Type == responses.Reasoning && it.ID == "" && !hasSubstance(it) {
+		return nil
+	}
+	return it
+}
+
+func dropIDLessReasoning(it *responses.Item) *responses.Item {
+	if it.Type == responses.Reasoning && it.ID == "" {
+		return nil
+	}
+	return it
+}
+
+func stripBlobs(p *pass) {
+	unreadable := p.marked(func(r *Remedy) Marks { return r.Blobs })
+	if len(unreadable) == 0 {
+		return
+	}
+	p.edit(func(it *responses.Item) *responses.Item {
+		if it.Type == responses.Reasoning && unreadable.Has(it.Blob()) {
+			return it.Without("encrypted_content").Without("id")
+		}
+		return it
+	})
+}
+
+func stripReasoningContent(it *responses.Item) *responses.Item {
+	if it.Type == responses.Reasoning && !it.Get("content").IsEmpty() {
+		return it.Without("content")
+	}
+	return it
+}
+
+func plainReasoning(it *responses.Item) *responses.Item {
+	if it.Type != responses.Reasoning || it.Get("content").IsArray() && !it.Get("content").IsEmpty() {
+		return it
+	}
+	text := it.Get("content").Str() + responses.Text(it.Get("summary"))
+	if text == "" {
+		return nil
+	}
+	return it.With("content", `[{"type":"reasoning_text","text":`+responses.Quote(text)+`}]`)
+}

@@ -1,0 +1,83 @@
+package sanitize
+
+import (
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/turnmend/turnmend/responses"
+)
+
+// A Remedy tells the rules of a fault that only the provider could see. What
+// its JSON holds is hashes and field names, so it can be stored.
+type Remedy struct {
+	Quirks   []responses.Quirk `json:"quirks,omitempty"`
+	Params   []string          `json:"params,omitempty"`   // parameters to drop, as dotted paths
+	Includes []string          `json:"includes,omitempty"` // values to drop from `include`
+	Fields   []Field           `json:"fields,omitempty"`
+	Off      []string          `json:"off,omitempty"` // rules that did harm
+
+	IDs         Marks `json:"ids,omitempty"`         // item ids that the provider cannot use
+	Blobs       Marks `json:"blobs,omitempty"`       // encrypted reasoning that it cannot read
+	Calls       Marks `json:"calls,omitempty"`       // call ids whose partner it does not hold either
+	Attachments Marks `json:"attachments,omitempty"` // data URLs that it cannot read
+
+	// ServerCall is a function call on the provider's side that waits for its output.
+	ServerCall string `json:"-"`
+}
+
+// A Field is a dotted path in the items of one type. It passes through arrays:
+// content.parsed is in every part.
+type Field struct {
+	Type string `json:"type"`
+	Path string `json:"path"`
+}
+
+// Marks are a set of strings, held as sorted hashes.
+type Marks []uint64
+
+// NewMarks returns the set of those texts that are not empty.
+func NewMarks(texts ...string) Marks {
+	var marks Marks
+	for _, text := range texts {
+		if text != "" {
+			marks = append(marks, xxh3.HashString(text))
+		}
+	}
+	slices.Sort(marks)
+	return slices.Compact(marks)
+}
+
+// Has reports whether a text is in the set.
+func (m Marks) Has(text string) bool {
+	if len(m) == 0 {
+		return false
+	}
+	_, found := slices.BinarySearch(m, xxh3.HashString(text))
+	return found
+}
+
+// marked returns the union of one set from every remedy.
+func (p *pass) marked(set func(*Remedy) Marks) Marks {
+	var union Marks
+	for i := range p.Remedies {
+		union = append(union, set(&p.Remedies[i])...)
+	}
+	slices.Sort(union)
+	return union
+}
+
+// Bears reports whether a remedy has a part in what was found in a request, so
+// that one which no longer does can be forgotten.
+func (r Remedy) Bears(request *responses.Request, findings []Finding) bool {
+	for _, f := range findings {
+		if slices.Contains(r.Quirks, responses.Quirk(f.Rule)) ||
+			f.Rule == ruleDropParam && len(r.Params)+len(r.Includes) > 0 || f.Rule == ruleUnknownField && len(r.Fields) > 0 {
+			return true
+		}
+	}
+	return slices.ContainsFunc(request.Items(), func(it *responses.Item) bool {
+		return r.IDs.Has(it.ID) || r.Calls.Has(it.CallID) || len(r.Blobs) > 0 && r.Blobs.Has(it.Blob()) ||
+			len(r.Attachments) > 0 && slices.ContainsFunc(Attachments(it), r.Attachments.Has)
+	})
+}

@@ -1,0 +1,165 @@
+// Package sanitize mends a request's history so that a provider accepts it,
+// without changing what it means.
+//
+// Rules are deterministic and idempotent. A request that needs nothing comes
+// back as it is, and what is made of a history stays a prefix of what is made
+// of its continuation, so the provider's prompt cache keeps working.
+package sanitize
+
+import (
+	"slices"
+
+	"github.com/turnmend/turnmend/responses"
+)
+
+// An IDPolicy says when items lose their ids.
+type IDPolicy string
+
+// The zero IDPolicy is IDsAuto.
+const (
+	IDsAuto  IDPolicy = "auto"  // where an id could get the request rejected
+	IDsStrip IDPolicy = "strip" // wherever an item can do without
+	IDsKeep  IDPolicy = "keep"  // never
+)
+
+// A Purpose is what a request is for.
+type Purpose uint8
+
+// The purposes that rules tell apart.
+const (
+	Turn      Purpose = iota // an ordinary turn
+	Summary                  // a request for a summary of the history; see IsSummary
+	Auxiliary                // /responses/compact or /responses/input_tokens
+)
+
+// Options say whom a request is mended for. The zero value suits any provider.
+type Options struct {
+	Profile  responses.Profile
+	IDs      IDPolicy
+	Purpose  Purpose
+	Off      []string // names of rules to leave out
+	Remedies []Remedy // what the provider's own answers have shown
+}
+
+// Has reports whether the profile or a remedy names a quirk.
+func (o Options) Has(quirk responses.Quirk) bool {
+	return o.Profile.Has(quirk) || slices.ContainsFunc(o.Remedies, func(r Remedy) bool { return slices.Contains(r.Quirks, quirk) })
+}
+
+// A Finding is one edit.
+type Finding struct {
+	Rule string
+	Item int // index in the client's input; -1 for a top-level field or an item of ours
+}
+
+// Apply returns the mended request and every edit made. With no findings, it
+// returns the request that it was given.
+func Apply(request *responses.Request, options Options) (*responses.Request, []Finding) {
+	p := pass{Options: options, request: request, items: request.Items()}
+	for i := range rules {
+		if rule := &rules[i]; p.runs(rule.Name) && (!rule.Dialect || p.Has(responses.Quirk(rule.Name))) {
+			p.rule = rule.Name
+			rule.apply(&p)
+		}
+	}
+	if p.itemsEdited {
+		return p.request.WithItems(p.items), p.findings
+	}
+	return p.request, p.findings
+}
+
+// A pass is the state of one Apply.
+type pass struct {
+	Options
+	request     *responses.Request // for its top-level fields; items is the history
+	items       []*responses.Item
+	itemsEdited bool     // items is our own copy
+	pairs       *pairing // of items; nil when stale
+	rule        string
+	findings    []Finding
+}
+
+func (p *pass) runs(rule string) bool {
+	return !slices.Contains(p.Off, rule) &&
+		!slices.ContainsFunc(p.Remedies, func(r Remedy) bool { return slices.Contains(r.Off, rule) })
+}
+
+func (p *pass) found(item int) { p.findings = append(p.findings, Finding{p.rule, item}) }
+
+// setRequest records an edit of a top-level field.
+func (p *pass) setRequest(edited *responses.Request) {
+	p.request = edited
+	p.found(-1)
+}
+
+// replace puts an item in another's place. Nil leaves a hole for closeHoles.
+func (p *pass) replace(at int, item *responses.Item) {
+	if item == p.items[at] {
+		return
+	}
+	if !p.itemsEdited {
+		p.items, p.itemsEdited = slices.Clone(p.items), true
+	}
+	p.found(p.items[at].Origin)
+	p.items[at], p.pairs = item, nil
+}
+
+func (p *pass) closeHoles() {
+	if p.itemsEdited {
+		p.items = slices.DeleteFunc(p.items, func(it *responses.Item) bool { return it == nil })
+	}
+}
+
+// setItems replaces the whole history. The caller records the findings.
+func (p *pass) setItems(items []*responses.Item) {
+	p.items, p.itemsEdited, p.pairs = items, true, nil
+}
+
+// An insertion puts an item before the one at an index.
+type insertion struct {
+	at   int
+	item *responses.Item
+}
+
+// insert makes insertions that are in order of index.
+func (p *pass) insert(insertions []insertion) {
+	if len(insertions) == 0 {
+		return
+	}
+	items, from := make([]*responses.Item, 0, len(p.items)+len(insertions)), 0
+	for _, in := range insertions {
+		items, from = append(append(items, p.items[from:in.at]...), in.item), in.at
+	}
+	p.setItems(append(items, p.items[from:]...))
+}
+
+// edit passes each item through a function that returns it, another, or nil to drop it.
+func (p *pass) edit(edit func(*responses.Item) *responses.Item) {
+	before := len(p.findings)
+	for at, it := range p.items {
+		if edited := edit(it); edited != it {
+			p.replace(at, edited)
+		}
+	}
+	if len(p.findings) > before {
+		p.closeHoles()
+	}
+}
+
+// each makes a rule of an edit that looks at one item at a time.
+func each(edit func(*responses.Item) *responses.Item) func(*pass) {
+	return func(p *pass) { p.edit(edit) }
+}
+
+// current returns the request as it stands.
+func (p *pass) current() *responses.Request {
+	if p.itemsEdited {
+		return p.request.WithItems(p.items)
+	}
+	return p.request
+}
+
+// stored reports whether the provider can look an item up by its id.
+func (p *pass) stored() bool {
+	return !p.request.Get("store").IsFalse() && !p.Has(responses.Stateless)
+}
