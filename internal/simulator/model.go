@@ -48,7 +48,7 @@ func Agent(_ context.Context, r Request) Reply {
 	case shapes[r.last().Type()].answers != nil && (r.ToolChoice == "" || r.ToolChoice == "auto"):
 		return Reply{Output: []Item{Reasoning("", ""), Say("Done. The tool said: " + clip(r.last().Text()))}}
 	}
-	call := CustomCall("", tool.Str("name"), sampleText)
+	call := CustomCall("", tool.Str("name"), `"`+sampleText+`"`) // quoted, it is also valid JavaScript
 	if tool.Str("type") == "function" {
 		call = Call("", tool.Str("name"), string(encode(sample(tool.Child("parameters")))))
 	}

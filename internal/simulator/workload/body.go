@@ -15,7 +15,7 @@ type Options struct {
 
 // Body returns a ToolHeavy request of about size bytes, with about 530 items a
 // megabyte. It ends with a user's message, and holds at least one run, so it is
-// never much under 5 KB.
+// never much under 3 KB.
 func Body(seed uint64, size int, o Options) []byte {
 	g := newGenerator(seed, ToolHeavy)
 	c, input := g.open(min(8000, size/16))

@@ -28,7 +28,7 @@ type habit struct {
 }
 
 var habits = [...]habit{
-	ToolHeavy:   {"tool-heavy", 0.12, 150, 900, 1750, 40_000},
+	ToolHeavy:   {"tool-heavy", 0.12, 150, 900, 2050, 40_000},
 	ProseHeavy:  {"prose-heavy", 0.7, 700, 2000, 500, 8000},
 	HugeOutputs: {"huge-outputs", 0.1, 150, 600, 12_000, 100_000},
 }
