@@ -37,13 +37,15 @@ var (
 			`(?:param(?:eter)?|field|argument|property|key|name)(?:s|\(s\))?(?: supplied| in object)?(?:: *\[?'?| ')`+name,
 		`(?i)\b(?:property|field|parameter|argument) '`+name+`'`,
 		`(?i)\b(?:argument|parameter|field)s? (?:is )?not supported: *'?`+name,
-		`(?i)\bdoes not support parameters: \['`+name,
+		`(?i)\bdoes not support (?:the )?parameters?(?:: \[| )'?`+name,
+		`^'?([a-z]+_\w+)'? (?:is )?not (?:supported|allowed|enabled)`,
 		`(?i)'`+name+`' (?:is a required property|was unexpected)`,
 		`(?i)\bnot permitted, field: '`+name,
 		`(?i)^(?:body\.)?`+name+`: (?:extra inputs|field required)`,
 		`(?i)\binvalid (?:(?:type|value) for )?'`+name+`'`,
 		`(?i)\bmissing (namespace|call_id|summary)\b`,
 		`\bitem\['(\w+)'\]`,
+		`\bremove the (reasoning_content)\b`,
 	)
 	knownParam = regexp.MustCompile(`(?i)\b(?:temperature|top_[pk]|top_logprobs|logprobs|(?:frequency|presence)_penalty|seed|` +
 		`max_\w*tokens|max_tool_calls|parallel_tool_calls|tool_choice|prompt_cache_\w+|safety_identifier|service_tier|` +
@@ -53,7 +55,7 @@ var (
 	aboutTools = regexp.MustCompile(`(?i)\btools?\b`)
 
 	// itemOnlyFields are never top-level parameters.
-	itemOnlyFields = []string{"call_id", "id", "summary", "namespace", "arguments", "output", "content", "role", "status", "annotations", "phase"}
+	itemOnlyFields = []string{"call_id", "id", "summary", "namespace", "arguments", "output", "content", "role", "status", "annotations", "phase", "reasoning_content"}
 	// paramHomes gives the parameter that holds what a provider calls by another name.
 	paramHomes = map[string]string{
 		"compact_threshold": "context_management",
@@ -85,7 +87,7 @@ var brackets = strings.NewReplacer("[", ".", "]", "", "/", ".")
 
 func blameOf(ls layers) blame {
 	said := ls.merged()
-	b := blame{text: masked(said.message, isToken), item: -1}
+	b := blame{text: withoutPrefix(masked(said.message, isToken)), item: -1}
 	b.named = brackets.Replace(firstCapture(namings, b.text))
 	if b.union = unionPath.MatchString(said.param) || strings.Contains(b.text, " input.str ") || strings.Contains(b.text, "\ninput.str\n"); b.union {
 		b.root, b.named = "input", ""
@@ -135,8 +137,8 @@ func (b blame) inItem() bool {
 	if b.inHistory() && b.indexed {
 		return true
 	}
-	return !b.indexed && b.named != "" && b.named != "input" &&
-		(b.inHistory() || slices.Contains(itemOnlyFields, b.named) || strings.Contains(b.text, " input: "))
+	return !b.indexed && b.named != "" && b.named != "input" && (b.root == "" || b.inHistory()) &&
+		(b.inHistory() || slices.Contains(itemOnlyFields, b.named) || strings.Contains(" "+b.text, " input: "))
 }
 
 // field is the path of the fault inside its item.
@@ -173,8 +175,12 @@ func (b blame) param(reason Reason) string {
 			return cmp.Or(param, "conversation")
 		}
 		return cmp.Or(param, "previous_response_id")
+	case RequestTooLarge:
+		param = cmp.Or(param, b.named)
 	case UnsupportedParameter, InvalidParameter, UnmetProviderRequirement:
-		param = cmp.Or(param, b.named, b.paramInWording())
+		// xAI answers with the names that it uses inside: presencePenalty.
+		named := strings.ToLower(wordBoundary.ReplaceAllString(b.named, "${1}_$2"))
+		param = cmp.Or(param, named, b.paramInWording())
 	}
 	// A path goes no further than the first list: tools[2].type is about tools.
 	steps := strings.Split(brackets.Replace(param), ".")

@@ -28,13 +28,17 @@ func (r rule) at(field string) rule {
 	return r
 }
 
-func firstMatch(rules []rule, text string, b blame) (Reason, bool) {
-	for _, r := range rules {
-		if r.field != nil && (!b.inItem() || !r.field.MatchString(b.path)) {
-			continue
-		}
-		if r.wording == nil || r.wording.MatchString(text) {
-			return r.reason, true
+func (r rule) matches(text string, b blame) bool {
+	return (r.field == nil || b.inItem() && r.field.MatchString(b.path)) &&
+		(r.wording == nil || r.wording.MatchString(text))
+}
+
+func firstMatch(rules []rule, b blame, texts ...string) (Reason, bool) {
+	for _, text := range texts {
+		for _, r := range rules {
+			if r.matches(text, b) {
+				return r.reason, true
+			}
 		}
 	}
 	return Unknown, false
@@ -47,19 +51,23 @@ func reasonOf(ls layers, b blame, status int) Reason {
 	if b.union {
 		return InvalidItem
 	}
-	var texts []string
+	var texts, codes []string
 	var statuses []int
-	var codes []string
 	for _, l := range slices.Backward(ls) {
 		texts = append(texts, prose(l.message))
 		codes = append(codes, codeProse(l.code), codeProse(l.kind), codeProse(l.class))
 		statuses = append(statuses, l.status)
 	}
 	statuses = append(statuses, status)
-	evidence := slices.DeleteFunc(append(texts, codes...), func(s string) bool { return s == "" })
+	isEmpty := func(s string) bool { return s == "" }
+	texts = slices.DeleteFunc(texts, isEmpty)
+	evidence := slices.Concat(texts, slices.DeleteFunc(codes, isEmpty))
 
-	for _, text := range evidence {
-		if reason, ok := exactReason(text, b); ok {
+	for i, text := range evidence {
+		// A validator's message names parts of the request, in and out of quotation
+		// marks. It is never about the account or the service.
+		validation := i < len(texts) && (b.path != "" || validationOpening.MatchString(text))
+		if reason, ok := exactReason(text, b, validation); ok {
 			return reason
 		}
 	}
@@ -68,38 +76,42 @@ func reasonOf(ls layers, b blame, status int) Reason {
 			return reason
 		}
 	}
+	return vagueReason(evidence, b, slices.Max(statuses))
+}
+
+func vagueReason(evidence []string, b blame, status int) Reason {
 	if b.inItem() {
 		return InvalidItem
 	}
-	for _, text := range evidence {
-		if reason, ok := firstMatch(vagueRules, text, b); ok {
-			if reason == InvalidParameter && b.inHistory() {
-				return InvalidItem
-			}
-			return reason
-		}
+	if reason, ok := firstMatch(vagueServiceRules, b, evidence...); ok {
+		return reason
 	}
-	if slices.Max(statuses) >= http.StatusInternalServerError {
+	if status >= http.StatusInternalServerError {
 		return ProviderError
 	}
-	return Unknown
+	reason, ok := firstMatch(vagueRequestRules, b, evidence...)
+	switch {
+	case reason == InvalidParameter && b.inHistory():
+		return InvalidItem
+	case !ok && b.root != "" && !b.inHistory():
+		return InvalidParameter
+	}
+	return reason
 }
 
-func exactReason(text string, b blame) (Reason, bool) {
-	if reason, ok := firstMatch(historyRules, text, b); ok {
+func exactReason(text string, b blame, validation bool) (Reason, bool) {
+	if reason, ok := firstMatch(historyRules, b, text); ok {
 		return reason, true
 	}
-	// A validator names parts of the request, in and out of quotation marks. Its
-	// complaint is never about the account or the service.
-	if !(b.indexed && b.path != "") && !validationOpening.MatchString(text) {
-		if reason, ok := firstMatch(serviceRules, text, b); ok {
+	if !validation {
+		if reason, ok := firstMatch(serviceRules, b, text); ok {
 			return reason, true
 		}
 	}
-	if reason, ok := firstMatch(itemRules, text, b); ok || b.inItem() {
+	if reason, ok := firstMatch(itemRules, b, text); ok || b.inItem() {
 		return reason, ok
 	}
-	return firstMatch(requestRules, text, b)
+	return firstMatch(requestRules, b, text)
 }
 
 // statusReasons are the statuses that have one meaning. 404 has too many.

@@ -22,7 +22,9 @@ var (
 	echo = regexp.MustCompile(`(?i)input_value=|['"](?:input|messages)['"]\s*:\s*['"\[{]|` +
 		`\b(?:request body|request payload|your (?:input|prompt|message|text) was|offending \w+|flagged (?:input|text)|last read|near|excerpt|snippet)\s*[:=]|` +
 		`\b(?:got|received|input|content|text|arguments|value|item|payload)\s*[:=]\s*[\[{]`)
-	link = regexp.MustCompile(`https?://\S+`)
+	// relayPrefix is what SDKs and relays put before a provider's words.
+	relayPrefix = regexp.MustCompile(`^(?:\s*(?:[\w.]*(?:Error|Exception)(?::| -)|(?:Error code: )?[45]\d\d(?::| -| )|An error occurred \(\w+\) when calling the \w+ operation:))+\s*`)
+	link        = regexp.MustCompile(`https?://\S+`)
 
 	protocolWord = regexp.MustCompile(`^(?:(?:input|messages|contents|tools|functions)(?:[\[.].*)?|inputs|items?|type|role|id|name|content|text|` +
 		`arguments|summary|reasoning|reasoning_(?:text|content)|thinking|signature|thought_signature|message|function|tool|system|developer|assistant|user|` +
@@ -62,6 +64,8 @@ func masked(message string, keep func(string) bool) string {
 	return text
 }
 
+func withoutPrefix(message string) string { return message[len(relayPrefix.FindString(message)):] }
+
 // opensQuote tells a quotation mark from an apostrophe.
 func opensQuote(s string, i int) bool {
 	return strings.IndexByte(quoteMarks, s[i]) >= 0 && (i == 0 || !isAlphanumeric(s[i-1]))
@@ -93,7 +97,7 @@ func closingQuote(s string, open int) int {
 // with single spaces for underscores and white space, and no links or quotation
 // marks. Only words of the protocol are left of what was quoted.
 func prose(message string) string {
-	text := link.ReplaceAllString(masked(message, isProtocolWord), blank)
+	text := link.ReplaceAllString(withoutPrefix(masked(message, isProtocolWord)), blank)
 	text = strings.Map(func(r rune) rune {
 		switch r {
 		case '_':

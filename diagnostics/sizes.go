@@ -11,6 +11,7 @@ var (
 	// limitNamings find the window in an overflow's prose, the surest first.
 	limitNamings = compile(
 		`\bn ctx[:= ]+`+count,
+		`should be \[1, ?`+count,
 		`(?:>|<=?) ?`+count,
 		`\b`+count+`(?: tokens?)? (?:maximum|max|limit)\b`,
 		`\b(?:context (?:length|size|window|limit)|max(?:imum)? (?:model len|seq len)|limit(?: \w+)?)(?: is| of)?(?: only)?[ :=(]+`+count,

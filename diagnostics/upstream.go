@@ -46,7 +46,7 @@ func newUpstream(name string, registry prometheus.Registerer, rules label) *Upst
 			"Tokens of clients' requests, as the provider reported them. Cached tokens are part of input.", tokenLabel),
 		removed: counter("removed_tokens_total",
 			"Estimated input tokens that checkpoints kept from being sent, summed over turns."),
-		summaryTokens: counter("summary_tokens_total",
+		summaryTokens: counter("compaction_tokens_total",
 			"Tokens spent on the proxy's own summary requests. Cached tokens are part of input.", tokenLabel),
 		compactions: counter("compactions_total",
 			"Attempts to compact a history.", triggerLabel, methodLabel, compactionLabel),

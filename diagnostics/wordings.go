@@ -15,9 +15,9 @@ const (
 	near = `.{0,60}`
 
 	notFound    = `(?:not (?:be )?found|does ?(?:not|nt) exist|no longer (?:exists|available)|(?:has |is )?expired)`
-	unsupported = `(?:unsupported|(?:not|nt) (?:currently |yet )?(?:support|enabled|implemented|allowed|available|permitted)|only supported|no longer supported)`
+	unsupported = `(?:unsupported|(?:not|nt) (?:currently |yet )?(?:support|enabled|implemented|allowed|available|permitted)|only supported|no longer supported|deprecated)`
 	unknownKey  = `(?:(?:unknown|unrecognized|unexpected|unsupported|extra|additional)(?: request| keyword)? (?:param|field|key|argument|propert|name)|extra inputs|` +
-		`extra forbidden|(?:property|field) \S+ is (?:unsupported|not (?:allowed|supported|permitted)))`
+		`extra forbidden|(?:property|field) [^.,:]{1,48} is (?:unsupported|not (?:allowed|supported|permitted)))`
 	missingKey = `(?:missing (?:required )?(?:param|field|key|propert|argument)|field required|required (?:property|field)|is (?:required|missing)|^required$)`
 	tooLong    = `(?:too (?:long|large|big)|above max length|(?:exceeds?|over) (?:the )?max|at most \d+ char|length of the value must be)`
 
@@ -49,9 +49,9 @@ var historyRules = []rule{
 	says(ItemFromOtherAccount, `\b(?:item|id)s?\b`+near+`(?:not belong to|belongs? to (?:a different|another))`,
 		`\bitem\b`+near+`(?:created|issued) (?:under|by|in|with|for) (?:a different|another)`),
 	says(UnsupportedParameter, `encrypted content (?:is )?`+unsupported),
-	says(InvalidEncryptedContent, `encrypted (?:content|reasoning|payload)`+`.{0,200}(?:not|invalid|different|mismatch|fail|missing|malformed|expired)`,
+	says(InvalidEncryptedContent, `(?:^|[^.])encrypted (?:content|reasoning|payload).{0,200}(?:not|invalid|different|mismatch|fail|missing|malformed|expired)`,
 		`(?:invalid|decrypt|decode|verify|malformed|foreign)`+near+`(?:encrypted|compaction (?:blob|item))`,
-		`(?:invalid|corrupted) (?:thought |thinking )?signature`+`(?: in thinking|\.?$)`, `thought signature is (?:not valid|invalid)`),
+		`(?:invalid|corrupted) (?:thought |thinking )?signature(?: in thinking|\.?$)`, `thought signature is (?:not valid|invalid)`),
 	says(PreviousResponseNotFound, `(?:previous response|^response with id|^conversation)\b.{0,120}`+notFound,
 		`(?:unknown|invalid|expired|not find|no such) previous response`),
 	says(PreviousResponseUnsupported, `previous response`+near+`(?:`+unsupported+`|cannot be used (?:for|with|when) (?:this|store|zero)|must be null|disabled)`,
@@ -61,7 +61,8 @@ var historyRules = []rule{
 		`(?:multiple|more than one) (?:`+toolOutput+`|outputs)`, `\bid\b`+near+`(?:is duplicated|more than once|already (?:exists|used))`),
 	says(OrphanToolOutput, `\bno (?:matching |corresponding )?`+toolCall+` (?:was )?found`, `unexpected tool (?:use|call) id`, `unexpected role tool`,
 		toolOutput+`.{0,100}(?:must be a response to|(?:without|no) (?:a |its )?(?:matching|corresponding|preceding|previous)|does not (?:match|follow)|comes immediately after)`,
-		`tool (?:call )?id`+near+`not found`, `tool ?result blocks`+near+`exceeds the number of tool ?use`, `orphan(?:ed)? (?:tool|function)`),
+		`tool (?:call )?id`+near+`not found`, `tool ?result blocks`+near+`exceeds the number of tool ?use`, `orphan(?:ed)? (?:tool|function)`,
+		`(?:unknown|unmatched|no matching) (?:tool )?call id`),
 	says(MissingToolOutput, `\b(?:no|missing) (?:matching |corresponding )?(?:`+toolOutput+`|output (?:found )?for)`,
 		toolCall+`.{0,100}(?:must be followed by|(?:without|no) (?:a |its )?(?:matching |corresponding )?(?:`+toolOutput+`|output))`,
 		`did not have response messages`, `number of function (?:calls and responses|response parts)`, `expected tool ?result blocks`),
@@ -73,27 +74,27 @@ var serviceRules = []rule{
 		`too many (?:tokens|requests), please wait`, `concurren\w+ (?:\w+ )?limit`, `too many concurrent`),
 	says(Overloaded, `overloaded`, `\b(?:at|no|over|insufficient|out of) capacity`, `capacity (?:\w+ )?(?:exceeded|exhausted)`,
 		`(?:high|heavy) (?:demand|traffic|load)`, `(?:server|service|system|model) (?:is )?(?:too |currently )?busy`, `queue (?:is )?(?:full|exceeded)`),
-	says(QuotaExceeded, `(?:insufficient|out of|not enough|no|more) (?:\w+ )?(?:quota|credits?|balance|funds)`, `exceeded (?:your |the )?(?:\w+ )?(?:quota|credits|budget)`,
+	says(QuotaExceeded, `(?:insufficient|out of|not enough|no|more) (?:\w+ )?(?:quota|credits?|balance|funds)`, `exceeded (?:your |the )?(?:[\w-]+ ){0,3}(?:quota|credits|budget)`,
 		`(?:quota|budget|credits?|balance) (?:\w+ ){0,3}(?:exceeded|exhausted|too low|insufficient|depleted|used up)`, `\b(?:usage|spend|spending|billing|credit|key|monthly|weekly) (?:hard )?limits?\b`,
-		`payment required`, `billing (?:not active|details)`, `usage not included`, `used all available credits`),
+		`quota limit`, `payment required`, `billing (?:not active|details)`, `usage not included`, `used all available credits`),
 	says(ContextLengthExceeded, `(?:exceed|greater than|longer than|larger than|too (?:long|large)|overflow|beyond|not fit|ran out of).{0,80}`+window,
 		window+`.{0,100}(?:exceed|overflow|too (?:small|long)|is full)`, `\bcontext (?:exceeded|overflow|too long)`, `maximum (?:context|prompt|input|sequence) length`,
 		`\b(?:prompt|input|conversation|context|messages)(?: length| tokens)? (?:is |was |are )?too long`, `reduce the length of (?:the|your) (?:messages|prompt|input)`,
 		`\b(?:prompt|input|total|message)s? (?:\w+ )?(?:tokens?|length)\b.{0,80}(?:exceed|longer than|must be <|too (?:long|large))`,
 		`too many (?:input |prompt |total text )?(?:tokens|bytes)`, `(?:exceed\w*) `+near+`(?:token limit|number of tokens)`, `tokens? limit (?:exceeded|reached)`,
-		`range of input length`, `max tokens must be at least 1, got -`),
+		`range of input length`, `\bprompt exceeds\b`, `too (?:large|long|big)`+near+`\bmax\w*`+near+`\d tokens`, `max tokens must be at least 1, got -`),
 	says(RequestTooLarge, `(?:request|payload|entity|body|content) (?:body |size )?(?:is )?too (?:large|big)`,
 		`(?:request|payload|body) (?:\w+ )?(?:size )?exceed\w* `+near+`(?:size|bytes|\d ?mi?b|limit)`, `too many (?:input )?(?:items|messages|images)`),
 	says(ContentPolicy, `content[ -](?:\w+ )?(?:policy|filter|moderation)`, `\b(?:usage|safety|cyber|bio|ai) ?polic(?:y|ies)`, `\bflagged\b`, `policy violation`,
-		`\bsafety (?:system|reasons|filter|check|settings)`, `(?:inappropriate|prohibited|sensitive|unsafe|harmful) content`, `content exists risk`,
+		`\bsafety (?:system|reasons|filter|check|settings)`, `(?:inappropriate|prohibited|sensitive|unsafe|harmful) (?:content|words)`, `(?:input|output) (?:new )?sensitive`, `content exists risk`,
 		`violat\w+ `+near+`(?:polic|guidelines)`, `guardrail (?:intervened|violat)`, `moderation blocked`, `data inspection failed`, `^(?:image )?safety$`),
 	says(Authentication, `(?:invalid|incorrect|missing|wrong|no|expired|bad) (?:x-)?(?:api[ -]?key|(?:auth\w*|access|bearer|subscription) (?:token|key|header|credentials)|credentials|bearer)`,
 		`\b(?:api[ -]?key|token|credentials?|jwt)\b[^.,]{0,40}(?:is invalid|not valid|expired|revoked|invalidated|is missing|not (?:found|provided))`,
 		`authentication (?:error|fail|required)`, `(?:invalid|missing) auth`, `unauthenticated`, `provide an api key`, `signature we calculated`),
 	says(ModelNotFound, `\b(?:model|deployment)\b(?: [^ ]+){0,6}? (?:is |was )?(?:`+notFound+`|(?:has been |is )(?:decommissioned|deprecated|retired))`,
 		`(?:unknown|invalid|unsupported|no such|not a valid|unavailable|not find(?: the)?) model\b`, `(?:^|the )(?:requested |§ )?model (?:§ |identifier )?(?:is )?(?:not supported|invalid)`,
-		`no endpoints found for`, `no models? (?:are )?loaded`, `model not (?:exist|supported|available)`, `^model: `),
-	says(PermissionDenied, `permission[ -](?:denied|error)`, `(?:insufficient|missing) (?:permissions?|scopes?)`, `access (?:is )?denied`, `not authorized to`,
+		`no endpoints found for`, `^models/\S+ is not found`, `invocation of model id`, `model requires a newer version`, `no models? (?:are )?loaded`, `model not (?:exist|supported|available)`, `^model: `),
+	says(PermissionDenied, `permission[ -](?:denied|error)`, `(?:insufficient|missing) (?:permissions?|scopes?)`, `access (?:is )?denied`, `\baccess to `+near+`(?:not allowed|denied)`, `not authorized to`,
 		`(?:not|nt) have (?:access|permission)`, `(?:country|region|territory|location)[^.]{0,30}not supported`, `unsupported country`,
 		`(?:account|organization) (?:has been |is |was )?(?:deactivated|suspended|disabled)`),
 }
@@ -106,28 +107,30 @@ var itemRules = []rule{
 	says(InvalidToolName, `\b(?:tools|functions)[\[.][^: ]*name\b`+near+`(?:pattern|too long|empty|at most)`, `invalid (?:tool|function) name`,
 		`(?:tool|function) names? `+near+`(?:must|invalid|too long|cannot be empty)`),
 	says(UnknownItemField, unknownKey).at(``),
+	says(UnknownItemField, `remove the reasoning content`),
 	says(MissingItemField, missingKey).at(``),
 	says(MissingItemField, `missing (?:a |its )?(?:namespace|call id|thought signature|summary)`),
-	says(InvalidCallID).at(`(?:call_id|tool_use[._]id|tool_calls\.\d+\.id)$`),
+	says(InvalidCallID).at(`(?i)(?:call_id|tool_?use[._]?id|tool_calls\.\d+\.id)$`),
 	says(InvalidItemID).at(`^id$`),
-	says(InvalidToolName).at(`(?:^|function\.|tool_use\.)name$`),
+	says(InvalidToolName).at(`(?i)(?:^|function\.|tool_?use\.)name$`),
 	says(InvalidAttachment).at(`image|file_|source`),
 	says(InvalidItem, `array too long`).at(``),
 	says(ItemTooLarge, tooLong).at(``),
-	says(InvalidCallID, `invalid (?:tool )?call id`, `call id`+near+`(?:too long|must (?:be|match)|invalid|empty)`),
+	says(InvalidCallID, `invalid (?:tool )?call id`, `call id`+near+`(?:too long|(?:must|should|has to) (?:be|match)|invalid|empty)`),
 	says(InvalidItemID, `expected an id that`, `invalid (?:item id|id prefix)`),
-	says(UnsupportedItemType, `(?:supported values|expected one of|expected tags|must be one of|should be)[^.]*(?:function call output|item reference|apply patch call|code interpreter call)`,
+	says(UnsupportedItemType, `(?:supported values|expected one of|expected tags|must be one of|should be)[^.]*(?:function call|item reference|apply patch call|code interpreter call)`,
 		`(?:unknown|unsupported|invalid|unrecognized) (?:input )?(?:item|input) type`, `determine type of item`, `\bitem (?:of )?type\b`+near+unsupported,
 		`(?:item reference|compaction|\w+ call(?: output)?)(?: items?)? (?:is |are )`+unsupported),
-	says(InvalidContentPart, `(?:supported values|one of|expected tags|expected|should be)[^.]{0,40}`+partType,
+	says(InvalidContentPart, `(?:supported values|one of|expected tags|expected|should be)[^.]{0,40}`+partType, `expected (?:one of )?text\b`, `type must be `+partType, `output of tool call should be`,
 		`(?:unknown|unsupported|invalid) (?:message )?(?:content|part)(?: part| block| item)? type`, `content type`+near+unsupported),
 	says(InvalidContentPart).at(`^(?:content|output)\.\d+\.type$`),
 	says(UnsupportedItemType).at(`^type$`),
 	says(InvalidAttachment, `\b(?:invalid|unsupported|corrupt\w*|malformed|empty|valid) (?:base64|mime|data url|`+attachment+`)\b`,
-		`\b`+attachment+`\b`+near+`(?:`+unsupported+`|`+notFound+`|invalid|corrupt|too large|exceeds?|not be (?:processed|decoded|read)|does not match)`,
-		`(?:failed to|unable to|could not|cannot|error while|timeout while|not support) (?:\w+ ){0,2}`+attachment+`\b`, `while downloading`, `image parse error`, `not a multimodal model`),
+		`\b`+attachment+` (?:id|url|with)\b`+near+notFound, `support (?:image|vision|file|audio)`, `at most \d+ `+attachment,
+		`\b`+attachment+`\b`+near+`(?:`+unsupported+`|invalid|corrupt|too large|exceeds?|not be (?:processed|decoded|read)|does not match)`,
+		`(?:failed to|unable to|could not|cannot|error while|timeout while|not support) (?:\w+ ){0,2}`+attachment+`\b`, `while downloading`, `image parse error`, `\b(?:media|mime) type`, `not a multimodal model`),
 	says(InvalidItem, `must be passed back`, `must be the (?:final|last) (?:input )?item`, `call (?:input|arguments)`+near+`(?:must|invalid|parse)`,
-		`pars\w+ tool call arguments`, `roles must alternate`),
+		`pars\w+ tool call arguments`, `roles must alternate`, `approval requests? do(?:es)? not have`, `conversation must (?:start|end)`, `(?:message content|content blocks?) (?:must|cannot)`),
 }
 
 // requestRules are about the top-level parameters.
@@ -136,19 +139,26 @@ var requestRules = []rule{
 		`\btools\b`+near+`(?:required|must be|empty)`+near+`tool choice`),
 	says(UnmetProviderRequirement, `\b(?:store|stream)(?: parameter)? (?:must|should|has to) be (?:set to )?(?:true|false)`, `\binstructions (?:are|is) (?:required|not valid|invalid)`,
 		`\b(?:system|developer) (?:messages?|role|prompts?|instructions?) (?:is |are )?`+unsupported, `\binput must be an? (?:list|array)`,
-		`only (?:supports? )?stream(?:ing| mode)`, `streaming is required`),
-	says(UnsupportedParameter, unknownKey, `unsupported (?:tool|value|content|feature)`, `type of tool must`, `unknown tool type`),
+		`system message must be`, `only (?:supports? )?stream(?:ing| mode)`, `streaming is required`),
+	says(InvalidParameter, `must contain the word`),
+	says(UnsupportedParameter, unknownKey, `unsupported (?:tool|value|content|feature)`, `type of tool must`, `unknown tool type`,
+		`\btools\[\d+\]\S* unknown variant`, `requires --\w`, `no endpoints found that`),
 }
 
-// vagueRules are tried only when wording, codes and status have said nothing exact.
-var vagueRules = []rule{
+// vagueServiceRules are tried when wording, codes and status have said nothing exact.
+var vagueServiceRules = []rule{
 	says(RateLimit, `too many requests`, `throttl`, `resource (?:has been )?exhausted`, `slow down`),
 	says(Authentication, `unauthorized`),
 	says(PermissionDenied, `forbidden`, `must be verified`, `attention required`, `just a moment`, `been blocked`),
 	says(ProviderError, `(?:internal|server) (?:server )?(?:error|exception)`, `server had an error`, `error occurred while processing`, `bad gateway`, `timed? ?out`,
 		`(?:service|temporarily) unavailable`, `upstream (?:connect )?error`, `no healthy upstream`, `connection (?:error|reset|refused|closed)`, `^api error$`),
+}
+
+// vagueRequestRules come last, and never explain a 5xx: a server that crashes
+// says "must be" too.
+var vagueRequestRules = []rule{
 	says(UnsupportedParameter, unsupported),
 	says(InvalidItem, `\binvalid (?:input|item|message|union)`, `\bitem\[`, `(?:did|does) not match any`, `malformed input`, `\b(?:input|messages): `, `invalid responses api request`),
 	says(InvalidParameter, `\binvalid (?:value|type|param|§|model|max )`, missingKey, `\b(?:must|should) (?:not )?(?:be|have|contain)\b`, `out of range`, `(?:above|below) (?:max|min)`,
-		`is too (?:large|small)`, `mutually exclusive`, `cannot both`, `failed to deserialize`, `validation errors? `, `not found in tools`),
+		tooLong, `too small`, `maximum allowed`, `not one of`, `mutually exclusive`, `cannot both`, `failed to deserialize`, `validation errors? `, `not found in tools`),
 }

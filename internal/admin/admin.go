@@ -37,6 +37,7 @@ func Handler(o Options) http.Handler {
 	guarded := http.NewServeMux()
 	guarded.Handle("GET /metrics", promhttp.HandlerFor(o.Monitor.Gatherer(), promhttp.HandlerOpts{EnableOpenMetrics: true}))
 	guarded.HandleFunc("GET /diagnostics", o.serveDiagnostics)
+	guarded.HandleFunc("GET /{$}", newStatusPage(o).serve)
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "healthy") })

@@ -1,0 +1,71 @@
+package diagnostics
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	dto "github.com/prometheus/client_model/go"
+
+	"github.com/turnmend/turnmend/internal/testenv"
+)
+
+// checkPage fills the table into a page's frame in testdata.
+func checkPage(t *testing.T, name, table string) {
+	t.Helper()
+	frame, err := os.ReadFile("testdata/" + name + ".in")
+	if err != nil {
+		t.Fatal(err)
+	}
+	notice := "<!-- Generated from diagnostics/testdata/" + name + ".in and the code: UPDATE=1 go test ./diagnostics -->\n"
+	testenv.Golden(t, "docs/"+name, notice+strings.Replace(string(frame), "TABLE\n", table, 1))
+}
+
+func TestReasonsPageIsCurrent(t *testing.T) {
+	var table strings.Builder
+	table.WriteString("| Reason | Fault | What it means | What to do |\n|---|---|---|---|\n")
+	for _, e := range Catalogue() {
+		fmt.Fprintf(&table, "| <a id=\"%[1]s\"></a>`%[1]s` | %s | %s | %s |\n", e.Reason, e.Fault, e.Meaning, e.Fix)
+	}
+	checkPage(t, "reasons.md", table.String())
+}
+
+func TestMetricsPageIsCurrent(t *testing.T) {
+	m := NewMonitor("v1", nil)
+	m.Upstream("a")
+	families, err := m.Gatherer().Gather()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var table strings.Builder
+	table.WriteString("| Metric | Type | Labels | Meaning |\n|---|---|---|---|\n")
+	for _, f := range families {
+		if strings.HasPrefix(f.GetName(), "turnmend_") {
+			fmt.Fprintf(&table, "| `%s` | %s | %s | %s |\n", f.GetName(), strings.ToLower(f.GetType().String()), describeLabels(f), f.GetHelp())
+		}
+	}
+	checkPage(t, "metrics.md", table.String())
+}
+
+// describeLabels lists a family's labels, with their values where those are few and fixed.
+func describeLabels(f *dto.MetricFamily) string {
+	var described []string
+	for i, pair := range f.GetMetric()[0].GetLabel() {
+		switch name := pair.GetName(); name {
+		case "upstream":
+			described = slices.Insert(described, 0, "`upstream`")
+		case "reason", "rule", "version", "goversion":
+			described = append(described, "`"+name+"`")
+		default:
+			var values []string
+			for _, metric := range f.GetMetric() {
+				values = append(values, metric.GetLabel()[i].GetValue())
+			}
+			slices.Sort(values)
+			described = append(described, "`"+name+"`: "+strings.Join(slices.Compact(values), ", "))
+		}
+	}
+	return strings.Join(described, "<br>")
+}
