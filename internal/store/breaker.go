@@ -55,6 +55,8 @@ func (b *breaker) start() error {
 
 func (b *breaker) connect(ctx context.Context) (c *circuit, lasting bool) {
 	client := b.url.newClient()
+	// go-redis does not interrupt a read for a cancelled context.
+	defer context.AfterFunc(ctx, func() { client.Close() })()
 	err := b.check(ctx, client)
 	if err == nil {
 		return &circuit{client: client}, false

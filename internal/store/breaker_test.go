@@ -2,8 +2,8 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"strings"
@@ -83,8 +83,7 @@ func TestASilentShardOpensTheCircuit(t *testing.T) {
 	for _, node := range c.Nodes[:2] {
 		awaitSharing(t, s, s)
 		node.Pause()
-		for i := 0; s.Put(t.Context(), fmt.Sprint(i), "k", nil, long) == nil; i++ {
-		}
+		eventually(t, "a call meets the silent shard", func() bool { return s.Put(t.Context(), rand.Text(), "k", nil, long) != nil })
 		time.Sleep(2 * probeWhenDown)
 		wantOpenCircuit(t, s)
 		node.Resume()

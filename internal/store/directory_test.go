@@ -111,10 +111,10 @@ func TestANewerStoreIsRefused(t *testing.T) {
 
 func TestTheFileStaysNearItsCap(t *testing.T) {
 	const maxBytes = 1 << 20
-	dir, keys := t.TempDir(), manyKeys(150)
+	dir, keys := t.TempDir(), manyKeys(100)
 	s := openWith(t, dir, Options{MaxBytes: maxBytes})
-	for i, k := range keys {
-		s.put("g", k, strings.Repeat("v", 1000*i), long)
+	for _, k := range keys {
+		s.put("g", k, strings.Repeat("v", 100_000), long)
 	}
 	must(t, s.Close())
 	if size := len(readFile(t, dir)); size > 4*maxBytes {

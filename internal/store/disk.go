@@ -39,7 +39,6 @@ func openDisk(path string, maxBytes int64) (*disk, error) {
 		Timeout:         lockWait,
 		InitialMmapSize: limit,
 		MaxSize:         limit,
-		FreelistType:    bolt.FreelistMapType,
 		NoStatistics:    true,
 	})
 	if err != nil {

@@ -13,6 +13,9 @@ import (
 const (
 	defaultMemoryBytes = 64 << 20
 	defaultBytes       = 256 << 20
+	// Redis copies a value before it sends the first byte. A much larger one
+	// would look like an outage each time that it was read.
+	maxRedisValueBytes = 8 << 20
 )
 
 // Options are a store's settings. The zero value suits memory and a directory.
@@ -22,8 +25,8 @@ type Options struct {
 	// is an error.
 	Keys [][]byte
 	// MaxBytes caps the total size of the values; the soonest to expire go
-	// first. Zero means 64 MiB in memory and 256 MiB elsewhere. In Redis it
-	// caps one value, and the server's maxmemory caps the total.
+	// first. Zero means 64 MiB in memory and 256 MiB in a directory. In Redis
+	// it caps one value, at 8 MiB or less, and maxmemory caps the total.
 	MaxBytes int64
 	// OnError is told of every failure, with op "read", "write" or "claim",
 	// from any goroutine. A call whose context ended is not a failure.
@@ -61,6 +64,7 @@ func Open(location string, o Options) (*Store, error) {
 	}
 	switch {
 	case p.redis != nil:
+		s.maxBytes = min(s.maxBytes, maxRedisValueBytes)
 		s.backend, err = openRedis(p.redis, s.ring, keys[0], s.onError)
 	case p.dir != "":
 		s.backend, err = openDirectory(p.dir, s.ring, s.maxBytes)

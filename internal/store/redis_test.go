@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/turnmend/turnmend/internal/store/redistest"
 )
@@ -125,10 +126,30 @@ func TestAFullRedisFailsClaimsAndStillReads(t *testing.T) {
 	server, location := startRedis(t)
 	s := open(t, location, key(1))
 	s.put("g", "k", "v", long)
+	wantError(t, s.Put(t.Context(), "g", "k", make([]byte, maxRedisValueBytes), long), "does not fit")
 	server.Do("CONFIG", "SET", "maxmemory", "1")
 	_, err := s.Claim(t.Context(), "g", []string{"k"}, "a", long)
 	wantError(t, err, "is full", "maxmemory")
 	s.wantLast("g", []string{"k"}, 0, "v")
+}
+
+// The server counts each script once, whatever it runs; probes add a few.
+func TestALookupIsOneCommand(t *testing.T) {
+	server, location := startRedis(t)
+	s, keys := open(t, location, key(1)), manyKeys(1000)
+	s.put("g", keys[0], "v", long)
+	began := time.Now()
+	server.Do("CONFIG", "RESETSTAT")
+	const lookups = 20
+	for range lookups {
+		s.wantLast("g", keys, 0, "v")
+	}
+	_, stats, _ := strings.Cut(server.Do("INFO", "commandstats").String(), "cmdstat_eval:")
+	var calls int
+	_, err := fmt.Sscanf(stats, "calls=%d", &calls)
+	if probes := int(time.Since(began)/probeWhenUp) + 1; err != nil || calls < lookups || calls > lookups+probes {
+		t.Errorf("%d lookups took %d commands (%v)", lookups, calls, err)
+	}
 }
 
 func BenchmarkRedisLast(b *testing.B) {
