@@ -1,0 +1,89 @@
+package relay
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"net"
+	"sync/atomic"
+	"time"
+)
+
+// minRate is the slowest transfer, in bytes a second, that is not a stall.
+const minRate = 8 << 10
+
+type connListener struct {
+	net.Listener
+	timeout time.Duration
+}
+
+func (l connListener) Accept() (net.Conn, error) {
+	inner, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return &conn{Conn: inner, in: bufio.NewReaderSize(inner, 2<<10), timeout: l.timeout}, nil
+}
+
+// A conn is a client's connection. fasthttp reads heads from it through Read;
+// bodies are read from in.
+type conn struct {
+	net.Conn
+	in         *bufio.Reader
+	line       int // bytes of the current head line that were read already
+	timeout    time.Duration
+	writableTo time.Time
+	linger     atomic.Bool // the client may still be sending
+}
+
+// Read never returns bytes from past a blank line, so fasthttp cannot take in
+// any of a body.
+func (c *conn) Read(p []byte) (int, error) {
+	if _, err := c.in.Peek(1); err != nil {
+		return 0, err
+	}
+	ready, _ := c.in.Peek(min(len(p), c.in.Buffered()))
+	n := 0
+	for blank := false; n < len(ready) && !blank; {
+		length := bytes.IndexByte(ready[n:], '\n')
+		if length < 0 {
+			c.line, n = c.line+len(ready)-n, len(ready)
+			break
+		}
+		blank = c.line+length <= len("\r")
+		c.line, n = 0, n+length+1
+	}
+	return c.in.Read(p[:n])
+}
+
+// Write gives the client the timeout for each piece, however long the reply is.
+func (c *conn) Write(p []byte) (written int, err error) {
+	for len(p) > 0 && err == nil {
+		// Moving a deadline has a cost, so it is set with some slack and left.
+		if now := time.Now(); c.writableTo.Sub(now) < c.timeout {
+			c.writableTo = now.Add(c.timeout + c.timeout/8)
+			_ = c.SetWriteDeadline(c.writableTo) // if this fails, so does the write
+		}
+		var n int
+		n, err = c.Conn.Write(p[:min(len(p), 256<<10)])
+		written, p = written+n, p[n:]
+	}
+	return written, err
+}
+
+// Close first takes in a bounded amount from a client that is still sending.
+// Otherwise the kernel resets the connection, and the client never reads why
+// it was refused.
+func (c *conn) Close() error {
+	if c.linger.Swap(false) {
+		if half, ok := c.Conn.(interface{ CloseWrite() error }); ok {
+			_ = half.CloseWrite()
+		}
+		_ = c.SetReadDeadline(time.Now().Add(5 * time.Second))
+		_, _ = io.CopyN(io.Discard, c.Conn, 256<<20)
+	}
+	return c.Conn.Close()
+}
+
+// interrupt ends a read that is in progress.
+func (c *conn) interrupt() { _ = c.SetReadDeadline(time.Unix(1, 0)) }

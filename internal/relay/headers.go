@@ -1,0 +1,54 @@
+package relay
+
+import (
+	"net/http"
+	"strings"
+)
+
+// endToEnd reports whether a header is passed on. The rest belong to one
+// connection, to the framing of one message, or to us.
+func endToEnd(header http.Header, name string) bool {
+	switch name {
+	case "Connection", "Proxy-Connection", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization",
+		"Te", "Trailer", "Transfer-Encoding", "Upgrade", "Content-Length", "Host", "Expect":
+		return false
+	}
+	return !strings.HasPrefix(name, "X-Turnmend-") && !listedInConnection(header, name)
+}
+
+func listedInConnection(header http.Header, name string) bool {
+	for _, value := range header["Connection"] {
+		for token := range strings.SplitSeq(value, ",") {
+			if strings.EqualFold(strings.TrimSpace(token), name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// outboundHeader returns the client's headers as an upstream gets them.
+func (c *Call) outboundHeader() http.Header {
+	header := make(http.Header, len(c.Header)+2)
+	header["User-Agent"] = nil // or the transport adds its own
+	for name, values := range c.Header {
+		if endToEnd(c.Header, name) {
+			header[name] = values
+		}
+	}
+	return header
+}
+
+// JSONHeader returns the headers to send upstream with a body that was decoded
+// as JSON, asking for a reply that can be read as it is.
+func (c *Call) JSONHeader() http.Header {
+	header := c.outboundHeader()
+	for _, ofOldBody := range [...]string{"Content-Encoding", "Content-Md5", "Content-Digest"} {
+		delete(header, ofOldBody)
+	}
+	header["Accept-Encoding"] = []string{"identity"}
+	if !strings.Contains(header.Get("Content-Type"), "json") {
+		header["Content-Type"] = []string{"application/json"}
+	}
+	return header
+}

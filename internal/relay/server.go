@@ -1,0 +1,132 @@
+// Package relay holds the HTTP mechanics of the proxy: the listener, request
+// bodies, the transport to an upstream, headers and paths.
+//
+// fasthttp parses each request's head and frames each reply. The body is read
+// here, straight from the connection: fasthttp would either buffer an upload
+// whole, or keep a 64 KiB reader for as long as a reply streams.
+package relay
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"runtime/debug"
+	"time"
+
+	"github.com/valyala/fasthttp"
+)
+
+// Limits on clients that are the same for every deployment.
+const (
+	maxHeaderBytes = 64 << 10
+	maxConnections = 1 << 15
+	keepAlive      = 3 * time.Minute // longer than load balancers keep theirs
+)
+
+// Why a Call's context ends early.
+var (
+	ErrClientLeft = errors.New("the client left")
+	ErrShutdown   = errors.New("turnmend is shutting down")
+)
+
+// A Server accepts clients' requests.
+type Server struct {
+	fast    fasthttp.Server
+	handle  func(*Call)
+	log     *slog.Logger
+	timeout time.Duration
+	ctx     context.Context // ends when a drain runs out of time
+	cancel  context.CancelCauseFunc
+}
+
+// NewServer returns a server that gives each request to handle. A client that
+// stalls for clientTimeout, while sending or receiving, is dropped.
+func NewServer(handle func(*Call), clientTimeout time.Duration, log *slog.Logger) *Server {
+	s := &Server{handle: handle, log: log, timeout: clientTimeout}
+	s.ctx, s.cancel = context.WithCancelCause(context.Background())
+	s.fast = fasthttp.Server{
+		Handler:               s.serve,
+		HeaderReceived:        hideBody,
+		ErrorHandler:          refuseHead,
+		Concurrency:           maxConnections,
+		ReadBufferSize:        maxHeaderBytes,
+		ReadTimeout:           clientTimeout,
+		IdleTimeout:           keepAlive,
+		ReduceMemoryUsage:     true,
+		NoDefaultServerHeader: true,
+		NoDefaultContentType:  true,
+		CloseOnShutdown:       true,
+		SecureErrorLogMessage: true,
+		Logger:                silent{},
+	}
+	return s
+}
+
+// silent drops fasthttp's own messages, which quote what clients send.
+type silent struct{}
+
+func (silent) Printf(string, ...any) {}
+
+// Serve accepts connections until Shutdown.
+func (s *Server) Serve(listener net.Listener) error {
+	return s.fast.Serve(connListener{listener, s.timeout})
+}
+
+// Shutdown stops accepting and waits for open exchanges. When ctx ends first
+// it cancels them, and gives them a moment to tell their clients.
+func (s *Server) Shutdown(ctx context.Context) error {
+	const lastWords = 2 * time.Second
+	defer context.AfterFunc(ctx, func() { s.cancel(ErrShutdown) })()
+	grace, stop := context.WithCancel(context.Background())
+	defer stop()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, stop) })()
+	if err := s.fast.ShutdownWithContext(grace); err != nil {
+		return err
+	}
+	return context.Cause(s.ctx)
+}
+
+// hideBody makes fasthttp see a request with no body. The header's raw form,
+// which Call reads, still has the truth.
+func hideBody(head *fasthttp.RequestHeader) fasthttp.RequestConfig {
+	head.SetContentLength(0)
+	head.Del("Expect")
+	return fasthttp.RequestConfig{}
+}
+
+func refuseHead(ctx *fasthttp.RequestCtx, err error) {
+	fault := &Fault{Status: http.StatusBadRequest, Code: "invalid_http", Message: "The request is not valid HTTP/1.1."}
+	if _, tooLarge := errors.AsType[*fasthttp.ErrSmallBuffer](err); tooLarge {
+		fault = &Fault{Status: http.StatusRequestHeaderFieldsTooLarge, Code: "headers_too_large", Message: "The request's headers are over 64 KiB."}
+	} else if isTimeout(err) {
+		fault = errClientTooSlow
+	}
+	fault.write(&ctx.Response)
+	if c, ok := ctx.Conn().(*conn); ok {
+		c.linger.Store(fault != errClientTooSlow)
+	}
+}
+
+func (s *Server) serve(ctx *fasthttp.RequestCtx) {
+	call, fault := newCall(s, ctx)
+	defer call.handled()
+	defer s.contain(func() {
+		call.Refuse(&Fault{Status: http.StatusInternalServerError, Code: "internal_error", Message: "turnmend failed on this request. Please report it."})
+	})
+	if fault != nil {
+		call.Refuse(fault)
+		return
+	}
+	s.handle(call)
+}
+
+// contain keeps a panic to its request. The panic's value may quote the
+// conversation, so only the stack is logged.
+func (s *Server) contain(then func()) {
+	if recover() != nil {
+		s.log.Error("panic", "stack", string(debug.Stack()))
+		then()
+	}
+}

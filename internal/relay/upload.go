@@ -1,0 +1,141 @@
+package relay
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httputil"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// An upload reads one request's body from the connection, and then watches the
+// connection for the client to leave.
+type upload struct {
+	conn   *conn
+	cancel context.CancelCauseFunc
+	length int64 // -1 when chunked
+
+	ended atomic.Bool // the exchange is over: no more reads
+	whole atomic.Bool // all of the body was read
+
+	mu      sync.Mutex // held while reading, which the transport may do at any time
+	chunks  io.Reader
+	expects bool // the client waits for 100 Continue
+	read    int64
+	began   time.Time
+}
+
+// frame takes the body's framing from the headers. Anything that two servers
+// could read differently is refused.
+func (u *upload) frame(header http.Header) *Fault {
+	lengths, encodings := header["Content-Length"], header["Transfer-Encoding"]
+	u.expects, u.began = strings.EqualFold(header.Get("Expect"), "100-continue"), time.Now()
+	switch {
+	case len(encodings) == 1 && len(lengths) == 0 && strings.EqualFold(encodings[0], "chunked"):
+		u.length, u.chunks = -1, httputil.NewChunkedReader(u.conn.in)
+		return nil
+	case len(encodings)+len(lengths) == 0:
+		u.complete()
+		return nil
+	case len(lengths) == 1 && len(encodings) == 0:
+		if length, err := strconv.ParseUint(lengths[0], 10, 63); err == nil {
+			if u.length = int64(length); length == 0 {
+				u.complete()
+			}
+			return nil
+		}
+	}
+	return BadRequest("invalid_http", "The request needs one Content-Length, or Transfer-Encoding: chunked, and not both.")
+}
+
+func (u *upload) Read(p []byte) (n int, err error) {
+	if u.whole.Load() {
+		return 0, io.EOF
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	// A client may pause for the timeout, but not trickle for ever.
+	deadline := u.began.Add(time.Duration(u.read/minRate) * time.Second)
+	if now := time.Now(); now.Before(deadline) {
+		deadline = now
+	}
+	_ = u.conn.SetReadDeadline(deadline.Add(u.conn.timeout))
+	if u.ended.Load() {
+		return 0, io.ErrClosedPipe
+	}
+	if u.expects {
+		u.expects = false
+		_, _ = u.conn.Write([]byte("HTTP/1.1 100 Continue\r\n\r\n")) // if this fails, so does the read
+	}
+	if u.chunks != nil {
+		if n, err = u.chunks.Read(p); errors.Is(err, io.EOF) {
+			err = skipTrailers(u.conn.in)
+		}
+	} else if n, err = u.conn.in.Read(p[:min(int64(len(p)), u.length-u.read)]); u.read+int64(n) == u.length {
+		err = io.EOF
+	} else if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	u.read += int64(n)
+	switch {
+	case errors.Is(err, io.EOF):
+		u.complete()
+	case isTimeout(err):
+		err = errClientTooSlow
+	case err != nil:
+		err = BadRequest("invalid_http", "The request's body was cut short or wrongly framed.")
+	}
+	return n, err
+}
+
+// skipTrailers returns io.EOF once it has passed the blank line that ends a chunked body.
+func skipTrailers(in *bufio.Reader) error {
+	for range 64 {
+		line, err := in.ReadSlice('\n')
+		if err != nil {
+			break
+		}
+		if string(line) == "\r\n" {
+			return io.EOF
+		}
+	}
+	return io.ErrUnexpectedEOF
+}
+
+func (u *upload) complete() {
+	u.whole.Store(true)
+	go u.watch()
+}
+
+// watch waits for the connection to close. A byte that arrives instead belongs
+// to the next request, and stays in the buffer.
+func (u *upload) watch() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.ended.Load() {
+		return
+	}
+	_ = u.conn.SetReadDeadline(time.Time{})
+	if u.ended.Load() { // end's interruption came before the line above
+		return
+	}
+	if _, err := u.conn.in.Peek(1); err != nil && !u.ended.Load() {
+		u.cancel(ErrClientLeft)
+	}
+}
+
+// end returns once nothing reads from the connection any more.
+func (u *upload) end() {
+	u.ended.Store(true)
+	if !u.mu.TryLock() {
+		u.conn.interrupt()
+		u.mu.Lock()
+	}
+	u.mu.Unlock()
+}
