@@ -16,14 +16,16 @@ func TestEnvelopesGiveTheInnermostError(t *testing.T) {
 	}
 	echo := quoted(strings.Repeat(`{"error":"Rate limit reached"} `, 20_000))
 	for name, body := range map[string]string{
-		"flat":           overflow,
-		"list":           `[{"error":` + overflow + `}]`,
-		"detail":         `{"detail":` + overflow + `}`,
-		"heading":        `{"error":"Bad Request",` + overflow[1:],
-		"LiteLLM twice":  liteLLM(liteLLM(`{"error":` + overflow + `}`)),
-		"six relays":     nested,
-		"after an echo":  `{"instructions":` + echo + `,"error":` + overflow + `}`,
-		"Python":         `openai.BadRequestError: Error code: 400 - {'error': {'message': 'Too much for us.', 'type': 'invalid_request_error', 'param': None, 'code': 'context_length_exceeded'}}`,
+		"flat":          overflow,
+		"list":          `[{"error":` + overflow + `}]`,
+		"detail":        `{"detail":` + overflow + `}`,
+		"heading":       `{"error":"Bad Request",` + overflow[1:],
+		"LiteLLM twice": liteLLM(liteLLM(`{"error":` + overflow + `}`)),
+		"six relays":    nested,
+		"after an echo": `{"instructions":` + echo + `,"error":` + overflow + `}`,
+		"Python":        `openai.BadRequestError: Error code: 400 - {'error': {'message': 'Too much for us.', 'type': 'invalid_request_error', 'param': None, 'code': 'context_length_exceeded'}}`,
+		"traceback": "Traceback (most recent call last):\n" + strings.Repeat("  File \"a.py\", line 1, in f\n    retry_on_rate_limit()\n", 50) +
+			"openai.BadRequestError: Error code: 400 - " + overflow,
 		"Python bytes":   `AnthropicException - b'{"error":` + overflow + `}'`,
 		"Node":           "APIError: 400 {\n  error: {\n    message: 'Too much for us.',\n    type: 'invalid_request_error',\n    code: 'context_length_exceeded'\n  }\n}",
 		"escaped in log": `level=error status 400: ` + strings.Trim(quoted(`{"error":`+overflow+`}`), `"`),

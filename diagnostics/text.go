@@ -27,6 +27,13 @@ var (
 // unwrapBody finds the layers of a whole body. JSON is read to its end, since
 // the error may follow a long echo of the request.
 func unwrapBody(body string) layers {
+	if strings.HasPrefix(body, "Traceback (most recent call last):") {
+		// Python prints the error after the last line of code, which is indented.
+		_, body, _ = strings.Cut(body[strings.LastIndex(body, "\n  File ")+1:], "\n")
+		for strings.HasPrefix(body, " ") {
+			_, body, _ = strings.Cut(body, "\n")
+		}
+	}
 	if !jsonOpening.MatchString(cut(body, 256)) {
 		return unwrapText(nil, body)
 	}

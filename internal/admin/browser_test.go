@@ -40,7 +40,7 @@ func browse(t *testing.T, url string, flags ...string) string {
 
 func screenshot(t *testing.T, url, path string, flags ...string) image.Image {
 	t.Helper()
-	browse(t, url, append(flags, "--window-size=1240,1264", "--screenshot="+path)...)
+	browse(t, url, append(flags, "--window-size=1240,1277", "--screenshot="+path)...)
 	file, err := os.Open(path)
 	if err != nil {
 		t.Fatal(err)

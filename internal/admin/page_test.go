@@ -45,7 +45,7 @@ func busyHour(t *testing.T, target string) (page *httptest.ResponseRecorder) {
 	synctest.Test(t, func(*testing.T) {
 		random := rand.New(rand.NewPCG(1, 2))
 		time.Sleep(14*time.Hour + 7*time.Minute)
-		m := diagnostics.NewMonitor("dev", []string{"detach_id", "add_missing_output"})
+		m := diagnostics.NewMonitor("dev", []string{"detach_id"})
 		for minute := range 60 {
 			time.Sleep(time.Minute)
 			for _, s := range sources {
