@@ -59,6 +59,10 @@ func (m *EventMaker) Completion(item string, usage Usage) string {
 // Failure returns an error event, with its fields both flat and nested since
 // clients read one or the other, and then response.failed.
 func (m *EventMaker) Failure(e Error) string {
-	return m.event(EventError, ","+e.fields()+`,"error":`+e.object()) +
-		m.event(EventFailed, `,"response":`+m.response("failed", "[]", e.object(), "null"))
+	return m.event(EventError, ","+e.fields()+`,"error":`+e.object()) + m.Failed(e)
+}
+
+// Failed returns response.failed.
+func (m *EventMaker) Failed(e Error) string {
+	return m.event(EventFailed, `,"response":`+m.response("failed", "[]", e.object(), "null"))
 }

@@ -3,6 +3,7 @@ package responses
 import (
 	"iter"
 	"strconv"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -86,6 +87,22 @@ func (v Value) Str() string {
 		return ""
 	}
 	return unquote(v.Raw(), v.node().spelling)
+}
+
+// TextSize returns about len(v.Str()), without decoding the string.
+func (v Value) TextSize() int {
+	if !v.IsString() {
+		return 0
+	}
+	raw, how := v.Raw(), v.node().spelling
+	size := len(raw) - len(`""`)
+	if how&escaped != 0 {
+		size -= strings.Count(raw, `\`)
+	}
+	if how&optional != 0 {
+		size -= 2 * strings.Count(raw, `\u`)
+	}
+	return max(size, 0)
 }
 
 // Int returns a number's whole part, and 0 for any other value.

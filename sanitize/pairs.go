@@ -59,7 +59,9 @@ func addMissingOutputs(p *pass) {
 	end := 0
 	for _, at := range p.looseItems((*responses.Item).IsCall) {
 		if it := p.items[at]; it.Type == responses.ComputerCall {
-			p.replace(at, asFunctionCall(it)) // its own output is a screenshot, and a blank one misleads
+			// Its own output is a screenshot, and a blank one misleads. Under
+			// its old id, it could pair with another computer call's output.
+			p.replace(at, functionCall(it, hashedCallID(it.CallID), fieldsOf(it, "")))
 		} else {
 			p.found(it.Origin)
 		}

@@ -1,6 +1,8 @@
 package sanitize
 
 import (
+	"encoding/base64"
+	"encoding/binary"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -55,6 +57,25 @@ func (m Marks) Has(text string) bool {
 	}
 	_, found := slices.BinarySearch(m, xxh3.HashString(text))
 	return found
+}
+
+// MarshalText writes the hashes in base64. Lessons are read on every turn, and
+// this is much quicker to read than a JSON array.
+func (m Marks) MarshalText() ([]byte, error) {
+	packed := make([]byte, 0, 8*len(m))
+	for _, hash := range m {
+		packed = binary.BigEndian.AppendUint64(packed, hash)
+	}
+	return base64.StdEncoding.AppendEncode(nil, packed), nil
+}
+
+// UnmarshalText reads what MarshalText wrote.
+func (m *Marks) UnmarshalText(text []byte) error {
+	packed, err := base64.StdEncoding.AppendDecode(nil, text)
+	for *m = make(Marks, 0, len(packed)/8); len(packed) >= 8; packed = packed[8:] {
+		*m = append(*m, binary.BigEndian.Uint64(packed))
+	}
+	return err
 }
 
 // marked returns the union of one set from every remedy.
