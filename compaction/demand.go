@@ -1,0 +1,128 @@
+package compaction
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/turnmend/turnmend/responses"
+)
+
+// Due reports whether the history has grown enough for a cut that pays for
+// the prompt cache that it breaks.
+func (t *Turn) Due() bool {
+	g := t.goal(AtThreshold)
+	return g.window > 0 && t.size() >= g.start && newPlan(t, g).worthwhile()
+}
+
+// Advance starts work on the next checkpoint, if one is due, and returns at
+// once. Call it when the provider has accepted the request, so that a summary
+// finds the history in the provider's cache.
+func (t *Turn) Advance() {
+	if t.Due() && t.running() == nil && !t.backingOff() {
+		t.start(AtThreshold)
+	}
+}
+
+// Fits reports whether the request is thought to fit the window.
+func (t *Turn) Fits() bool { return t.window() == 0 || t.size() <= t.window() }
+
+// Fit waits for a checkpoint that makes the request fit. Its error is an
+// Outcome or the context's. Only the provider knows for sure what fits, so
+// after an Outcome the request is still worth sending.
+func (t *Turn) Fit(ctx context.Context) error {
+	_, err := t.await(ctx, AtOverflow, t.Fits)
+	return err
+}
+
+// Overflowed tells the turn that the provider found its request too long, with
+// the window and the size if the provider stated them, and waits as Fit does.
+// It returns the window to remember, or 0 if it has no better one than it was given.
+func (t *Turn) Overflowed(ctx context.Context, window, size int) (learnt int, _ error) {
+	// With no count to go by, a known window is more likely right than our estimate.
+	sure := window > 0 || t.anchor.counted > 0 || t.window() == 0
+	if size <= 0 {
+		size = max(t.size(), window)
+	}
+	if window <= 0 {
+		window = max(size*9/10, t.facts.accepted)
+		if t.window() > 0 {
+			window = min(window, t.window())
+		}
+	}
+	if size <= window { // the estimate was low, or the reply needs the rest
+		size = window + window/20
+	}
+	if sure && window != t.window() {
+		learnt = window
+	}
+	t.options.Window = max(window, 1)
+	t.anchor = anchor{t.base.key, t.fixed + t.viewed, size}
+	t.facts.density = float64(size) / float64(max(t.anchor.guess, 1))
+	return learnt, t.Fit(ctx)
+}
+
+// Compact returns a short form of the whole history, for a client that asked
+// for one, and the tokens spent on it. If a checkpoint has made the history
+// short already, it returns at once.
+func (t *Turn) Compact(ctx context.Context) ([]*responses.Item, responses.Usage, error) {
+	usage, err := t.await(ctx, ByClient, func() bool {
+		if t.base.length == 0 {
+			return false
+		}
+		return t.size() < t.goal(AtThreshold).start || t.base.length == len(t.history.items) && t.Fits()
+	})
+	if err != nil && !errors.Is(err, NoGain) {
+		return nil, usage, err
+	}
+	if usage == (responses.Usage{}) {
+		usage.Input = max(t.size(), 1) // clients take a reply with no count for a failure
+	}
+	return slices.Concat(t.history.lead, itemsOf(t.view)), usage, nil
+}
+
+// await works, or waits for others' work, until done or a failure.
+func (t *Turn) await(ctx context.Context, trigger Trigger, done func() bool) (usage responses.Usage, _ error) {
+	limited, cancel := context.WithTimeoutCause(ctx, t.engine.maxWait, StillAtWork)
+	defer cancel()
+	for !done() {
+		if len(t.history.items) < 2 {
+			return usage, NoGain
+		}
+		j, ours := t.running(), false
+		if j == nil {
+			j, ours = t.start(trigger), true
+		}
+		select {
+		case <-j.done:
+		case <-limited.Done():
+			return usage, context.Cause(limited)
+		}
+		if ours {
+			usage = usage.Plus(j.usage)
+		}
+		if j.made != nil && j.madeAt.length >= t.base.length {
+			t.use(j.madeAt, j.made)
+			continue
+		}
+		switch moved, _ := t.lookUp(limited); { // if the store is down, the next job says so
+		case moved || !ours:
+		case j.outcome == Busy || j.outcome == ClaimHeld:
+			sleep(limited, pollEvery)
+		default:
+			return usage, j.outcome
+		}
+	}
+	return usage, nil
+}
+
+// pollEvery is how often a turn that must wait asks after another's work.
+const pollEvery = 200 * time.Millisecond
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}

@@ -1,0 +1,115 @@
+package compaction
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"strings"
+
+	"github.com/turnmend/turnmend/responses"
+)
+
+const (
+	keySize = 16
+	// A checkpoint never changes, so a prefix that must be compacted further
+	// gets another under the next rank.
+	ranks = 4
+	// Higher ranks are looked for at so many of the newest prefixes, and at
+	// the prefix of a checkpoint that was found.
+	rankedPrefixes = 4
+)
+
+// A history is a client's items and the keys of their prefixes.
+type history struct {
+	lead     []*responses.Item // instructions at the start; they are forwarded as they come
+	items    []*responses.Item
+	trigger  []*responses.Item // a final compaction_trigger
+	prefixes []prefix          // those that could have been a whole request, shortest first
+	keys     []string          // the prefixes' keys
+}
+
+// A prefix is the first length items.
+type prefix struct {
+	length int
+	rank   int
+	key    string
+}
+
+func (p prefix) next() prefix {
+	return prefix{p.length, p.rank + 1, p.key[:keySize] + string(rune('0'+p.rank+1))}
+}
+
+func isLead(it *responses.Item) bool {
+	return it.IsInstruction() || it.Type == responses.AdditionalTools
+}
+
+func leadLength(items []*responses.Item) int {
+	length := 0
+	for length < len(items) && isLead(items[length]) {
+		length++
+	}
+	return length
+}
+
+// newHistory hashes the items in a chain: a fast, seeded hash of each item,
+// and SHA-256 over those.
+func newHistory(scope string, request *responses.Request) history {
+	all := request.Items()
+	start, end := leadLength(all), len(all)
+	if request.EndsInTrigger() {
+		end--
+	}
+	h := history{lead: all[:start], items: all[start:end], trigger: all[end:]}
+
+	seed := sha256.Sum256([]byte("turnmend chain 1\x00" + scope))
+	hasher, chain := responses.Hasher{Seed: binary.LittleEndian.Uint64(seed[:])}, sha256.New()
+	chain.Write(seed[:])
+	var keys strings.Builder // one allocation for all of them
+	keys.Grow(len(h.items) * keySize)
+	scratch := make([]byte, 0, sha256.Size)
+	h.prefixes, h.keys = make([]prefix, 0, len(h.items)/2+1), make([]string, 0, len(h.items)/2+1)
+	for at, it := range h.items {
+		digest := hasher.Item(it)
+		chain.Write(append(scratch, digest[:]...))
+		if at+1 < len(h.items) && (h.items[at+1].IsOutput() || it.ByModel() && h.items[at+1].ByModel()) {
+			continue
+		}
+		keys.Write(chain.Sum(scratch)[:keySize])
+		key := keys.String()[keys.Len()-keySize:]
+		h.prefixes, h.keys = append(h.prefixes, prefix{length: at + 1, key: key}), append(h.keys, key)
+	}
+	return h
+}
+
+func (h *history) whole() prefix { return h.prefixes[len(h.prefixes)-1] }
+
+// keysFrom returns the keys of the prefixes that are at least a length.
+func (h *history) keysFrom(length int) []string {
+	at := len(h.prefixes)
+	for at > 0 && h.prefixes[at-1].length >= length {
+		at--
+	}
+	return h.keys[at:]
+}
+
+// after returns where a checkpoint that is newer than base could be, oldest first.
+func (h *history) after(base prefix) []prefix {
+	places := make([]prefix, 0, len(h.keysFrom(base.length))+(1+rankedPrefixes)*ranks)
+	higher := func(p prefix) {
+		for p.rank+1 < ranks {
+			p = p.next()
+			places = append(places, p)
+		}
+	}
+	if base.length > 0 {
+		higher(base)
+	}
+	for at, p := range h.prefixes {
+		if p.length <= base.length {
+			continue
+		}
+		if places = append(places, p); at+rankedPrefixes >= len(h.prefixes) {
+			higher(p)
+		}
+	}
+	return places
+}
