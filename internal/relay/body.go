@@ -100,7 +100,10 @@ func (b *Body) Charge(bytes int) *Fault {
 	return nil
 }
 
-// Release gives the memory back, once the transport has let go of it too.
+// Hold keeps the memory until one more Release.
+func (b *Body) Hold() { b.holders.Add(1) }
+
+// Release gives the memory back, once every holder has let go of it.
 func (b *Body) Release() {
 	if b.holders.Add(-1) == 0 {
 		b.budget.used.Add(-int64(b.charged))
@@ -119,7 +122,7 @@ type pieceReader struct {
 
 func newPieceReader(pieces []string, holding *Body) (_ *pieceReader, length int64) {
 	if holding != nil {
-		holding.holders.Add(1)
+		holding.Hold()
 	}
 	for _, piece := range pieces {
 		length += int64(len(piece))

@@ -56,6 +56,14 @@ func (c *Call) Upgrade() string {
 // handler has returned. The last to be deferred runs first.
 func (c *Call) Defer(f func()) { c.deferred = append(c.deferred, f) }
 
+// Go runs f in a goroutine whose panic, like the handler's, is only logged.
+func (c *Call) Go(f func()) {
+	go func() {
+		defer c.server.contain(func() {})
+		f()
+	}()
+}
+
 // SetHeader sets a header of ours on the reply.
 func (c *Call) SetHeader(name, value string) { c.reply.Header.Set(name, value) }
 

@@ -1,7 +1,9 @@
 package relay
 
 import (
+	"bytes"
 	"io"
+	"net/http"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -49,4 +51,14 @@ func (d *decoder) Read(p []byte) (int, error) {
 		d.plain = plain
 	}
 	return d.plain.Read(p)
+}
+
+// Readable returns the start of a body as plain text, whatever its encoding.
+func Readable(header http.Header, start []byte) []byte {
+	encoding := header.Get("Content-Encoding")
+	if !decodable(encoding) {
+		return start
+	}
+	plain, _ := io.ReadAll(io.LimitReader(newDecoder(encoding, io.NopCloser(bytes.NewReader(start))), 1<<20)) // a part will do
+	return plain
 }

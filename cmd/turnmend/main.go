@@ -1,0 +1,58 @@
+// Command turnmend is a reverse proxy for Responses-style model endpoints.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/alecthomas/kong"
+)
+
+const description = `A reverse proxy for Responses-style model endpoints. It mends histories that a provider would reject, compacts long ones without making the agent wait, and turns rejections into diagnostics and metrics.
+
+Examples:
+
+	turnmend demo
+	turnmend serve --upstream https://api.openai.com/v1 --context-window 272000
+	turnmend serve --config turnmend.yaml
+	turnmend check --profile azure request.json
+	echo "No tool output found for function call call_1." | turnmend explain`
+
+type commands struct {
+	Serve   serveCommand   `cmd:"" help:"Run the proxy."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+// A terminal is a command's standard input and outputs.
+type terminal struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+// errFindings ends a command that has said all there is to say with status 1.
+var errFindings = errors.New("there are findings")
+
+func main() { os.Exit(run(os.Args[1:], terminal{os.Stdin, os.Stdout, os.Stderr})) }
+
+// run returns the exit status: 1 for findings, 2 for a failure.
+func run(args []string, term terminal) int {
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parser := kong.Must(&commands{}, kong.Name("turnmend"), kong.Description(description), kong.DefaultEnvars("TURNMEND"),
+		kong.Writers(term.out, term.err), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	command, err := parser.Parse(args)
+	if err == nil {
+		err = command.Run(term)
+	}
+	switch {
+	case errors.Is(err, errFindings):
+		return 1
+	case err != nil:
+		fmt.Fprintln(term.err, "turnmend:", err)
+		return 2
+	}
+	return 0
+}

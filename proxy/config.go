@@ -1,0 +1,94 @@
+package proxy
+
+import (
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/turnmend/turnmend/compaction"
+	"github.com/turnmend/turnmend/responses"
+	"github.com/turnmend/turnmend/sanitize"
+)
+
+// What a zero field of a Config, an Upstream or Options stands for.
+const (
+	DefaultMaxBody        = 64 << 20
+	DefaultBodyBudget     = 512 << 20
+	DefaultClientTimeout  = time.Minute
+	DefaultConnectTimeout = 10 * time.Second
+	DefaultHeaderTimeout  = time.Hour // a reply that is not streamed starts when the model has finished
+	DefaultIdleTimeout    = 15 * time.Minute
+)
+
+// A Config is what can change while a proxy runs.
+type Config struct {
+	Upstreams  []Upstream
+	MaxBody    int   // bytes of one request, after decompression
+	BodyBudget int64 // bytes of all requests in flight
+}
+
+// An Upstream is one provider, and how its requests are treated.
+type Upstream struct {
+	Name    string // the label in metrics and logs
+	Prefix  string // of the paths that go here; it is removed. "" takes the rest
+	URL     *url.URL
+	Profile responses.Profile
+	// Report counts what would be done, and changes nothing. Our own
+	// compaction items are still opened, and existing checkpoints applied.
+	Report bool
+
+	IDs             sanitize.IDPolicy
+	RulesOff        []string
+	RequireTools    []string
+	SummaryPatterns []*regexp.Regexp
+
+	NoCompaction bool
+	Compaction   compaction.Settings
+	Window       int            // tokens, for models that Windows lacks; 0 learns it
+	Windows      map[string]int // by model; a name that ends in * is a prefix
+	SummaryModel string
+
+	RootCAs                                    *x509.CertPool // nil for the system's
+	ConnectTimeout, HeaderTimeout, IdleTimeout time.Duration
+}
+
+// Validate reports the first thing that New or Reload would refuse.
+func (c Config) Validate() error {
+	if len(c.Upstreams) == 0 {
+		return errors.New("there is no upstream")
+	}
+	names, prefixes := map[string]bool{}, map[string]bool{}
+	for _, u := range c.Upstreams {
+		switch prefix := strings.TrimRight(u.Prefix, "/"); {
+		case u.Name == "" || names[u.Name]:
+			return fmt.Errorf("upstream %q: each upstream needs a name of its own", u.Name)
+		case u.URL == nil || u.URL.Host == "" || u.URL.Scheme != "http" && u.URL.Scheme != "https":
+			return fmt.Errorf("upstream %q: the URL must start with http:// or https://", u.Name)
+		case u.URL.User != nil:
+			return fmt.Errorf("upstream %q: the URL must hold no credentials, since each client's own are passed on", u.Name)
+		case prefix != "" && prefix[0] != '/' || prefixes[prefix]:
+			return fmt.Errorf("upstream %q: each upstream needs a path prefix of its own, starting with a slash", u.Name)
+		default:
+			names[u.Name], prefixes[prefix] = true, true
+		}
+	}
+	return nil
+}
+
+// window returns the configured window of a model, or 0.
+func (u *Upstream) window(model string) int {
+	if window, ok := u.Windows[model]; ok {
+		return window
+	}
+	window, longest := u.Window, -1
+	for pattern, tokens := range u.Windows {
+		if prefix, ok := strings.CutSuffix(pattern, "*"); ok && len(prefix) > longest && strings.HasPrefix(model, prefix) {
+			window, longest = tokens, len(prefix)
+		}
+	}
+	return window
+}

@@ -1,0 +1,168 @@
+// Package proxy is the reverse proxy: it takes each request through
+// compaction, sanitizing and healing, and relays the provider's answer.
+// exchange.go tells the story of one request.
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/turnmend/turnmend/compaction"
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/heal"
+	"github.com/turnmend/turnmend/internal/relay"
+	"github.com/turnmend/turnmend/sanitize"
+)
+
+// Options are what a proxy keeps for its whole life.
+type Options struct {
+	Store compaction.Store // holds checkpoints and lessons; required
+	// Keys seal compaction items: the first seals, and all open. They must
+	// outlast the process. With none, the proxy seals nothing.
+	Keys    [][]byte
+	Monitor *diagnostics.Monitor // from NewMonitor
+	Log     *slog.Logger
+	// ClientTimeout is how long a client may stall while it sends or receives.
+	ClientTimeout time.Duration
+}
+
+// A Proxy serves clients on any number of listeners.
+type Proxy struct {
+	server  *relay.Server
+	budget  relay.Budget
+	parsing chan struct{} // an index is counted against the budget only once it is built
+	lessons *heal.Book
+	engine  *compaction.Engine
+	sealer  *compaction.Sealer
+	monitor *diagnostics.Monitor
+	log     *slog.Logger
+
+	routing  atomic.Pointer[routing]
+	draining atomic.Bool
+}
+
+// A routing is one Config in force. An exchange keeps the one that it began with.
+type routing struct {
+	routes  []*route // longest prefix first
+	maxBody int
+}
+
+type route struct {
+	Upstream
+	client  *relay.Upstream
+	metrics *diagnostics.Upstream
+	scope   string // tells this upstream's checkpoints and lessons from others'
+}
+
+// Edits that are counted like rules.
+const (
+	repairUnseal       = "unseal"
+	repairRequireTools = "require_tools"
+)
+
+// NewMonitor returns a monitor that knows the proxy's repairs by name.
+func NewMonitor(version string) *diagnostics.Monitor {
+	names := []string{repairUnseal, repairRequireTools}
+	for _, rule := range sanitize.Rules() {
+		names = append(names, rule.Name)
+	}
+	return diagnostics.NewMonitor(version, names)
+}
+
+// New returns a proxy that is ready to Serve.
+func New(config Config, options Options) (_ *Proxy, err error) {
+	if options.Store == nil {
+		return nil, errors.New("there is no store")
+	}
+	p := &Proxy{
+		parsing: make(chan struct{}, runtime.GOMAXPROCS(0)), lessons: heal.NewBook(options.Store),
+		monitor: options.Monitor, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
+	}
+	if p.monitor == nil {
+		p.monitor = NewMonitor("")
+	}
+	if len(options.Keys) > 0 {
+		if p.sealer, err = compaction.NewSealer(options.Keys...); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.Reload(config); err != nil {
+		return nil, err
+	}
+	p.engine = compaction.New(options.Store)
+	p.server = relay.NewServer(p.handle, cmp.Or(options.ClientTimeout, DefaultClientTimeout), p.log)
+	p.monitor.BodyBytes(p.budget.Used)
+	return p, nil
+}
+
+// Reload puts a config in force for new requests. Open ones go on as they began.
+func (p *Proxy) Reload(config Config) error {
+	if err := config.Validate(); err != nil {
+		return err
+	}
+	next := &routing{maxBody: cmp.Or(config.MaxBody, DefaultMaxBody)}
+	for _, u := range config.Upstreams {
+		u.Prefix = strings.TrimRight(u.Prefix, "/")
+		next.routes = append(next.routes, &route{
+			Upstream: u, metrics: p.monitor.Upstream(u.Name), scope: u.Name + "\x00" + u.URL.Host + u.URL.Path,
+			client: relay.NewUpstream(u.URL, u.RootCAs, relay.Timeouts{
+				Connect: cmp.Or(u.ConnectTimeout, DefaultConnectTimeout),
+				Header:  cmp.Or(u.HeaderTimeout, DefaultHeaderTimeout),
+				Idle:    cmp.Or(u.IdleTimeout, DefaultIdleTimeout),
+			}),
+		})
+	}
+	slices.SortFunc(next.routes, func(a, b *route) int { return len(b.Prefix) - len(a.Prefix) })
+	// The largest body must fit beside the buffer that it grew from, and its index.
+	p.budget.SetLimit(max(cmp.Or(config.BodyBudget, DefaultBodyBudget), 3*int64(next.maxBody)+1<<20))
+	p.routing.Swap(next).close()
+	return nil
+}
+
+func (r *routing) close() {
+	if r != nil {
+		for _, route := range r.routes {
+			route.client.Close()
+		}
+	}
+}
+
+// find returns the route for a request's target, and the target without the route's prefix.
+func (r *routing) find(target string) (*route, string) {
+	for _, route := range r.routes {
+		if route.Prefix == "" {
+			return route, target
+		}
+		if rest, ok := relay.CutPrefix(target, route.Prefix); ok {
+			return route, "/" + strings.TrimPrefix(rest, "/")
+		}
+	}
+	return nil, ""
+}
+
+// Serve accepts connections until Shutdown.
+func (p *Proxy) Serve(listener net.Listener) error { return p.server.Serve(listener) }
+
+// Ready reports whether the proxy is not draining. It says nothing of the
+// store or the providers: taking a replica out would mend neither.
+func (p *Proxy) Ready() bool { return !p.draining.Load() }
+
+// Shutdown stops taking requests, and waits for open ones and for summaries
+// that are being paid for. When ctx ends first, it breaks them off and
+// returns an error.
+func (p *Proxy) Shutdown(ctx context.Context) error {
+	p.draining.Store(true)
+	err := p.server.Shutdown(ctx)
+	p.engine.Close(ctx)
+	p.lessons.Close()
+	p.routing.Load().close()
+	return err
+}
