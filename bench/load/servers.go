@@ -1,0 +1,98 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"time"
+)
+
+// The command runs itself as the upstream and as the Go proxy, so that each is
+// a process of its own. The variable holds the role.
+const (
+	roleVariable     = "LOAD_BENCHMARK_ROLE"
+	roleUpstream     = "upstream"
+	roleReverseProxy = "reverseproxy"
+)
+
+// play serves on the address args[0]. A proxy's upstream is args[1].
+func play(role string, args []string) error {
+	switch {
+	case role == roleUpstream && len(args) == 1:
+		return http.ListenAndServe(args[0], http.HandlerFunc(answer))
+	case role == roleReverseProxy && len(args) == 2:
+		return http.ListenAndServe(args[0], reverseProxy(args[1]))
+	}
+	return fmt.Errorf("%s=%s with %d arguments is no role", roleVariable, role, len(args))
+}
+
+func reverseProxy(upstream string) http.HandlerFunc {
+	proxy := &httputil.ReverseProxy{
+		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: upstream}) },
+		Transport: &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true},
+	}
+	return func(w http.ResponseWriter, r *http.Request) {
+		// Otherwise a quick reply closes the request's body under the transport, which then cuts the stream.
+		_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/1 supports it
+		proxy.ServeHTTP(w, r)
+	}
+}
+
+// replyHeader names the reply that is wanted, so that the upstream need not parse.
+const replyHeader = "X-Load-Reply"
+
+const (
+	bytesPerToken  = 4
+	streamedDeltas = 20
+	pacedDeltas    = 300
+	pace           = 2 * time.Millisecond
+
+	completedMark = `"status":"completed"`
+	response      = `{"id":"resp_1","object":"response",` + completedMark + `,"output":[{"type":"message","id":"msg_1","role":"assistant",` +
+		`"content":[{"type":"output_text","text":"The tests pass now."}]}],"usage":{"input_tokens":%d,"output_tokens":5}}`
+	openingEvent = "event: response.created\n" +
+		`data: {"type":"response.created","response":{"id":"resp_1","status":"in_progress","output":[]}}` + "\n\n"
+	deltaEvent = "event: response.output_text.delta\n" +
+		`data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":0,"content_index":0,"delta":" word"}` + "\n\n"
+	closingEvent = "event: response.completed\n" + `data: {"type":"response.completed","response":` + response + "}\n\n"
+)
+
+// answer is the upstream. Its token count follows the size of what it was
+// sent, as compaction needs it to.
+func answer(w http.ResponseWriter, r *http.Request) {
+	size, err := io.Copy(io.Discard, r.Body)
+	if err != nil {
+		return
+	}
+	want, tokens := reply(r.Header.Get(replyHeader)), size/bytesPerToken
+	if want == whole {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, response, tokens)
+		return
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	send := func(event string) {
+		_, _ = io.WriteString(w, event) // the client reports a stream that is cut
+		w.(http.Flusher).Flush()
+	}
+	send(openingEvent)
+	switch want {
+	case held:
+		send(deltaEvent)
+		<-r.Context().Done()
+	case paced:
+		for range pacedDeltas {
+			time.Sleep(pace)
+			send(deltaEvent)
+		}
+	default:
+		for range streamedDeltas {
+			send(deltaEvent)
+		}
+	}
+	fmt.Fprintf(w, closingEvent, tokens)
+}
