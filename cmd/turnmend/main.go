@@ -8,20 +8,27 @@ import (
 	"os"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/turnmend/turnmend/cmd/turnmend/internal/config"
 )
 
 const description = `A reverse proxy for Responses-style model endpoints. It mends histories that a provider would reject, compacts long ones without making the agent wait, and turns rejections into diagnostics and metrics.
 
+Each flag is also an environment variable: --context-window is TURNMEND_CONTEXT_WINDOW.
+
 Examples:
 
 	turnmend demo
-	turnmend serve --upstream https://api.openai.com/v1 --context-window 272000
+	turnmend serve --upstream https://api.openai.com/v1 --context-window 272k
 	turnmend serve --config turnmend.yaml
 	turnmend check --profile azure request.json
 	echo "No tool output found for function call call_1." | turnmend explain`
 
 type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the proxy."`
+	Check   checkCommand   `cmd:"" help:"Print what would be changed in a request, and why."`
+	Explain explainCommand `cmd:"" help:"Say what a provider's error means, and what to do."`
+	Unseal  unsealCommand  `cmd:"" help:"Turn turnmend's compaction items in a request into plain history."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
@@ -41,9 +48,7 @@ func run(args []string, term terminal) int {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	parser := kong.Must(&commands{}, kong.Name("turnmend"), kong.Description(description), kong.DefaultEnvars("TURNMEND"),
-		kong.Writers(term.out, term.err), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
-	command, err := parser.Parse(args)
+	command, err := newParser(term).Parse(args)
 	if err == nil {
 		err = command.Run(term)
 	}
@@ -51,8 +56,14 @@ func run(args []string, term terminal) int {
 	case errors.Is(err, errFindings):
 		return 1
 	case err != nil:
-		fmt.Fprintln(term.err, "turnmend:", err)
+		fmt.Fprintln(term.err, "turnmend:", printable(err.Error()))
 		return 2
 	}
 	return 0
+}
+
+func newParser(term terminal) *kong.Kong {
+	return kong.Must(&commands{}, kong.Name("turnmend"), kong.Description(description),
+		kong.Resolvers(kong.ResolverFunc(fromEnvironment)), kong.Vars(config.HelpValues()),
+		kong.Writers(term.out, term.err), kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}))
 }

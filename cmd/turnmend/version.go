@@ -11,6 +11,8 @@ var release string
 
 type versionCommand struct{}
 
+func (versionCommand) Help() string { return "Examples:\n\n\tturnmend version" }
+
 func (versionCommand) Run(term terminal) error {
 	_, err := fmt.Fprintf(term.out, "turnmend %s (%s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return err

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/turnmend/turnmend/cmd/turnmend/internal/config"
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/responses"
+	"github.com/turnmend/turnmend/sanitize"
+)
+
+type checkCommand struct {
+	Profile        config.Profile   `default:"generic" placeholder:"NAME" help:"The provider's dialect: ${profiles}. Default: ${default}."`
+	IDs            config.IDPolicy  `name:"ids" default:"${ids}" placeholder:"auto|strip|keep" help:"When items lose their ids. Default: ${ids}."`
+	RulesOff       []config.Rule    `placeholder:"RULE" help:"Rules to leave out."`
+	RequireTools   []config.Name    `placeholder:"TOOL" help:"Tools that a turn must offer."`
+	Summary        bool             `help:"Treat it as a summary request, as the header X-Turnmend-Purpose would."`
+	SummaryPattern []config.Pattern `sep:"none" placeholder:"REGEXP" help:"A pattern that marks a summary request. It can be repeated."`
+	JSON           bool             `name:"json" help:"Print the findings as JSON."`
+	Fix            bool             `help:"Write the mended request. If that goes to standard output, the findings go to standard error."`
+	requestFiles
+}
+
+func (*checkCommand) Help() string {
+	return `The exit status is 0 if the request needs nothing, 1 if there are findings, also with --fix, and 2 on failure.
+
+Examples:
+
+	turnmend check --profile azure request.json
+	turnmend check --fix request.json --output request.json
+	turnmend check --json --require-tools query_orders < request.json.gz`
+}
+
+// A report is what check found. Its JSON is for other programs.
+type report struct {
+	Profile  string           `json:"profile"`
+	Kind     diagnostics.Kind `json:"kind"`
+	Items    int              `json:"items"`
+	Findings []finding        `json:"findings"`
+}
+
+type finding struct {
+	Index       *int   `json:"index"` // in the input; null for the request as a whole
+	Type        string `json:"type,omitempty"`
+	Rule        string `json:"rule"`
+	Explanation string `json:"explanation"`
+	Fixable     bool   `json:"fixable"`
+}
+
+func (c *checkCommand) Run(term terminal) error {
+	if c.Output != "" && !c.Fix {
+		return errors.New("--output takes the mended request: add --fix")
+	}
+	request, err := c.read(term)
+	if err != nil {
+		return err
+	}
+	mended, r := c.check(request)
+	findingsTo := term.out
+	if c.Fix {
+		if err := c.write(term, mended); err != nil {
+			return err
+		}
+		if c.toStandardOutput() {
+			findingsTo = term.err
+		}
+	}
+	if c.JSON {
+		err = writeJSON(findingsTo, r)
+	} else {
+		err = r.print(findingsTo, c.Fix)
+	}
+	if err == nil && len(r.Findings) > 0 {
+		return errFindings
+	}
+	return err
+}
+
+// check does what the proxy does to a request that it has no lessons or checkpoint for.
+func (c *checkCommand) check(request *responses.Request) (*responses.Request, report) {
+	r := report{Profile: string(c.Profile), Kind: c.kind(request), Items: len(request.Items()), Findings: []finding{}}
+	profile, _ := responses.ProfileNamed(r.Profile)
+	options := sanitize.Options{Profile: profile, IDs: sanitize.IDPolicy(c.IDs), Off: config.Strings(c.RulesOff)}
+	if r.Kind == diagnostics.KindSummary {
+		options.Purpose = sanitize.Summary
+	}
+	if missing := sanitize.MissingTools(request, config.Strings(c.RequireTools)); len(missing) > 0 && r.Kind == diagnostics.KindTurn {
+		r.Findings = append(r.Findings, finding{Rule: "require_tools", Explanation: "Refuses a turn that does not offer " + strings.Join(missing, ", ") + "."})
+	}
+	if request.HistoryOnServer() && profile.Has(responses.IgnoresServerHistory) {
+		r.Findings = append(r.Findings, finding{
+			Rule: string(diagnostics.PreviousResponseUnsupported), Explanation: "Refuses a request whose history is on the server, since this provider keeps none.",
+		})
+	}
+
+	docs := map[string]string{}
+	for _, rule := range sanitize.Rules() {
+		docs[rule.Name] = rule.Doc
+	}
+	mended, edits := sanitize.Apply(request, options)
+	slices.SortStableFunc(edits, func(a, b sanitize.Finding) int { return cmp.Compare(a.Item, b.Item) })
+	for _, edit := range edits {
+		f := finding{Rule: edit.Rule, Explanation: docs[edit.Rule], Fixable: true}
+		if edit.Item >= 0 {
+			f.Index, f.Type = &edit.Item, fmt.Sprintf("%.64s", request.Items()[edit.Item].Type)
+		}
+		r.Findings = append(r.Findings, f)
+	}
+	return mended, r
+}
+
+func (c *checkCommand) kind(request *responses.Request) diagnostics.Kind {
+	var patterns []*regexp.Regexp
+	for _, pattern := range c.SummaryPattern {
+		patterns = append(patterns, pattern.Regexp)
+	}
+	switch {
+	case request.EndsInTrigger():
+		return diagnostics.KindCompact
+	case c.Summary || sanitize.IsSummary(request, nil, patterns):
+		return diagnostics.KindSummary
+	}
+	return diagnostics.KindTurn
+}
+
+func (r report) print(to io.Writer, fixed bool) error {
+	w, fixable := bufio.NewWriter(to), 0
+	for _, f := range r.Findings {
+		place := "request"
+		if f.Index != nil { // the type is the file's text
+			place = strings.TrimSpace(fmt.Sprintf("input[%d] %s", *f.Index, strings.Trim(strconv.Quote(f.Type), `"`)))
+		}
+		if fmt.Fprintf(w, "%s: %s\n    %s\n", place, f.Rule, f.Explanation); f.Fixable {
+			fixable++
+		}
+	}
+	fmt.Fprintf(w, "%s in a %s request of %s, for the %s profile.", count(len(r.Findings), "finding"), r.Kind, count(r.Items, "item"), r.Profile)
+	switch {
+	case fixable > 0 && fixed:
+		fmt.Fprintf(w, " Mended %d.", fixable)
+	case fixable > 0:
+		fmt.Fprintf(w, " --fix mends %d.", fixable)
+	}
+	fmt.Fprintln(w)
+	return w.Flush()
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
