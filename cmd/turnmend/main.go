@@ -26,6 +26,7 @@ Examples:
 
 type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the proxy."`
+	Demo    demoCommand    `cmd:"" help:"Show what it does, offline, against a simulated provider."`
 	Check   checkCommand   `cmd:"" help:"Print what would be changed in a request, and why."`
 	Explain explainCommand `cmd:"" help:"Say what a provider's error means, and what to do."`
 	Unseal  unsealCommand  `cmd:"" help:"Turn turnmend's compaction items in a request into plain history."`

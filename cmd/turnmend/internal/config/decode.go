@@ -211,8 +211,10 @@ func (d *decoder) entries(key string, node *yaml.Node) ([]entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		d.spent += nodeCost * len(more)
 		for _, e := range more {
+			if _, err := d.follow(e.key); err != nil { // each copy is charged for
+				return nil, err
+			}
 			if seen[e.key.Value] == 0 {
 				seen[e.key.Value], entries = e.key.Line, append(entries, e)
 			}

@@ -6,8 +6,7 @@ import (
 	"io"
 	"reflect"
 	"regexp"
-	"slices"
-	"strconv"
+	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -45,50 +44,56 @@ func parse(path, text string) (*source, error) {
 			return nil, s.at(at+1, "", errors.New("this line is not plain text in UTF-8: save the file as UTF-8"))
 		}
 	}
-	var root *yaml.Node
-	for documents := yaml.NewDecoder(strings.NewReader(text)); ; {
+	switch documents, err := documentsOf(lines); {
+	case err != nil:
+		return nil, s.syntaxError(err, lines)
+	case len(documents) == 0: // as a file is while it is written, and a reload then must not drop its token
+		return nil, s.at(1, "", errors.New("the file has no settings: add one such as `upstream: https://api.openai.com/v1`"))
+	case len(documents) > 1:
+		return nil, s.at(documents[1].Line, "", errors.New("a second YAML document starts here: remove the --- and keep one"))
+	default:
+		return s, (&decoder{source: s}).decode("", documents[0].Content[0], reflect.ValueOf(&s.file).Elem())
+	}
+}
+
+// documentsOf returns the YAML documents that are not empty.
+func documentsOf(lines []string) (documents []*yaml.Node, _ error) {
+	for stream := yaml.NewDecoder(strings.NewReader(strings.Join(lines, "\n"))); ; {
 		var document yaml.Node
-		switch err := documents.Decode(&document); {
-		case errors.Is(err, io.EOF) && root == nil:
-			// A file is empty while it is being written, and a reload then must not drop its token.
-			return nil, s.at(1, "", errors.New("the file has no settings: add one such as `upstream: https://api.openai.com/v1`"))
+		switch err := stream.Decode(&document); {
 		case errors.Is(err, io.EOF):
-			return s, (&decoder{source: s}).decode("", root, reflect.ValueOf(&s.file).Elem())
+			return documents, nil
 		case err != nil:
-			return nil, s.syntaxError(err, lines)
-		case document.Content[0].ShortTag() == "!!null":
-		case root != nil:
-			return nil, s.at(document.Line, "", errors.New("a second YAML document starts here: remove the --- and keep one"))
-		default:
-			root = document.Content[0]
+			return nil, err
+		case document.Content[0].ShortTag() != "!!null":
+			documents = append(documents, &document)
 		}
 	}
 }
 
 var (
-	syntaxMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-	tabIndent     = regexp.MustCompile(`^[ -]*\t\s*[^\s#]`)
+	libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	tabIndent     = regexp.MustCompile(`^[ -]*\t`)
 	bareMemory    = regexp.MustCompile(`^\s*store:\s+memory:`)
 )
 
-// syntaxError rewords the library's error. That gives the line where the broken
-// block began, so the usual causes are looked for from there on.
+// syntaxError finds the line at fault: the last of the shortest start of the
+// file that fails alike. The library names only the line where its block began.
 func (s *source) syntaxError(err error, lines []string) error {
-	parts := syntaxMessage.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(parts[1])
-	line = min(max(line, 1), len(lines))
-	if anchor := unknownAnchor.FindStringSubmatch(parts[2]); anchor != nil {
-		at := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "*"+anchor[1]) })
+	at := sort.Search(len(lines)-1, func(last int) bool {
+		_, again := documentsOf(lines[:last+1])
+		return again != nil && again.Error() == err.Error()
+	})
+	switch problem := libraryPrefix.ReplaceAllString(err.Error(), ""); {
+	case strings.HasPrefix(problem, "unknown anchor"):
 		return s.at(at+1, "", errors.New("this alias has no anchor above it: add one, or quote a value that starts with *"))
+	case bareMemory.MatchString(lines[at]):
+		return s.at(at+1, "store", errors.New(`write "memory:" in quotes`))
+	case tabIndent.MatchString(lines[at]):
+		return s.at(at+1, "", errors.New("this line is indented with a tab: YAML takes only spaces"))
+	default:
+		return s.at(at+1, "", fmt.Errorf("not valid YAML (%s): check the indentation, colons and quotes of this line and the one above", problem))
 	}
-	if bareMemory.MatchString(lines[line-1]) {
-		return s.at(line, "store", errors.New(`write "memory:" in quotes`))
-	}
-	if at := slices.IndexFunc(lines[line-1:], tabIndent.MatchString); at >= 0 {
-		return s.at(line+at, "", errors.New("this line is indented with a tab: YAML takes only spaces"))
-	}
-	return s.at(line, "", fmt.Errorf("not valid YAML, here or just below (%s): check indentation and quotes", parts[2]))
 }
 
 // at places an error, if there is one, on a line of the file.

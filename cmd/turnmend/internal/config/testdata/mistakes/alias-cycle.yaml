@@ -1,0 +1,4 @@
+upstream: https://example.com/v1
+x-a: &a
+  <<: *a
+compaction: *a

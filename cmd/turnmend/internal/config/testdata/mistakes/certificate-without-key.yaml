@@ -1,0 +1,2 @@
+upstream: https://example.com/v1
+tls_cert: cert.pem

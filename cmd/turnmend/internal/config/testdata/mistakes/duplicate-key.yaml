@@ -1,0 +1,4 @@
+upstream: https://example.com/v1
+mode: report
+ids: keep
+mode: enforce

@@ -1,0 +1,3 @@
+upstreams:
+  openai:
+    url: https://example.com/v1

@@ -1,0 +1,2 @@
+upstreams:
+  - name: my provider

@@ -1,0 +1,2 @@
+upstream: https://example.com/v1
+no_compaction: maybe

@@ -1,0 +1,4 @@
+upstream: https://example.com/v1
+compaction:
+  start: 0.4
+  target: 0.7

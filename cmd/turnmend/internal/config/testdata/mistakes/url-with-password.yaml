@@ -1,0 +1,1 @@
+upstream: https://me:hunter2@example.com/v1

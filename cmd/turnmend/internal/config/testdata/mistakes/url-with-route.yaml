@@ -1,0 +1,1 @@
+upstream: https://example.com/v1/responses/

@@ -1,0 +1,3 @@
+upstream: https://example.com/v1
+windows:
+  gpt-5: 272
