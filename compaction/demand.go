@@ -1,6 +1,7 @@
 package compaction
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -18,10 +19,34 @@ func (t *Turn) Due() bool {
 
 // Advance starts work on the next checkpoint, if one is due, and returns at
 // once. Call it when the provider has accepted the request, so that a summary
-// finds the history in the provider's cache.
-func (t *Turn) Advance() {
-	if t.Due() && t.running() == nil && !t.backingOff() {
-		t.start(AtThreshold)
+// finds the history in the provider's cache. The channel closes when that work
+// has ended, and is nil if none was started.
+func (t *Turn) Advance() <-chan struct{} {
+	if !t.mayStart() {
+		return nil
+	}
+	return t.start(AtThreshold).done
+}
+
+func (t *Turn) mayStart() bool { return t.Due() && t.running() == nil && !t.backingOff() }
+
+// Prepare makes the next checkpoint now, if one is due that needs no model. A
+// turn that uses it at once saves writing its new items to the provider's cache
+// twice. If patience runs out first, the work goes on for a later turn.
+func (t *Turn) Prepare(patience time.Duration) {
+	if !t.mayStart() {
+		return
+	}
+	if _, method := newPlan(t, t.goal(AtThreshold)).withoutModel(); method != Mask {
+		return
+	}
+	j := t.start(AtThreshold)
+	select {
+	case <-j.done:
+		if j.made != nil {
+			t.use(j.madeAt, j.made)
+		}
+	case <-time.After(patience):
 	}
 }
 
@@ -36,28 +61,29 @@ func (t *Turn) Fit(ctx context.Context) error {
 	return err
 }
 
+// WindowIfOverflowed returns the window to remember should the provider find the
+// request too long and state no limit, or 0 if the turn was given a better one.
+func (t *Turn) WindowIfOverflowed() int {
+	guess := t.guessWindow(t.size())
+	// With no count to go by, a known window is more likely right than our estimate.
+	if guess == t.window() || t.window() > 0 && t.anchor.counted == 0 {
+		return 0
+	}
+	return guess
+}
+
+func (t *Turn) guessWindow(overflowing int) int {
+	guess := max(overflowing*9/10, t.facts.accepted, 1)
+	return min(guess, cmp.Or(t.window(), guess))
+}
+
 // Overflowed tells the turn that the provider found its request too long, with
 // the window and the size if the provider stated them, and waits as Fit does.
-// It returns the window to remember, or 0 if it has no better one than it was given.
+// It returns the window to remember, or 0.
 func (t *Turn) Overflowed(ctx context.Context, window, size int) (learnt int, _ error) {
-	// With no count to go by, a known window is more likely right than our estimate.
-	sure := window > 0 || t.anchor.counted > 0 || t.window() == 0
-	if size <= 0 {
-		size = max(t.size(), window)
-	}
-	if window <= 0 {
-		window = max(size*9/10, t.facts.accepted)
-		if t.window() > 0 {
-			window = min(window, t.window())
-		}
-	}
-	if size <= window { // the estimate was low, or the reply needs the rest
-		size = window + window/20
-	}
-	if sure && window != t.window() {
-		learnt = window
-	}
-	t.options.Window = max(window, 1)
+	learnt, size = cmp.Or(window, t.WindowIfOverflowed()), cmp.Or(size, t.size())
+	t.options.Window = cmp.Or(learnt, t.guessWindow(size))
+	size = max(size, t.window()+t.window()/20+1) // the estimate was low, or the reply needs the rest
 	t.anchor = anchor{t.base.key, t.fixed + t.viewed, size}
 	t.facts.density = float64(size) / float64(max(t.anchor.guess, 1))
 	return learnt, t.Fit(ctx)

@@ -56,8 +56,10 @@ func expand(before []*responses.Item, contents responses.Value, after []*respons
 		}
 	}
 	slices.Reverse(items)
-	for at, it := range held {
-		if id := identity(&hasher, it); at < summary && clientHas[id] > 0 {
+	lead := leadLength(held)
+	items = slices.Insert(items, leadLength(items), held[:lead]...)
+	for at, it := range held[lead:] {
+		if id := identity(&hasher, it); lead+at < summary && clientHas[id] > 0 {
 			clientHas[id]--
 		} else {
 			items = append(items, it)

@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	maxStubNames = 20
+	maxStubNames     = 20
+	maxRepeatedNames = 4 // of those, names that an earlier stub has
 	// Shorter text is left: a stub would save next to nothing.
 	minMaskedOutput   = 160
 	minMaskedArgument = 400
@@ -113,8 +114,8 @@ func (m *masker) maskStrings(v responses.Value) string {
 
 const stubStart = "[turnmend: "
 
-// stub returns what stands for a text, or the text if that is short. Where not
-// all its file names fit, those that no earlier stub lists come first.
+// stub returns what stands for a text, or the text if that is short. Of its file
+// names, those that no earlier stub lists come first.
 func (m *masker) stub(text string, least int) string {
 	isStub := strings.HasPrefix(text, stubStart) && strings.HasSuffix(text, "]") && !strings.Contains(text, "\n")
 	if len(text) < least || isStub {
@@ -128,12 +129,12 @@ func (m *masker) stub(text string, least int) string {
 		switch {
 		case !m.listed[name] && len(fresh) < maxStubNames:
 			fresh, m.listed[name] = append(fresh, name), true
-		case m.listed[name] && len(again) < maxStubNames && !slices.Contains(again, name) && !slices.Contains(fresh, name):
+		case m.listed[name] && len(again) < maxRepeatedNames && !slices.Contains(again, name) && !slices.Contains(fresh, name):
 			again = append(again, name)
 		}
 	}
-	stub := stubStart + strconv.Itoa(len(text)) + " bytes removed to save space"
-	if names := append(fresh, again...); len(names) > 0 { //nolint:gocritic // fresh is not used again
+	stub := stubStart + strconv.Itoa(len(text)) + " bytes removed"
+	if names := slices.Concat(fresh, again); len(names) > 0 {
 		stub += "; files: " + strings.Join(names[:min(len(names), maxStubNames)], " ")
 	}
 	if len(stub) >= len(text) {
@@ -154,7 +155,7 @@ func editOutput(it *responses.Item, edit func(string) string, pictures bool) *re
 	}
 	return it.EditParts(field, func(part responses.Value) string {
 		if partType := part.Get("type").Str(); pictures && (partType == "input_image" || partType == "input_file") {
-			return `{"type":"input_text","text":"` + stubStart + `an attachment removed to save space]"}`
+			return `{"type":"input_text","text":"` + stubStart + `an attachment removed]"}`
 		}
 		raw := part.Raw()
 		for _, key := range [...]string{"text", "stdout", "stderr"} {

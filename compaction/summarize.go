@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/turnmend/turnmend/responses"
 )
@@ -56,7 +55,7 @@ func (j *job) summarizeInPieces(ctx context.Context, p *plan, ask *responses.Ite
 		if notes != "" {
 			items = append(items, responses.NewMessage("assistant", summaryHeading+"\n\n"+notes))
 		}
-		text, err := j.call(ctx, p.portable(append(append(items, itemsOf(unread[:length])...), ask)), true)
+		text, err := j.call(ctx, p.portable(append(append(items, standingAlone(unread[:length])...), ask)), true)
 		switch {
 		case errors.Is(err, ErrTooLong) && size > smallestPiece:
 			size = min(size, total(unread[:length])) / 2
@@ -148,51 +147,4 @@ func (p *plan) finish(request *responses.Request) *responses.Request {
 		request = request.With("store", "false")
 	}
 	return request.With("stream", "true")
-}
-
-// readable leaves out what a portable request cannot carry, or need not:
-// reasoning, and tools' definitions.
-func readable(head []piece) []piece {
-	return slices.DeleteFunc(slices.Clone(head), func(p piece) bool {
-		it := p.item
-		return it.Type == responses.Reasoning || it.Kind.Name == "" || it.Kind.HoldsState && it.Type != responses.Compaction
-	})
-}
-
-// splitProse turns each message or call that is over a size into several
-// messages or a shorter call, so that no prose is dropped unread.
-func splitProse(pieces []piece, size int) []piece {
-	var split []piece
-	for _, p := range pieces {
-		text := responses.Text(p.item.Get("content"))
-		switch {
-		case p.tokens > size && p.item.IsCall():
-			split = append(split, ours((&masker{listed: map[string]bool{}}).maskArguments(p.item)))
-		case p.tokens <= size || p.item.Type != responses.Message || text == "":
-			split = append(split, p)
-		default:
-			for text != "" {
-				end := min(len(text), max(size-itemTokens, 1)*bytesPerToken)
-				for end < len(text) && !utf8.RuneStart(text[end]) {
-					end++
-				}
-				split, text = append(split, ours(responses.NewMessage(p.item.Role, text[:end]))), text[end:]
-			}
-		}
-	}
-	return split
-}
-
-// pieceLength returns how many of the pieces go into one request: whole steps
-// if one fits, and at least one item.
-func pieceLength(unread []piece, size int) int {
-	length := 1
-	for size -= unread[0].tokens; length < len(unread) && unread[length].tokens <= size; length++ {
-		size -= unread[length].tokens
-	}
-	if length == len(unread) {
-		return length
-	}
-	cuts := cutPoints(unread[:length+1])
-	return cmp.Or(cuts[len(cuts)-1], length)
 }

@@ -100,6 +100,9 @@ func (s *scanner) value(at, depth int, n node) int {
 		s.err = fmt.Errorf("%w: more than %d JSON values", ErrTooLarge, s.maxValues)
 		return len(s.text)
 	}
+	if self == cap(s.nodes) {
+		s.grow(at)
+	}
 	n.start = uint32(at)
 	s.nodes = append(s.nodes, n)
 	switch c := s.peek(at); c {
@@ -112,6 +115,14 @@ func (s *scanner) value(at, depth int, n node) int {
 	}
 	s.nodes[self].end, s.nodes[self].size = uint32(at), uint32(len(s.nodes)-self)
 	return at
+}
+
+// grow makes room for as many nodes as the text so far suggests, so that a
+// large index is not built through a series of copies.
+func (s *scanner) grow(at int) {
+	have := len(s.nodes)
+	expected := int(1.125 * float64(have) * float64(len(s.text)) / float64(at+1))
+	s.nodes = append(make([]node, 0, min(max(min(expected, 16*have), have+have/2), s.maxValues)), s.nodes...)
 }
 
 func (s *scanner) container(at, depth int) int {

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -87,6 +88,28 @@ func (v Value) Str() string {
 		return ""
 	}
 	return unquote(v.Raw(), v.node().spelling)
+}
+
+// HasPrefix reports whether the value is a string that starts with a prefix,
+// without decoding the rest of it.
+func (v Value) HasPrefix(prefix string) bool {
+	if !v.IsString() {
+		return false
+	}
+	rest := v.Raw()[1:]
+	for _, want := range prefix {
+		r, width := utf8.DecodeRuneInString(rest)
+		if r == '"' {
+			return false
+		}
+		if r == '\\' {
+			r, width = readEscape(rest)
+		}
+		if rest = rest[width:]; r != want {
+			return false
+		}
+	}
+	return true
 }
 
 // TextSize returns about len(v.Str()), without decoding the string.

@@ -25,8 +25,7 @@ func Attachments(it *responses.Item) []string {
 // inlineData returns the member of a part that holds a data URL.
 func inlineData(part responses.Value) responses.Value {
 	for member := range part.All() {
-		// Raw is enough to tell: no encoder escapes these letters.
-		if key := member.Key(); (key == "image_url" || key == "file_data") && strings.HasPrefix(member.Raw(), `"data:`) {
+		if key := member.Key(); (key == "image_url" || key == "file_data") && member.HasPrefix("data:") {
 			return member
 		}
 	}

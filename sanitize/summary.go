@@ -40,6 +40,11 @@ func IsSummary(request *responses.Request, header http.Header, patterns []*regex
 	})
 }
 
+// FromCodex reports whether a request carries the Codex CLI's marks.
+func FromCodex(request *responses.Request, header http.Header) bool {
+	return header.Get(codexMetadata) != "" || request.Get("client_metadata").Get(codexMetadata).Exists()
+}
+
 func namesSummary(purpose string) bool {
 	return strings.EqualFold(purpose, "summary") || strings.EqualFold(purpose, "compaction")
 }
@@ -52,12 +57,11 @@ func codexCompaction(metadata string) bool {
 	return err == nil && parsed.Get("request_kind").Str() == "compaction"
 }
 
-// startsWith compares JSON text, so that a long prompt is not decoded on every
-// turn. The prefix must need no escapes.
+// startsWith looks at a string, or at the first of a list of parts.
 func startsWith(content responses.Value, prefix string) bool {
 	for part := range content.All() {
 		content = part.Get("text")
 		break
 	}
-	return content.IsString() && strings.HasPrefix(content.Raw()[1:], prefix)
+	return content.HasPrefix(prefix)
 }

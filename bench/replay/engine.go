@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/turnmend/turnmend/compaction"
+	"github.com/turnmend/turnmend/internal/store"
+	"github.com/turnmend/turnmend/responses"
+)
+
+// summaryTurns is how many turns a real summary takes to write.
+const summaryTurns = 5
+
+// A replay takes one conversation through the engine. The engine's jobs run in
+// step with the turns, so the result does not depend on the clock.
+type replay struct {
+	*meter
+	window  int
+	calls   chan *responses.Request // summary requests
+	replies chan reply
+
+	job  <-chan struct{} // closes when the background job has ended; nil for none
+	owed reply           // the answer that it waits for
+	due  int             // turns until it gets that
+}
+
+type reply struct {
+	json string
+	err  error
+}
+
+func (r *replay) Summarize(_ context.Context, request *responses.Request, _ bool) (string, error) {
+	r.calls <- request
+	answer := <-r.replies
+	return answer.json, answer.err
+}
+
+func (r *replay) answer(request *responses.Request) reply {
+	if size, _, _ := r.measure(request); size > r.window {
+		return reply{err: compaction.ErrTooLong}
+	}
+	return reply{json: `{"status":"completed","output":[` + responses.NewMessage("assistant", r.summary(request, r.window)).Raw() + `]}`}
+}
+
+// follow lets the background job run until it ends or waits for a summary.
+func (r *replay) follow() {
+	select {
+	case <-r.job:
+		r.job = nil
+	case request := <-r.calls:
+		r.owed, r.due = r.answer(request), summaryTurns
+	}
+}
+
+// stall runs a wait, answering every summary request at once. It counts as a stall if there was one.
+func (r *replay) stall(wait func() error) error {
+	done, waited := make(chan error), r.job != nil
+	if waited {
+		r.replies <- r.owed
+	}
+	go func() { done <- wait() }()
+	for {
+		select {
+		case request := <-r.calls:
+			waited = true
+			r.replies <- r.answer(request)
+		case err := <-done:
+			if r.job = nil; waited {
+				r.stalls++
+			}
+			return err
+		}
+	}
+}
+
+func throughEngine(c *conversation, window int, settings compaction.Settings, result *tally) error {
+	ctx := context.Background()
+	memory, err := store.Open("memory:", store.Options{})
+	if err != nil {
+		return err
+	}
+	defer memory.Close()
+	engine := compaction.New(memory)
+	defer engine.Close(ctx)
+	r := &replay{meter: newMeter(c, result), window: window, calls: make(chan *responses.Request), replies: make(chan reply)}
+	defer func() {
+		for r.job != nil {
+			r.replies <- r.owed
+			r.follow()
+		}
+	}()
+
+	var history []*responses.Item
+	for _, t := range c.turns {
+		if r.due--; r.job != nil && r.due < 0 {
+			r.replies <- r.owed
+			r.follow()
+		}
+		history = append(history, t.send...)
+		turn := engine.Begin(ctx, c.head.WithItems(history), compaction.Options{Settings: settings, Scope: "replay", Window: window, Summarizer: r})
+		if turn.Prepare(time.Hour); !turn.Fits() {
+			err = r.stall(func() error { return turn.Fit(ctx) })
+		}
+		if size, _, _ := r.measure(turn.Request()); size > window && err == nil {
+			err = r.stall(func() error { _, err := turn.Overflowed(ctx, window, size); return err })
+		}
+		if err != nil {
+			return errors.Join(errors.New("a turn could not be made to fit"), err)
+		}
+		turn.Accepted()(r.turn(t, turn.Request()))
+		if job := turn.Advance(); job != nil {
+			r.job = job
+			r.follow()
+		}
+		history = append(history, t.reply...)
+	}
+	return nil
+}

@@ -1,0 +1,247 @@
+package compaction_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/turnmend/turnmend/compaction"
+	"github.com/turnmend/turnmend/internal/store"
+	"github.com/turnmend/turnmend/responses"
+)
+
+func TestACheckpointIsFoundByContent(t *testing.T) {
+	r := newRig(t)
+	r.advance(chat(20))
+	respelled := chat(22)
+	for at, it := range respelled {
+		respelled[at] = it.Without("type").With("status", `"completed"`).With("id", fmt.Sprintf(`"msg_%d"`, at))
+	}
+	edited := chat(22)
+	edited[3] = say("Another answer.")
+	newLead := slices.Concat([]*responses.Item{responses.NewMessage("developer", "Today is Friday.")}, chat(22))
+
+	wantText(t, r.forwards(respelled), true, "SUMMARY-1.", `"msg_0"`)
+	wantText(t, r.forwards(newLead), true, "SUMMARY-1.", "Friday")
+	wantText(t, r.forwards(edited), false, "SUMMARY-")
+	wantText(t, r.forwards(append(chat(19), say("A fork."), user("Go on."))), false, "SUMMARY-")
+	r.options.Scope = "another tenant"
+	wantText(t, r.forwards(chat(22)), false, "SUMMARY-")
+}
+
+func TestMaskingComesFirstAndCallsNoModel(t *testing.T) {
+	r := newRig(t)
+	r.options.KeepTools = []string{"plan"}
+	history := slices.Concat(toolLoop(2), step(100, "plan", 600), []*responses.Item{say("Prose stays.")}, toolLoop(18)[7:])
+	turn := r.begin(history)
+	turn.Prepare(time.Minute)
+	r.wantOutcome(compaction.Committed, 0)
+	forwarded := turn.Request().String()
+	wantText(t, forwarded, false, "OUTPUT-0.", "rs_0", "fc_0")
+	wantText(t, forwarded, true, "bytes removed; files: seen0.py]", "src/read0.go", "OUTPUT-100.", "Prose stays.", "OUTPUT-15.", "rs_17")
+	if result := turn.Result(); result.Method != compaction.Mask || result.After > result.Before/2 {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func TestNothingStartsEarlyOrForASmallGain(t *testing.T) {
+	r := newRig(t)
+	instructions := responses.NewMessage("developer", strings.Repeat("rule", window*6/10))
+	for name, history := range map[string][]*responses.Item{
+		"under half the window": toolLoop(15),
+		"little to free":        slices.Concat([]*responses.Item{instructions}, chat(6)),
+	} {
+		if r.begin(history).Advance() != nil {
+			t.Errorf("%s: work was started", name)
+		}
+	}
+	r.options.Window = 0
+	if turn := r.begin(chat(500)); turn.Advance() != nil || !turn.Fits() {
+		t.Error("with no window, something was done")
+	}
+}
+
+func TestTheEstimateFollowsTheProvidersCount(t *testing.T) {
+	r := newRig(t)
+	if r.begin(chat(11)).Due() {
+		t.Fatal("it is due by our own guess")
+	}
+	r.begin(chat(10)).Accepted()(12_000) // twice the guess
+	if turn := r.begin(chat(11)); !turn.Due() || turn.Result().After < 13_000 || turn.Result().After > 13_400 {
+		t.Errorf("got %+v", turn.Result())
+	}
+	picture := responses.NewItem(`{"role":"user","content":[{"type":"input_image","image_url":"data:image/png;base64,` + strings.Repeat("A", 1<<20) + `"}]}`)
+	if !r.begin(append(chat(1), picture)).Fits() {
+		t.Error("a picture was counted by its base64")
+	}
+}
+
+func TestTheSummaryRequestContinuesTheForwardedOne(t *testing.T) {
+	const copied = `"instructions":"Be brief.","tools":[{"type":"function","name":"f"}],"reasoning":{"effort":"low"},"prompt_cache_key":"k",`
+	r := newRig(t)
+	sent := request(t, copied+`"text":{"format":{"type":"json_object"}},"max_output_tokens":5,"background":true,"tool_choice":"required",`, chat(20))
+	<-r.engine.Begin(t.Context(), sent, r.options).Advance()
+	got := r.requests[0]
+	if want := `{"model":"m",` + copied + `"tool_choice":"none","store":false,"stream":true}`; got.Without("input").String() != want {
+		t.Errorf("got  %s\nwant %s", got.Without("input"), want)
+	}
+	items := got.Items()
+	if got.WithItems(items[:len(items)-1]).Filter(func(name string) bool { return name == "input" }).String() != request(t, "", chat(20)).Without("model").String() {
+		t.Error("its input is not the turn's and one message")
+	}
+}
+
+func TestAnEarlierSummaryIsUpdated(t *testing.T) {
+	r := newRig(t)
+	r.advance(chat(20))
+	r.advance(chat(40))
+	wantText(t, r.requests[1].String(), true, "SUMMARY-1.", "Answer 20.")
+	wantText(t, r.forwards(chat(41)), true, "SUMMARY-2.", "Question 0.", "Question 30.", "Answer 39.")
+	wantText(t, r.forwards(chat(41)), false, "SUMMARY-1.", "Answer 30.")
+}
+
+func TestAColdHistoryIsReadInPiecesThatFit(t *testing.T) {
+	const realWindow = window / 2
+	r, read := newRig(t), ""
+	r.reply = func(_ context.Context, request *responses.Request) (string, error) {
+		if len(request.String()) > 4*realWindow {
+			return "", compaction.ErrTooLong
+		}
+		for _, it := range request.Items()[1 : len(request.Items())-1] {
+			if text := responses.Text(it.Get("content")); !strings.Contains(text, "SUMMARY-") {
+				read += text
+			}
+		}
+		wantText(t, request.String(), false, `"tools"`, "gAAAA")
+		return "", nil
+	}
+	essay := strings.Repeat("é long essay ", 9000)
+	history := slices.Concat(toolLoop(3), []*responses.Item{say(essay)}, chat(60))
+	turn := r.engine.Begin(t.Context(), request(t, `"tools":[{"type":"function","name":"f"}],`, history), r.options)
+	if err := turn.Fit(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, read, true, essay)
+	for n := range 60 {
+		wantText(t, read+turn.Request().String(), true, fmt.Sprintf("Answer %d.", n))
+	}
+	wantText(t, r.requests[len(r.requests)-1].String(), true, "SUMMARY-")
+}
+
+func TestUsersMessagesAreKeptFirstAndNewestWithinABudget(t *testing.T) {
+	r := newRig(t)
+	var history []*responses.Item
+	for n := range 12 {
+		history = append(history, user(fmt.Sprintf("Wish %d. ", n)+strings.Repeat("more", 1000)), say("Yes."))
+	}
+	history = append(history, user("Last."))
+	r.advance(history)
+	wantText(t, r.forwards(history), true, "Wish 0.", "Wish 8.", "Wish 9.", "Wish 11.")
+	wantText(t, r.forwards(history), false, "Wish 1.", "Wish 7.")
+}
+
+func TestATailThatCannotFitIsCutInTheMiddle(t *testing.T) {
+	r := newRig(t)
+	turn := r.begin(append(toolLoop(2), step(2, "run", 3*window)...))
+	if err := turn.Fit(t.Context()); err != nil || turn.Result().Method != compaction.Trim || r.calls() > 0 {
+		t.Fatalf("got %v, %+v", err, turn.Result())
+	}
+	wantText(t, turn.Request().String(), true, "OUTPUT-2.", "bytes were cut here", "END-2.")
+	if turn.Result().After < window/2 {
+		t.Errorf("it cut more than it had to: %+v", turn.Result())
+	}
+}
+
+func TestAUsersOwnWordsAreNeverCutToFit(t *testing.T) {
+	r := newRig(t)
+	if err := r.begin(append(chat(5), user(strings.Repeat("word", 2*window)))).Fit(t.Context()); !errors.Is(err, compaction.NoGain) || r.calls() > 0 {
+		t.Errorf("got %v after %d calls", err, r.calls())
+	}
+}
+
+func TestAnOverflowTeachesTheWindow(t *testing.T) {
+	r := newRig(t)
+	r.options.Window = 0
+	r.begin(chat(30)).Accepted()(18_000)
+	turn := r.begin(chat(31))
+	if learnt, err := turn.Overflowed(t.Context(), 0, 0); err != nil || learnt != 18_000 || turn.Result().After > 9000 {
+		t.Fatalf("learnt %d, %v, %+v", learnt, err, turn.Result())
+	}
+	// The same request overflows again, now with a stated limit: another replica must find the second checkpoint.
+	if learnt, err := turn.Overflowed(t.Context(), 1500, 0); err != nil || learnt != 1500 || turn.Result().After > 1500 {
+		t.Fatalf("learnt %d, %v, %+v", learnt, err, turn.Result())
+	}
+	if replica(t, r.store).forwards(chat(31)) != turn.Request().String() {
+		t.Error("the replica forwards something else")
+	}
+}
+
+func TestCompactAnswersAtOnceFromACheckpoint(t *testing.T) {
+	r := newRig(t)
+	r.advance(chat(20))
+	short, usage, err := r.begin(append(chat(21), responses.NewItem(`{"type":"compaction_trigger"}`))).Compact(t.Context())
+	if err != nil || r.calls() != 1 || usage.Input == 0 || !short[len(short)-1].IsUser() {
+		t.Fatalf("got %v, %+v after %d calls", err, usage, r.calls())
+	}
+	wantText(t, request(t, "", short).String(), true, "SUMMARY-1.", "Question 21.")
+}
+
+func TestTheLedgerIsBoundedAndNewestFirst(t *testing.T) {
+	history := append(toolLoop(3), responses.NewItem(`{"type":"shell_call","call_id":"s","action":{"commands":["make\n  test"]}}`),
+		say("See fmt.Println, r.db, e.g. notes.md."))
+	want := `
+
+[turnmend: files named in tool calls, newest first]
+src/read2.go
+src/read1.go
+src/read0.go
+
+[turnmend: other files that were seen, newest first]
+notes.md seen2.py seen1.py seen0.py
+
+[turnmend: commands that were run, newest first]
+make test
+cat src/read2.go
+cat src/read1.go
+cat src/read0.go`
+	if got := compaction.Ledger(history, 1000); got != want {
+		t.Errorf("got %s", got)
+	}
+	got := compaction.Ledger(toolLoop(500), 1000)
+	if wantText(t, got, true, "src/read499.go"); len(got) > 1100 {
+		t.Errorf("%d bytes", len(got))
+	}
+}
+
+type shortSummaries struct{}
+
+func (shortSummaries) Summarize(context.Context, *responses.Request, bool) (string, error) {
+	// A real Summarizer posts the request to the provider.
+	return `{"status":"completed","output":[{"type":"message","role":"assistant","content":"We talked."}]}`, nil
+}
+
+func Example() {
+	ctx := context.Background()
+	memory, _ := store.Open("memory:", store.Options{}) // or any other compaction.Store
+	defer memory.Close()
+	engine := compaction.New(memory)
+	defer engine.Close(ctx)
+
+	request, _ := responses.Parse(`{"model":"m"}`)
+	request = request.WithItems(chat(30))
+	options := compaction.Options{Scope: "tenant", Window: 20_000, Summarizer: shortSummaries{}}
+
+	turn := engine.Begin(ctx, request, options)
+	fmt.Println(len(turn.Request().Items()), "items go now")
+	<-turn.Advance() // a proxy does not wait
+
+	turn = engine.Begin(ctx, request, options)
+	fmt.Println(len(turn.Request().Items()), "go next time, by", turn.Result().Method)
+	// Output:
+	// 61 items go now
+	// 35 go next time, by summary
+}

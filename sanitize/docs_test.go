@@ -1,0 +1,117 @@
+package sanitize_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/turnmend/turnmend/internal/testenv"
+	"github.com/turnmend/turnmend/responses"
+	"github.com/turnmend/turnmend/sanitize"
+)
+
+const rulesIntroduction = `<!-- Generated from the rules and profiles: UPDATE=1 go test ./sanitize -->
+# Rules and profiles
+
+Rules mend what the request itself shows, before the provider sees it. What only the provider knows is
+[healed](healing.md) from its answer. Each edit is named in ` + "`X-Turnmend-Repairs`" + `, the metrics and the log line.
+` + "`turnmend check`" + ` shows what they would do to a request, and ` + "`--rules-off`" + ` leaves any of them out.
+
+## Rules
+
+They run in this order. A rule that names profiles runs only for those, or where a provider's answer has shown the need.
+
+| Rule | What it does | For |
+|---|---|---|
+`
+
+const rulesDetails = `
+### Ids
+
+A *run* is a reasoning item, or a reference to one, and the model's items after it. Providers reject a run's ids unless
+all are there, so they stay together or go together. Detaching removes an item's ` + "`id`" + ` and nothing else.
+
+| ` + "`--ids`" + ` | Items lose their ids |
+|---|---|
+| ` + "`auto`" + ` | in summary requests; where an id is malformed or repeated; and where a model's item is not in a whole run |
+| ` + "`strip`" + ` | everywhere |
+| ` + "`keep`" + ` | never |
+
+A run is whole when each item has a usable id, and the reasoning has a follower and can be found again, by its blob or
+because storage is on. Items that need their id, such as file searches, approvals, programs, references and unknown types,
+always keep it; on an ordinary turn their reasoning stays with them.
+
+### Pairs
+
+Calls and outputs are paired by occurrence, since call ids repeat. With ` + "`previous_response_id`, `conversation`" + ` or an
+` + "`item_reference`" + `, the partner may be on the server, so pairs are left until the provider objects. ` + "`async`" + ` calls, waiting
+programs, searches that the provider ran and outputs with no ` + "`call_id`" + ` are always left.
+
+### Summary requests
+
+A client's own summary request is known by ` + "`X-Turnmend-Purpose: summary`, by a `metadata.purpose` of `summary` or" + `
+` + "`compaction`" + `, by the marks that Codex and pi put on theirs, or by a configured pattern. A ` + "`compaction_trigger`" + ` is not one.
+
+## Profiles
+
+The default follows the upstream's host name. Profiles come from public bug reports and server source. Only ` + "`llamacpp`" + `
+is tested against the real server; the others are tested against a simulator. Where a protocol's support is unknown, the
+provider is tried first.
+
+| Profile | Hosts | Other quirks | Parameters dropped | ` + "`/responses/compact` | `compaction_trigger` | `context_management`" + ` |
+|---|---|---|---|---|---|---|
+`
+
+const quirkDetails = `
+| Quirk | Meaning |
+|---|---|
+| ` + "`free_form_ids`" + ` | The provider's own ids break the usual format, and are not detached for it. |
+| ` + "`stateless`" + ` | It stores nothing, so reasoning with no blob cannot be found again. |
+| ` + "`ignores_server_history`" + ` | It would answer ` + "`previous_response_id`" + ` without the history, so that request is refused. |
+| ` + "`disputes_store_false`" + ` | turnmend's summary requests send ` + "`store:false`" + ` only if the client does. |
+`
+
+func codeList[S ~string](names []S) string {
+	quoted := make([]string, len(names))
+	for at, name := range names {
+		quoted[at] = "`" + string(name) + "`"
+	}
+	return strings.Join(quoted, ", ")
+}
+
+func TestDocsListEveryRuleAndProfile(t *testing.T) {
+	var page strings.Builder
+	page.WriteString(rulesIntroduction)
+	isRule := map[responses.Quirk]bool{}
+	for _, rule := range sanitize.Rules() {
+		isRule[responses.Quirk(rule.Name)] = true
+		var profiles []string
+		for _, p := range responses.Profiles() {
+			if p.Has(responses.Quirk(rule.Name)) {
+				profiles = append(profiles, p.Name)
+			}
+		}
+		scope := codeList(profiles)
+		if !rule.Dialect {
+			scope = "all"
+		} else if scope == "" {
+			scope = "when learnt"
+		}
+		fmt.Fprintf(&page, "| `%s` | %s | %s |\n", rule.Name, rule.Doc, scope)
+	}
+	page.WriteString(rulesDetails)
+	support := map[responses.Support]string{responses.SupportUnknown: "unknown", responses.Supported: "provider", responses.Unsupported: "turnmend"}
+	for _, p := range responses.Profiles() {
+		others := slices.DeleteFunc(p.Quirks, func(q responses.Quirk) bool { return isRule[q] })
+		fmt.Fprintf(&page, "| `%s` | %s | %s | %s | %s | %s | %s |\n", p.Name, codeList(p.Hosts), codeList(others), codeList(p.DropParams),
+			support[p.Compact], support[p.Trigger], support[p.ContextManagement])
+	}
+	page.WriteString(quirkDetails)
+	for _, quirk := range responses.Quirks() {
+		if !strings.Contains(page.String(), "\n| `"+string(quirk)+"` |") {
+			t.Errorf("the quirk %s is not explained", quirk)
+		}
+	}
+	testenv.Golden(t, "docs/rules.md", page.String())
+}

@@ -1,0 +1,241 @@
+package sanitize_test
+
+import (
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/turnmend/turnmend/internal/simulator"
+	"github.com/turnmend/turnmend/internal/testenv"
+	"github.com/turnmend/turnmend/responses"
+	"github.com/turnmend/turnmend/sanitize"
+)
+
+// A ruleCase is a request that needs a rule. What becomes of it is in testdata/rules.golden.
+type ruleCase struct {
+	name    string // the rule, then what is special
+	profile string
+	fields  string
+	items   []string
+	purpose sanitize.Purpose
+	remedy  sanitize.Remedy
+}
+
+func (c ruleCase) body() string {
+	if c.items == nil {
+		return `{"model":"m",` + c.fields + `}`
+	}
+	return `{"model":"m",` + c.fields + `"input":` + responses.Array(c.items...) + `}`
+}
+
+func (c ruleCase) options() sanitize.Options {
+	profile, _ := responses.ProfileNamed(c.profile)
+	return sanitize.Options{Profile: profile, Purpose: c.purpose, Remedies: []sanitize.Remedy{c.remedy}}
+}
+
+const (
+	ask     = `{"role":"user","content":"Go"}`
+	thought = `{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"gAAAA"}`
+	said    = `{"type":"message","id":"msg_1","role":"assistant","content":[{"type":"output_text","text":"Hi"}]}`
+	call    = `{"type":"function_call","call_id":"c","name":"f","arguments":"{}"}`
+	result  = `{"type":"function_call_output","call_id":"c","output":"4 C"}`
+	search  = `{"type":"file_search_call","id":"fs_1","status":"completed","queries":[]}`
+	tools   = `"tools":[{"type":"function","name":"f"}],`
+	codex   = `"store":false,"stream":true,"instructions":"",`
+	png     = "iVBORw0KGgoAAAANSUhEUg=="
+)
+
+func with(item, key, value string) string { return responses.Set(item, key, value) }
+
+func image(url string) string {
+	return `{"role":"user","content":[{"type":"input_image","image_url":"` + url + `"}]}`
+}
+
+func items(raws ...string) []string { return raws }
+
+var ruleCases = []ruleCase{
+	{name: "store_false", profile: "codex", fields: `"store":true,"stream":true,"instructions":"",`, items: items(ask)},
+	{name: "stream_true", profile: "codex", fields: `"store":false,"instructions":"",`, items: items(ask)},
+	{name: "add_instructions", profile: "codex", fields: `"store":false,"stream":true,"instructions":null,`, items: items(ask)},
+	{name: "input_array", profile: "codex", fields: codex + `"input":"Go"`},
+	{name: "drop_param but never store:false", profile: "groq", fields: `"store":false,"truncation":"auto",`, items: items(ask)},
+	{
+		name: "drop_param that was learnt", fields: `"reasoning":{"effort":"low","summary":"auto"},"include":["a.b","c.d"],`, items: items(ask),
+		remedy: sanitize.Remedy{Params: []string{"reasoning.summary"}, Includes: []string{"a.b"}},
+	},
+	{
+		name: "move_additional_tools", profile: "bedrock", fields: tools,
+		items: items(`{"type":"additional_tools","tools":[{"type":"function","name":"f","description":"newer"},{"type":"function","name":"g"}]}`, ask),
+	},
+	{name: "tool_choice_without_tools", profile: "xai", fields: `"tool_choice":"none",`, items: items(ask)},
+	{
+		name: "summary_tool_choice with the reasoning lost", profile: "azure", purpose: sanitize.Summary, fields: `"tool_choice":{"type":"function","name":"gone"},`,
+		items: items(ask, said, search, with(call, "id", `"fc_1"`), result, ask),
+	},
+	{
+		name: "unknown_field", items: items(ask, `{"role":"assistant","content":[{"type":"output_text","text":"Hi","parsed":null}]}`, ask),
+		remedy: sanitize.Remedy{Fields: []sanitize.Field{{Type: "message", Path: "content.parsed"}}},
+	},
+	{name: "strip_blob", items: items(ask, thought, said, ask), remedy: sanitize.Remedy{Blobs: sanitize.NewMarks("gAAAA")}},
+	{name: "failed_image_call", fields: `"store":false,`, items: items(ask, `{"type":"image_generation_call","id":"ig_1","status":"failed","result":null}`, ask)},
+	{name: "repeated_item", items: items(ask, thought, said, thought, said, ask)},
+	{name: "strip_reasoning_content", profile: "codex", fields: codex, items: items(ask, with(thought, "content", `[{"type":"reasoning_text","text":"Hm"}]`), said, ask)},
+	{name: "plain_reasoning", profile: "llamacpp", items: items(ask, thought, `{"type":"reasoning","summary":[{"type":"summary_text","text":"Hm"}]}`, call, result)},
+	{name: "plain_items", profile: "ollama", items: items(ask,
+		`{"type":"web_search_call","id":"ws_1","action":{"query":"Oslo"}}`,
+		`{"type":"custom_tool_call","call_id":"a","name":"run","input":"date"}`, `{"type":"custom_tool_call_output","call_id":"a","output":"Monday"}`,
+		`{"type":"shell_call","call_id":"b","action":{"commands":["ls"]}}`,
+		`{"type":"shell_call_output","call_id":"b","output":[{"stdout":"a.go","stderr":"","outcome":{"type":"exit","exit_code":0}}]}`)},
+	{name: "output_type", items: items(ask, `{"type":"custom_tool_call","call_id":"c","name":"run","input":"date"}`, result)},
+	{name: "repeated_output in one turn", items: items(ask, call, with(result, "output", `"aborted"`), result, result)},
+	{name: "repeated_output in a later turn", items: items(ask, call, with(result, "output", `"running"`), with(said, "id", "null"), result)},
+	{name: "orphan_output", items: items(ask, result, `{"type":"apply_patch_call_output","call_id":"p","status":"completed"}`)},
+	{name: "orphan_output that the server lacks too", fields: `"previous_response_id":"resp_1",`, items: items(result, with(result, "call_id", `"d"`)), remedy: sanitize.Remedy{Calls: sanitize.NewMarks("d")}},
+	{name: "missing_output", items: items(ask, thought, with(call, "id", `"fc_1"`), said, ask, `{"type":"shell_call","call_id":"s","action":{"commands":["ls"]}}`, ask)},
+	{name: "missing_output of a computer call", items: items(ask, `{"type":"computer_call","call_id":"c","action":{"type":"click"}}`, ask)},
+	{name: "missing_output of a call on the server", fields: `"previous_response_id":"resp_1",`, items: items(ask), remedy: sanitize.Remedy{ServerCall: "c"}},
+	{name: "repeated_call_id", items: items(ask, call, result, call, with(call, "name", `"g"`), result, with(result, "output", `"of g"`))},
+	{name: "long_call_id", items: items(ask, with(call, "call_id", `"`+strings.Repeat("c", 65)+`"`), with(result, "call_id", `"`+strings.Repeat("c", 65)+`"`))},
+	{name: "adjacent_outputs", profile: "deepseek", items: items(ask, call, `{"role":"developer","content":"Note"}`, result)},
+	{name: "tool_name", items: items(ask, with(call, "name", `"functions.a b"`), result)},
+	{name: "tool_namespace", fields: `"tools":[{"type":"namespace","name":"ns","tools":[{"type":"function","name":"f"}]}],`, items: items(ask, call, result)},
+	{name: "payload_type", items: items(ask, with(call, "arguments", `{"a":1}`), with(result, "output", `{"b":2}`))},
+	{name: "json_arguments", profile: "llamacpp", items: items(ask, with(call, "arguments", `"{\"a\":"`), result)},
+	{name: "required_field", items: items(ask, responses.Delete(thought, "summary"), said, ask)},
+	{name: "part_type", items: items(`{"role":"user","content":[{"type":"output_text","text":"Go","annotations":[]}]}`, `{"role":"assistant","content":[{"type":"input_text","text":"Hi"}]}`, ask)},
+	{name: "attachment", items: items(image("data:image/png;base64,"), image("data:image/png;base64,data:image/png;base64,"+png), image("data:image;base64,"+png[:22]))},
+	{name: "computer_actions", profile: "azure", items: items(ask, `{"type":"computer_call","call_id":"c","action":{"type":"screenshot"}}`,
+		`{"type":"computer_call_output","call_id":"c","output":{"type":"computer_screenshot","file_id":"f"}}`)},
+	{name: "system_role", profile: "codex", fields: codex, items: items(`{"role":"system","content":"Be brief"}`, ask)},
+	{name: "detach_id of a broken run", items: items(ask, thought, said, call, result)},
+	{name: "detach_id in a run that must keep one", items: items(ask, thought, search, with(said, "id", `"bad id"`), ask)},
+	{name: "detach_id of a reference to reasoning", items: items(ask, `{"type":"item_reference","id":"rs_1"}`, call, result)},
+	{name: "detach_id that is stale", items: items(ask, thought, said, ask), remedy: sanitize.Remedy{IDs: sanitize.NewMarks("msg_1")}},
+	{name: "drop_reasoning", fields: `"store":false,`, items: items(ask, responses.Delete(thought, "encrypted_content"), said, ask)},
+	{name: "drop_idless_reasoning", items: items(ask, thought, ask), remedy: sanitize.Remedy{Quirks: []responses.Quirk{responses.NeedsReasoningID}}},
+	{name: "assistant_string_content", profile: "vllm", items: items(ask, said, ask)},
+	{name: "message_type", profile: "llamacpp", items: items(ask, `{"role":"assistant","content":"Hi"}`, ask)},
+}
+
+func TestEveryRule(t *testing.T) {
+	var golden strings.Builder
+	tested := map[string]bool{"oversized": true} // too large for a golden file
+	for _, c := range ruleCases {
+		rule, _, _ := strings.Cut(c.name, " ")
+		fired := func(f sanitize.Finding) bool { return f.Rule == rule }
+		options := c.options()
+		mended, findings := mend(t, c.body(), options)
+		if tested[rule] = true; !slices.ContainsFunc(findings, fired) {
+			t.Errorf("%s: found only %v", c.name, findings)
+		}
+		// The simulated Groq rejects the store:false that must stay.
+		if err := simulator.Validate([]byte(mended.String()), c.profile, simulator.Knowledge{}); err != nil && c.profile != "groq" {
+			t.Errorf("%s: %v", c.name, err)
+		}
+		fmt.Fprintf(&golden, "# %s %v\n%s\n", c.name, findings, mended.Without("input"))
+		for _, it := range mended.Items() {
+			fmt.Fprintf(&golden, "  %s\n", it.Raw())
+		}
+		options.Off = []string{rule}
+		if _, findings := mend(t, c.body(), options); slices.ContainsFunc(findings, fired) {
+			t.Errorf("%s: it cannot be switched off", c.name)
+		}
+	}
+	testenv.Golden(t, "sanitize/testdata/rules.golden", golden.String())
+	for _, rule := range sanitize.Rules() {
+		if !tested[rule.Name] {
+			t.Errorf("%s has no case", rule.Name)
+		}
+	}
+}
+
+func TestWhatMustBeLeftAlone(t *testing.T) {
+	for _, c := range []ruleCase{
+		{name: "a whole run", fields: `"store":false,`, items: items(ask, thought, said, ask)},
+		{name: "a run of references", purpose: sanitize.Summary, items: items(ask, `{"id":"rs_1"}`, `{"id":"msg_1"}`, ask)},
+		{name: "an output whose call is on the server", fields: `"conversation":"conv_1",`, items: items(result)},
+		{name: "an output after a reference", items: items(`{"id":"fc_1"}`, result)},
+		{name: "an async call", items: items(ask, with(call, "async", "true"), ask)},
+		{name: "a waiting program", items: items(ask, `{"type":"program","id":"cm_1","call_id":"p"}`)},
+		{name: "an output with no call id", items: items(ask, `{"type":"function_call_output","name":"f","output":"x"}`)},
+		{name: "a user who says the same twice", items: items(ask, ask)},
+		{name: "a name that is on offer", fields: `"tools":[{"type":"function","name":"a.b"}],`, items: items(ask, with(call, "name", `"a.b"`), result)},
+		{name: "the newest attachment", items: items(ask, image("data:image/png;base64,"))},
+		{name: "a forced tool", profile: "azure", purpose: sanitize.Summary, fields: tools + `"tool_choice":{"type":"function","name":"f"},`, items: items(ask)},
+		{name: "a required tool", profile: "xai", fields: `"tool_choice":"required",`, items: items(ask)},
+		{name: "Copilot's own ids", profile: "copilot", items: items(ask, with(thought, "id", `"a+/="`), with(said, "id", `"b+/="`), ask)},
+		{name: "a request to count", profile: "codex", purpose: sanitize.Auxiliary, fields: `"instructions":"",`, items: items(ask)},
+	} {
+		if mended, findings := mend(t, c.body(), c.options()); mended.String() != c.body() {
+			t.Errorf("%s: found %v", c.name, findings)
+		}
+	}
+}
+
+func TestOversizedToolTextIsCutAndAUsersIsNot(t *testing.T) {
+	huge := responses.Quote("start" + strings.Repeat(`"x`, 5<<20) + "end")
+	c := ruleCase{items: items(with(ask, "content", huge), with(call, "arguments", huge), with(result, "output", huge))}
+	mended, _ := mend(t, c.body(), sanitize.Options{})
+	user, arguments, output := mended.Items()[0].Get("content"), mended.Items()[1].Get("arguments").Str(), mended.Items()[2].Get("output").Str()
+	if _, err := responses.ParseValue(arguments); err != nil || len(arguments) > 1<<20 || user.Raw() != huge {
+		t.Errorf("%d bytes of arguments (%v), and %d of the user's", len(arguments), err, len(user.Raw()))
+	}
+	if len(output) > 10<<20 || !strings.HasPrefix(output, "start") || !strings.HasSuffix(output, "end") || !strings.Contains(output, "were cut") {
+		t.Errorf("%d bytes of output", len(output))
+	}
+}
+
+func TestSummaryRequestsAreRecognised(t *testing.T) {
+	const mark = `{"request_kind":"compaction"}`
+	patterns := []*regexp.Regexp{regexp.MustCompile(`^Condense`)}
+	for _, c := range []struct {
+		ruleCase
+		header http.Header
+		want   bool
+	}{
+		{ruleCase{items: items(ask)}, http.Header{"X-Turnmend-Purpose": {"summary"}}, true},
+		{ruleCase{items: items(ask)}, http.Header{"X-Codex-Turn-Metadata": {mark}}, true},
+		{ruleCase{fields: `"client_metadata":{"x-codex-turn-metadata":` + responses.Quote(mark) + `},`, items: items(ask)}, nil, true},
+		{ruleCase{fields: `"metadata":{"purpose":"compaction"},`, items: items(ask)}, nil, true},
+		{ruleCase{items: items(ask, responses.NewMessage("user", "You are performing a CONTEXT CHECKPOINT COMPACTION.").Raw())}, nil, true},
+		{ruleCase{items: items(`{"role":"system","content":"You are a context summarization assistant."}`, ask)}, nil, true},
+		{ruleCase{items: items(ask, with(ask, "content", `"Condense this"`))}, nil, true},
+		{ruleCase{items: items(ask, with(ask, "content", `"Condense this"`), ask)}, nil, false},
+		{ruleCase{items: items(ask, call, with(result, "output", `"Condense this"`))}, nil, false},
+		{ruleCase{items: items(ask, `{"type":"compaction_trigger"}`)}, http.Header{"X-Codex-Turn-Metadata": {mark}}, false},
+		{ruleCase{items: items(ask)}, http.Header{"X-Codex-Turn-Metadata": {`{"request_kind":"turn","note":"compaction"}`}}, false},
+	} {
+		request, _ := mend(t, c.body(), sanitize.Options{})
+		if got := sanitize.IsSummary(request, c.header, patterns); got != c.want {
+			t.Errorf("%s with %v: got %v", c.body(), c.header, got)
+		}
+	}
+}
+
+func TestMissingTools(t *testing.T) {
+	c := ruleCase{fields: tools, items: items(`{"type":"additional_tools","tools":[{"type":"namespace","name":"db","tools":[{"type":"function","name":"query"}]}]}`)}
+	request, _ := mend(t, c.body(), sanitize.Options{})
+	if got := sanitize.MissingTools(request, []string{"f", "db.query", "query", "write"}); !slices.Equal(got, []string{"write"}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func Example() {
+	request, err := responses.Parse(`{"input":[{"type":"function_call","id":"fc_1","call_id":"c","name":"ls","arguments":"{}"},{"role":"user","content":"Stop."}]}`)
+	if err != nil {
+		panic(err)
+	}
+	mended, findings := sanitize.Apply(request, sanitize.Options{})
+	fmt.Println(findings)
+	for _, it := range mended.Items() {
+		fmt.Println(it.Type)
+	}
+	// Output:
+	// [{missing_output 0} {detach_id 0}]
+	// function_call
+	// function_call_output
+	// message
+}
