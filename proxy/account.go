@@ -20,6 +20,7 @@ type account struct {
 	stalled     time.Duration
 	accepted    bool
 	repairs     []repair
+	wouldRepair []repair // in report mode
 	takenBack   []repair
 	rejections  []diagnostics.Diagnostic
 	compaction  compaction.Result
@@ -55,8 +56,19 @@ func (a *account) healed() string {
 }
 
 func (n *negotiation) count(rule string, state diagnostics.RepairState) {
-	n.route.metrics.Repair(rule, state, 1)
-	n.repairs = append(n.repairs, repair{rule, 1})
+	n.countMany(repair{rule, 1}, state)
+}
+
+func (n *negotiation) countMany(r repair, state diagnostics.RepairState) {
+	n.route.metrics.Repair(r.rule, state, r.count)
+	switch state {
+	case diagnostics.Applied:
+		n.repairs = append(n.repairs, r)
+	case diagnostics.Reported:
+		n.wouldRepair = append(n.wouldRepair, r)
+	case diagnostics.RevertedRepair:
+		n.takenBack = append(n.takenBack, r)
+	}
 }
 
 // settle closes the account, with the final answer if there is one.
@@ -66,18 +78,13 @@ func (n *negotiation) settle(final *answer) {
 		state = diagnostics.Reported
 	}
 	n.accepted, n.compaction = final != nil && final.rejection == nil, n.compacted()
-	if n.unsealed {
-		n.count(repairUnseal, diagnostics.Applied)
-	}
 	for _, r := range tally(n.findings) {
-		metrics.Repair(r.rule, state, r.count)
-		n.repairs = append(n.repairs, r)
+		n.countMany(r, state)
 	}
 	if n.reverted && n.accepted {
-		n.takenBack = tally(n.undone)
-	}
-	for _, r := range n.takenBack {
-		metrics.Repair(r.rule, diagnostics.RevertedRepair, r.count)
+		for _, r := range tally(n.undone) {
+			n.countMany(r, diagnostics.RevertedRepair)
+		}
 	}
 	for _, d := range n.rejections {
 		if d.Action != diagnostics.Relayed && d.Action != diagnostics.AnsweredItself {

@@ -40,6 +40,7 @@ type expectation struct {
 	stream     bool // the upstream was asked to stream
 	whole      bool // a stream is to be assembled into one JSON reply
 	background bool
+	overstate  bool
 	model      string
 }
 
@@ -63,15 +64,23 @@ func receive(reply *http.Response, want expectation) (_ *answer, err error) {
 // isEventStream looks at the body where a stream was asked for and the headers deny it, as some providers' do.
 func isEventStream(reply *http.Response, asked bool) bool {
 	if labelled := strings.HasPrefix(strings.ToLower(reply.Header.Get("Content-Type")), "text/event-stream"); labelled || !asked {
-		return labelled && reply.Header.Get("Content-Encoding") == ""
+		return labelled
 	}
 	body := bufio.NewReaderSize(reply.Body, 16)
 	reply.Body = struct {
 		io.Reader
 		io.Closer
 	}{body, reply.Body}
-	start, _ := body.Peek(len("data:")) // an error comes again with the next read
-	return string(start) == "data:" || string(start) == "event" || len(start) > 0 && start[0] == ':'
+	for length := 1; length <= body.Size(); length++ {
+		start, err := body.Peek(length) // an error comes again with the next read
+		if err != nil {
+			break
+		}
+		if first := start[length-1]; strings.IndexByte(" \t\r\n\ufeff", first) < 0 {
+			return strings.IndexByte("deir:", first) >= 0 // data, event, id, retry or a comment
+		}
+	}
+	return false
 }
 
 func (a *answer) read(limit int) error {

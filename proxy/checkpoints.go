@@ -17,6 +17,9 @@ import (
 
 const contextManagement = "context_management"
 
+// maskPatience is how long a turn waits for a mask to be stored.
+const maskPatience = 100 * time.Millisecond
+
 // compacts reports whether new compactions may start.
 func (n *negotiation) compacts() bool { return !n.route.NoCompaction && !n.report }
 
@@ -67,7 +70,13 @@ func (n *negotiation) canCompact() bool {
 // fit makes a turn that would not fit wait for a checkpoint. If none can be
 // made it is sent all the same: our estimate alone refuses nothing.
 func (n *negotiation) fit(ctx context.Context) error {
-	if !n.canCompact() || n.turn.Fits() || n.providerManagesContext() {
+	if !n.canCompact() || n.providerManagesContext() {
+		return nil
+	}
+	if n.kind == diagnostics.KindTurn {
+		n.turn.Prepare(maskPatience)
+	}
+	if n.turn.Fits() {
 		return nil
 	}
 	defer n.stall(time.Now())
@@ -117,18 +126,23 @@ func compactionFault(err error) error {
 	return fault
 }
 
-// advance starts on the next checkpoint after an accepted turn. It returns
-// what to call with the provider's count of the turn's input, or nil.
-func (n *negotiation) advance(a *answer) func(inputTokens int) {
+// advance starts on the next checkpoint after an accepted turn, and returns
+// what is left to do when the reply ends.
+func (n *negotiation) advance(a *answer) sequel {
+	next := sequel{book: n.proxy.lessons, scope: n.lessonScope(), unproven: n.unproven, rulesBackOn: n.rulesBackOn}
 	if n.turn == nil || n.kind != diagnostics.KindTurn || a.rejection != nil || n.reverted || a.StatusCode != http.StatusOK {
-		return nil
+		return next
 	}
 	switch {
-	case n.providerManagesContext():
+	case n.providerManagesContext() || !n.proxy.Ready():
 	case n.compacts():
 		n.turn.Advance()
 	case n.turn.Due():
 		n.summarizer.observe(compaction.Attempt{Trigger: compaction.AtThreshold, Method: compaction.Mask, Outcome: "reported"})
 	}
-	return n.turn.Accepted()
+	next.counted = n.turn.Accepted()
+	if a.stream != nil && a.stream.undecided() && n.compacts() && !n.request.Has(responses.ItemReference) {
+		next.mayOverflow, next.window = true, n.turn.WindowIfOverflowed()
+	}
+	return next
 }

@@ -63,7 +63,11 @@ func overflowEvent(event responses.Event, r diagnostics.Rejection) []byte {
 	if marked == data.Raw() {
 		return event.Raw
 	}
-	return []byte("event: " + event.Type + "\ndata: " + strings.NewReplacer("\n", "", "\r", "").Replace(marked) + "\n\n")
+	return withData(event, marked)
+}
+
+func withData(event responses.Event, data string) []byte {
+	return []byte("event: " + event.Type + "\ndata: " + strings.NewReplacer("\n", "", "\r", "").Replace(data) + "\n\n")
 }
 
 // markError sets the code and the message wherever a reply or an event has its error.

@@ -45,6 +45,7 @@ func (x *exchange) serve() error {
 	n.recall(x.call.Context())
 	n.applyCheckpoint(x.call.Context())
 	if err := x.admit(n); err != nil {
+		x.report(n)
 		return err
 	}
 	if x.record.kind == diagnostics.KindCompact && n.compacts() {

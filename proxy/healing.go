@@ -90,7 +90,9 @@ func (n *negotiation) judgeLesson(previous, a *answer) {
 		worked = a.overflows() || heal.Invalid(*now) && now.Reason != diagnostics.Unknown && !sameFault(previous, a) &&
 			(now.Reason != before.Reason || now.Param != before.Param || now.Field != before.Field || now.Reason == diagnostics.UnmetProviderRequirement)
 	}
-	if worked {
+	if worked && a.stream != nil && a.stream.undecided() {
+		n.unproven = heal.Lessons{*n.trying}
+	} else if worked {
 		n.learnt = append(n.learnt, *n.trying)
 	}
 	n.trying = nil

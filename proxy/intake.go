@@ -18,9 +18,6 @@ var (
 	errNoRoute = &relay.Fault{Status: http.StatusNotFound, Code: "no_upstream", Message: "No upstream has a prefix that matches this path."}
 	// Codex falls back to HTTP at once on a 426, and only after seven attempts on a 404.
 	errNoWebSocket = &relay.Fault{Status: http.StatusUpgradeRequired, Code: "websocket_unsupported", Message: "Responses are served over HTTP only. Send a POST."}
-	// Honest usage stops a client from compacting, so its body grows. A 413
-	// would end the conversation; an overflow makes the client compact.
-	errCompactNow = relay.BadRequest(overflowCode, "The history is close to the largest body that is accepted, and so "+overflowWords+". Compact it.")
 )
 
 // open routes a call, and sees to its log line and metrics.
@@ -79,7 +76,9 @@ func (x *exchange) read() (_ *negotiation, err error) {
 	case sanitize.IsSummary(request, x.call.Header, x.route.SummaryPatterns):
 		x.record.kind, n.options.Purpose = diagnostics.KindSummary, sanitize.Summary
 	}
-	n.kind = x.record.kind
+	if n.kind = x.record.kind; n.unsealed {
+		n.count(repairUnseal, diagnostics.Applied)
+	}
 	return n, nil
 }
 
@@ -127,8 +126,8 @@ func (x *exchange) admit(n *negotiation) error {
 		x.call.SetHeader("X-Turnmend-Rejection", string(diagnostics.PreviousResponseUnsupported))
 		return relay.BadRequest(string(diagnostics.PreviousResponseUnsupported),
 			"This provider keeps no history, and would answer without it. Send the whole history in `input`.")
-	case n.kind == diagnostics.KindTurn && n.compacted().Method != "" && n.request.Size() > x.maxBody/10*9:
-		return errCompactNow
+	default:
+		return x.limitGrowth(n)
 	}
 	return nil
 }

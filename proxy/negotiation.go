@@ -30,6 +30,7 @@ type negotiation struct {
 	turn       *compaction.Turn // nil when checkpoints do not apply
 	summarizer *summarizer
 	whole      bool // the reply is needed in one piece, even if it streams
+	overstate  bool // the reply is to make the client compact
 	// answerable tells whether we would answer in the place of a provider that rejects so.
 	answerable    func(*answer) bool
 	lacksProtocol bool // the provider has shown that it does not compact this way
@@ -40,6 +41,7 @@ type negotiation struct {
 
 	learnt      heal.Lessons // what has worked so far
 	trying      *heal.Lesson
+	unproven    heal.Lessons // what was sent with a stream that has only opened
 	rulesBackOn bool
 	reverted    bool
 	undone      []sanitize.Finding // the edits that reverting took back
@@ -66,6 +68,9 @@ func (n *negotiation) negotiate(ctx context.Context) (final *answer, err error) 
 		n.judgeLesson(previous, a)
 		if a.rejection == nil {
 			return a, nil
+		}
+		if n.kind == diagnostics.KindCompact && noSuchRoute(*a.rejection) {
+			a.rejection.Reason, a.rejection.Fingerprint = diagnostics.UnsupportedParameter, ""
 		}
 		d := n.diagnose(a) // before the next request takes the place of this one
 		d.Action, err = n.react(ctx, previous, a)
@@ -111,6 +116,7 @@ func (n *negotiation) send(ctx context.Context) (*answer, error) {
 		stream:     streams,
 		whole:      n.whole || streams && !n.request.Get("stream").IsTrue(),
 		background: n.request.Get("background").IsTrue(),
+		overstate:  n.overstate,
 		model:      n.model,
 	})
 }
@@ -125,7 +131,7 @@ func (n *negotiation) react(ctx context.Context, previous, a *answer) (diagnosti
 			if compacted, err := n.compactToFit(ctx, r); compacted || err != nil {
 				return diagnostics.Compacted, err
 			}
-		case !heal.Invalid(r):
+		case !heal.Invalid(r), n.kind == diagnostics.KindCompact && lacksProtocol(r, n.sent):
 		case n.sends == maxSends-1 && n.suspectsOurEdit(previous, a) && n.revert(r):
 			return diagnostics.Reverted, nil
 		case n.remedy(r):

@@ -141,13 +141,13 @@ func lacksProtocol(r diagnostics.Rejection, sent *responses.Request) bool {
 	if blamed := heal.Blamed(r, sent); blamed != nil {
 		return blamed.Type == responses.CompactionTrigger
 	}
-	switch r.Reason {
-	case diagnostics.UnsupportedItemType:
-		return sent.EndsInTrigger()
-	case diagnostics.Unknown, diagnostics.ProviderError:
-		return r.Status == http.StatusNotFound || r.Status == http.StatusMethodNotAllowed || r.Status == http.StatusNotImplemented
-	}
-	return false
+	return noSuchRoute(r) || r.Reason == diagnostics.UnsupportedItemType && sent.EndsInTrigger()
+}
+
+// noSuchRoute reports whether a rejection says no more than that the path is not served.
+func noSuchRoute(r diagnostics.Rejection) bool {
+	return (r.Reason == diagnostics.Unknown || r.Reason == diagnostics.ProviderError || r.Reason == diagnostics.UnsupportedParameter) &&
+		(r.Status == http.StatusNotFound || r.Status == http.StatusMethodNotAllowed || r.Status == http.StatusNotImplemented)
 }
 
 // theirItem returns the compaction item of a whole reply that has exactly one.
@@ -173,7 +173,7 @@ func (x *exchange) newEventMaker() *responses.EventMaker {
 func (x *exchange) deliver(n *negotiation, result compacted) error {
 	x.report(n)
 	if result.answer != nil {
-		x.relay(result.answer, nil)
+		x.relay(result.answer, sequel{})
 		return nil
 	}
 	if result.err != nil {

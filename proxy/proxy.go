@@ -66,11 +66,12 @@ type route struct {
 const (
 	repairUnseal       = "unseal"
 	repairRequireTools = "require_tools"
+	repairAskToCompact = "ask_to_compact"
 )
 
 // NewMonitor returns a monitor that knows the proxy's repairs by name.
 func NewMonitor(version string) *diagnostics.Monitor {
-	names := []string{repairUnseal, repairRequireTools}
+	names := []string{repairUnseal, repairRequireTools, repairAskToCompact}
 	for _, rule := range sanitize.Rules() {
 		names = append(names, rule.Name)
 	}

@@ -87,13 +87,13 @@ func (r *record) write(c *caller) {
 	}
 	if handler := c.proxy.log.Handler(); handler.Enabled(context.Background(), level) {
 		line := slog.NewRecord(time.Now(), level, "request", 0)
-		line.AddAttrs(r.attributes(e, upstream, c.report)...)
+		line.AddAttrs(r.attributes(e, upstream)...)
 		_ = handler.Handle(context.Background(), line) // there is nowhere to report a log that fails
 	}
 }
 
 // attributes leave out the path, the query and all else that a client chooses.
-func (r *record) attributes(e diagnostics.Exchange, upstream string, report bool) []slog.Attr {
+func (r *record) attributes(e diagnostics.Exchange, upstream string) []slog.Attr {
 	attrs := append(make([]slog.Attr, 0, 16),
 		slog.String("request_id", e.RequestID), slog.String("upstream", upstream), slog.String("kind", string(e.Kind)),
 		slog.Int("status", r.status), slog.String("outcome", string(e.Outcome)), slog.Int64("duration_ms", e.Duration.Milliseconds()))
@@ -109,11 +109,8 @@ func (r *record) attributes(e diagnostics.Exchange, upstream string, report bool
 	}
 	text("error", r.fault)
 	number("sends", r.sends)
-	if report {
-		text("would_repair", formatRepairs(r.repairs))
-	} else {
-		text("repairs", formatRepairs(r.repairs))
-	}
+	text("repairs", formatRepairs(r.repairs))
+	text("would_repair", formatRepairs(r.wouldRepair))
 	text("reverted", formatRepairs(r.takenBack))
 	text("healed", r.healed())
 	if c := r.compaction; c.Method != "" {

@@ -23,36 +23,32 @@ func (x *exchange) passThrough() error {
 		}
 		x.lateRejection(a)
 	}
-	x.relay(a, nil)
+	x.relay(a, sequel{})
 	return nil
 }
 
-// relay gives the client a provider's answer, and tells counted, if not nil,
-// how many input tokens the provider saw.
-func (x *exchange) relay(a *answer, counted func(inputTokens int)) {
+// relay gives the client a provider's answer.
+func (x *exchange) relay(a *answer, then sequel) {
 	x.call.Defer(a.close)
 	x.record.answered(a)
 	if a.rejection != nil {
 		x.call.SetHeader("X-Turnmend-Rejection", string(a.rejection.Reason))
 	}
-	if counted == nil {
-		counted = func(int) {}
-	}
 	switch {
 	case a.stream != nil:
-		x.relayStream(a, counted)
+		x.relayStream(a, then)
 	case a.partial:
 		x.call.Forward(a.Response, a.body, x.broke)
 	case a.overflows() && x.record.kind != diagnostics.KindOther:
 		a.Header.Set("Content-Type", "application/json")
 		x.call.Respond(a.StatusCode, a.Header, overflowBody(a.body, *a.rejection, x.record.uncompacted))
 	default:
-		counted(a.usage.Input)
+		then.conclude(a)
 		x.call.Respond(a.StatusCode, a.Header, a.body)
 	}
 }
 
-func (x *exchange) relayStream(a *answer, counted func(inputTokens int)) {
+func (x *exchange) relayStream(a *answer, then sequel) {
 	s := a.stream
 	if len(s.out) == 0 {
 		x.call.FlushHeaders()
@@ -60,12 +56,12 @@ func (x *exchange) relayStream(a *answer, counted func(inputTokens int)) {
 	x.header, x.record.outcome = nil, "" // an open stream keeps little, and has not ended yet
 	x.call.Stream(a.StatusCode, a.Header, func(w io.Writer) error {
 		err := s.copyTo(w, func() {
-			counted(s.usage.Input)
 			if a.usage, a.firstAt = s.usage, s.firstAt; a.rejection == nil && s.rejection != nil {
 				a.rejection = s.rejection
 				x.lateRejection(a)
 			}
 			x.record.answered(a)
+			then.conclude(a)
 		})
 		if a.rejection == nil && !s.ended { // a client need not wait for the end of the body
 			x.broke(err)
@@ -102,7 +98,7 @@ func (x *exchange) fail(err error) {
 // report names every edit in the reply's headers.
 func (x *exchange) report(n *negotiation) {
 	x.record.account = n.account
-	if len(n.repairs) > 0 && !n.report {
+	if len(n.repairs) > 0 {
 		x.call.SetHeader("X-Turnmend-Repairs", formatRepairs(n.repairs))
 	}
 	if healed := n.healed(); healed != "" {

@@ -31,6 +31,7 @@ type stream struct {
 	events     *responses.EventReader
 	pending    chan readResult // a read that outlasted the hold
 	background bool
+	overstate  bool   // see overstated
 	out        []byte // whole events that the client has yet to get
 	err        error  // why there are no more
 
@@ -51,7 +52,7 @@ type readResult struct {
 }
 
 func newStream(body io.Reader, want expectation) *stream {
-	return &stream{events: responses.NewEventReader(body), background: want.background, maker: responses.EventMaker{Model: want.model}}
+	return &stream{events: responses.NewEventReader(body), background: want.background, overstate: want.overstate, maker: responses.EventMaker{Model: want.model}}
 }
 
 // step takes in the next event, or returns none when the stream ends or the timeout comes first.
@@ -86,6 +87,8 @@ func (s *stream) take(event responses.Event) {
 	}
 	raw := event.Raw
 	switch {
+	case string(event.Data) == "[DONE]" && !s.ended && (!s.errored || s.output):
+		return // a relay's last word when its own upstream dies; clients would read no further
 	case event.Terminal():
 		raw = s.takeEnding(event)
 	case event.Type == responses.EventCreated || event.Type == responses.EventInProgress || event.Type == responses.EventQueued:
@@ -111,6 +114,9 @@ func (s *stream) takeEnding(event responses.Event) []byte {
 	}
 	if event.Type == responses.EventCompleted {
 		s.rejection = nil // an earlier error did not stop it
+		if s.overstate {
+			return overstated(event)
+		}
 		return event.Raw
 	}
 	r, failed := diagnostics.ClassifyEvent(event.Data)
@@ -141,6 +147,9 @@ func billed(data []byte) bool {
 func (s *stream) settled() bool {
 	return s.ended && (s.rejection == nil || s.rejection.Message+s.rejection.Code != "" || s.rejection.Reason != diagnostics.Unknown)
 }
+
+// undecided reports whether the provider has yet to show that it took the request.
+func (s *stream) undecided() bool { return !s.output && !s.ended && !s.errored }
 
 // hold reads until the model begins to answer or the response fails, for at most holdFor.
 func (s *stream) hold() error {

@@ -36,7 +36,7 @@ var signs = []sign{
 	says(`unknown input item type|unsupported (input )?item type`, plainOnly...),
 	says(`item\[.content.\] is (not an array|empty)|reasoning_(text|content).{0,40}must be passed back`, responses.NeedsReasoningContent),
 	says(`\.content.{0,4}array too long.{0,40}maximum length 0`, responses.NoReasoningContent),
-	says(`did not match any.{0,12}variant|additional_tools`, responses.NoAdditionalTools),
+	says(`did not match any.{0,12}variant`, responses.NoAdditionalTools),
 	says(`validation errors?\b.*string_type`, responses.NeedsStringContent),
 }
 

@@ -41,6 +41,10 @@ type Lesson struct {
 	Used         time.Time `json:"used"`
 }
 
+func (l Lesson) marks() int {
+	return len(l.Remedy.IDs) + len(l.Remedy.Blobs) + len(l.Remedy.Calls) + len(l.Remedy.Attachments)
+}
+
 // Lessons are those of one scope, the most recently used last.
 type Lessons []Lesson
 
@@ -84,6 +88,9 @@ func (l Lessons) DueForRenewal(request *responses.Request, findings []sanitize.F
 // with returns the lessons after a new one, which replaces any that it repeats
 // or contradicts.
 func (l Lessons) with(lesson Lesson) Lessons {
+	if lesson.marks() > maxMarks {
+		return l
+	}
 	l = slices.DeleteFunc(l, func(old Lesson) bool {
 		old.Used = lesson.Used
 		return lesson.Window > 0 && old.Window > 0 || reflect.DeepEqual(old, lesson)
@@ -91,8 +98,7 @@ func (l Lessons) with(lesson Lesson) Lessons {
 	l = append(l, lesson)
 	total := 0
 	for at := len(l) - 1; at >= 0; at-- {
-		r := l[at].Remedy
-		if total += len(r.IDs) + len(r.Blobs) + len(r.Calls) + len(r.Attachments); total > maxMarks || len(l)-at > maxLessons {
+		if total += l[at].marks(); total > maxMarks || len(l)-at > maxLessons {
 			return l[at+1:]
 		}
 	}

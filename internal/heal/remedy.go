@@ -46,7 +46,8 @@ func Invalid(r diagnostics.Rejection) bool {
 		diagnostics.Overloaded, diagnostics.ProviderError, diagnostics.PreviousResponseNotFound, diagnostics.PreviousResponseUnsupported:
 		return false
 	case diagnostics.Unknown:
-		return r.Status == 400 || r.Status == 422
+		inStream := r.Status == 200 && (strings.Contains(r.Type, "invalid") || strings.Contains(r.Code, "invalid") || r.Code == "400")
+		return r.Status == 400 || r.Status == 422 || inStream
 	}
 	return r.Status != 429 && r.Status < 500
 }
@@ -142,6 +143,14 @@ func unknownFields(r diagnostics.Rejection, sent *responses.Request) []sanitize.
 		}
 		if it.Type == responses.Reasoning && it.Get("status").Exists() {
 			add(it, "status")
+		}
+	}
+	// One SDK helper adds both of these, and a later turn would show the other.
+	if parsed := []sanitize.Field{{Type: responses.FunctionCall, Path: "parsed_arguments"}, {Type: responses.Message, Path: "content.parsed"}}; slices.Contains(parsed, fields[0]) {
+		for _, field := range parsed {
+			if !slices.Contains(fields, field) {
+				fields = append(fields, field)
+			}
 		}
 	}
 	return fields

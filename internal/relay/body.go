@@ -31,7 +31,10 @@ func (c *Call) ReadBody(budget *Budget, limit int) (*Body, *Fault) {
 	encoding := strings.Join(c.Header["Content-Encoding"], ",")
 	switch {
 	case decodable(encoding):
-		source, declared = newDecoder(encoding, source), -1
+		decoder := newDecoder(encoding, source)
+		decoder.budget = budget
+		defer decoder.Close()
+		source, declared = decoder, -1
 	case encoding != "" && !strings.EqualFold(encoding, "identity"):
 		return nil, BadRequest("unsupported_encoding", "The Content-Encoding must be gzip, deflate or zstd.")
 	}
@@ -62,8 +65,8 @@ func tooLarge(limit int) *Fault {
 func (b *Body) fill(source io.Reader, declared, limit int) error {
 	for {
 		if len(b.buf) == cap(b.buf) {
-			size := min(max(4*len(b.buf), 64<<10), limit+1)
-			if declared >= 0 && (declared <= smallBody || len(b.buf) > 0) {
+			size := min(max(8*len(b.buf), 32<<10), limit+1)
+			if declared >= 0 && declared <= max(2*size, 16*len(b.buf)) {
 				size = declared
 			}
 			grown := b.budget.get(size)

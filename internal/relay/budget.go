@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	smallBody = 2 << 20  // up to here a body is given its memory on the client's word
+	smallBody = 2 << 20  // larger ones cannot use the whole budget
 	maxPooled = 16 << 20 // larger buffers are left to the garbage collector
 )
 

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"bufio"
 	"bytes"
 	"io"
 	"net/http"
@@ -11,46 +12,75 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// maxZstdWindow covers every compression level short of --ultra and --long.
-const maxZstdWindow = 16 << 20
+// A zstd stream says how much memory its decoder needs.
+const minZstdWindow, maxZstdWindow = 1 << 20, 128 << 20
 
-var decompressors = map[string]func(io.Reader) (io.ReadCloser, error){
-	"gzip":    newGzip,
-	"x-gzip":  newGzip,
-	"deflate": zlib.NewReader,
-	"zstd": func(r io.Reader) (io.ReadCloser, error) {
-		d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(maxZstdWindow))
-		if err != nil {
-			return nil, err
-		}
-		return io.NopCloser(d), nil // with no goroutines, it holds only memory
-	},
+func decodable(encoding string) bool {
+	switch strings.ToLower(encoding) {
+	case "gzip", "x-gzip", "deflate", "zstd":
+		return true
+	}
+	return false
 }
-
-func newGzip(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }
-
-func decodable(encoding string) bool { return decompressors[strings.ToLower(encoding)] != nil }
 
 // A decoder decompresses a body. It reads nothing until it is read from.
 type decoder struct {
-	io.ReadCloser // the compressed body
-	open          func(io.Reader) (io.ReadCloser, error)
-	plain         io.Reader
+	encoding   string
+	compressed io.ReadCloser
+	plain      io.Reader
+	budget     *Budget // pays for a zstd window until Close; may be nil
+	charged    int
 }
 
-func newDecoder(encoding string, body io.ReadCloser) io.ReadCloser {
-	return &decoder{ReadCloser: body, open: decompressors[strings.ToLower(encoding)]}
+func newDecoder(encoding string, body io.ReadCloser) *decoder {
+	return &decoder{encoding: strings.ToLower(encoding), compressed: body}
 }
 
 func (d *decoder) Read(p []byte) (int, error) {
 	if d.plain == nil {
-		plain, err := d.open(d.ReadCloser)
+		plain, err := d.open()
 		if err != nil {
 			return 0, err
 		}
 		d.plain = plain
 	}
 	return d.plain.Read(p)
+}
+
+func (d *decoder) open() (io.Reader, error) {
+	switch d.encoding {
+	case "deflate":
+		return zlib.NewReader(d.compressed)
+	case "zstd":
+		return d.openZstd()
+	}
+	return gzip.NewReader(d.compressed)
+}
+
+func (d *decoder) openZstd() (io.Reader, error) {
+	source := bufio.NewReader(d.compressed)
+	start, _ := source.Peek(zstd.HeaderMaxSize) // the decoder finds any fault again
+	var header zstd.Header
+	_ = header.Decode(start)
+	if header.SingleSegment {
+		header.WindowSize = header.FrameContentSize
+	}
+	window := min(max(header.WindowSize, minZstdWindow), maxZstdWindow)
+	if d.budget != nil {
+		if !d.budget.take(int(window)) {
+			return nil, errOverBudget
+		}
+		d.charged = int(window)
+	}
+	// With no goroutines it holds only memory, and needs no closing.
+	return zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(window))
+}
+
+func (d *decoder) Close() error {
+	if d.charged > 0 {
+		d.budget.used.Add(-int64(d.charged))
+	}
+	return d.compressed.Close()
 }
 
 // Readable returns the start of a body as plain text, whatever its encoding.

@@ -39,6 +39,8 @@ type Server struct {
 	timeout time.Duration
 	ctx     context.Context // ends when a drain runs out of time
 	cancel  context.CancelCauseFunc
+	closed  context.Context // ends with Shutdown
+	close   context.CancelFunc
 }
 
 // NewServer returns a server that gives each request to handle. A client that
@@ -46,6 +48,7 @@ type Server struct {
 func NewServer(handle func(*Call), clientTimeout time.Duration, log *slog.Logger) *Server {
 	s := &Server{handle: handle, log: log, timeout: clientTimeout}
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
+	s.closed, s.close = context.WithCancel(context.Background())
 	s.fast = fasthttp.Server{
 		Handler:               s.serve,
 		HeaderReceived:        hideBody,
@@ -71,6 +74,7 @@ func (silent) Printf(string, ...any) {}
 
 // Serve accepts connections until Shutdown.
 func (s *Server) Serve(listener net.Listener) error {
+	defer context.AfterFunc(s.closed, func() { _ = listener.Close() })() // fasthttp misses a Serve that starts late
 	return s.fast.Serve(connListener{listener, s.timeout})
 }
 
@@ -78,6 +82,7 @@ func (s *Server) Serve(listener net.Listener) error {
 // it cancels them, and gives them a moment to tell their clients.
 func (s *Server) Shutdown(ctx context.Context) error {
 	const lastWords = 2 * time.Second
+	defer s.close()
 	defer context.AfterFunc(ctx, func() { s.cancel(ErrShutdown) })()
 	grace, stop := context.WithCancel(context.Background())
 	defer stop()
