@@ -1,0 +1,208 @@
+package proxy_test
+
+import (
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/simulator"
+)
+
+// A poison is a fault that shows only in the provider's answer.
+type poison struct {
+	dialect string
+	knows   simulator.Knowledge
+	top     fields
+	items   []item
+}
+
+func (p poison) provider(inStream bool) *simulator.Provider {
+	provider := simulate(simulator.Options{Dialect: p.dialect, RejectInStream: inStream})
+	provider.Know(p.knows)
+	return provider
+}
+
+func (p poison) history() []item { return slices.Concat([]item{simulator.User("GOAL")}, p.items) }
+
+func TestRejectionIsHealedOnceAndRemembered(t *testing.T) {
+	old := thought("old")
+	each(t, map[string]poison{
+		"invalid_encrypted_content": {knows: simulator.Knowledge{BadBlobs: []string{"BLOB-old"}}, items: old},
+		"item_from_other_account":   {dialect: "copilot", knows: simulator.Knowledge{ForeignIDs: []string{"msg_old"}}, items: old},
+		"item_not_found":            {knows: simulator.Knowledge{UnknownIDs: []string{"rs_old"}}, items: old},
+		"duplicate_item":            {knows: simulator.Knowledge{InChain: []string{"msg_old"}}, items: old},
+		"missing_required_reasoning_item": {
+			knows: simulator.Knowledge{NeedsReasoning: map[string]string{"msg_old": "rs_gone"}}, items: old,
+		},
+		"unknown_item_field": {
+			knows: simulator.Knowledge{UnknownFields: []string{"mood"}},
+			items: []item{simulator.Say("SAID-old").With("mood", "fine"), simulator.User("ASKED-old").With("mood", "fine")},
+		},
+		"unsupported_parameter": {
+			knows: simulator.Knowledge{UnsupportedParams: []string{"prompt_cache_retention"}}, top: fields{"prompt_cache_retention": "24h"}, items: old,
+		},
+		"missing_tool_output": {top: fields{"conversation": "conv_1"}, items: append(unanswered(), old...)},
+	}, func(t *testing.T, p poison) {
+		reason := t.Name()[len("TestRejectionIsHealedOnceAndRemembered/"):]
+		for _, stream := range []bool{false, true} {
+			provider, top := p.provider(stream), p.top.With("stream", stream)
+			r := start(t, provider)
+			got := r.turn(request(top, p.history()...)).ok().says("Healed", reason).says("Rejection", "")
+			equal(t, "log", r.logOf(got).Get("[outcome,sends,rejections.0.action]").Raw, `["healed",2,"resent"]`)
+			equal(t, "rejections", r.metric("rejections_total", reason), 1)
+			equal(t, "heals", r.metric("heals_total", reason, "healed"), 1)
+			healed := last(provider.Requests())
+			contains(t, "healed request", string(healed.Body), "GOAL", "SAID-old", "ASKED-old")
+
+			next := r.turn(request(top, append(p.history(), thought("new")...)...)).ok().says("Healed", "")
+			next.says("Repairs", got.Header.Get("X-Turnmend-Repairs"))
+			equal(t, "sends", len(provider.Requests()), 3)
+			equal(t, "tokens of the next turn that were cached", last(provider.Requests()).Cached, healed.Tokens)
+			contains(t, "next request", lastBody(provider), "BLOB-new", "rs_new", "msg_new")
+		}
+	})
+}
+
+func TestGenericProfileLearnsADialectFromItsWording(t *testing.T) {
+	reasoning := item{"type": "reasoning", "summary": []fields{{"type": "summary_text", "text": "Hm."}}}
+	said := []item{simulator.Say("SAID"), simulator.User("And?")}
+	custom := []item{simulator.CustomCall("call_1", "patch", "SAID"), simulator.CustomOutput("call_1", "done")}
+	choice := fields{"tool_choice": "auto"}
+	each(t, map[string]poison{
+		"codex":             {dialect: "codex", items: append([]item{simulator.Message("system", "RULES")}, said...)},
+		"codex hint":        {dialect: "codex", top: fields{"temperature": 0}, items: said},
+		"copilot":           {dialect: "copilot", top: choice, items: said},
+		"xai":               {dialect: "xai", top: choice, items: said},
+		"vllm":              {dialect: "vllm", top: choice, items: said},
+		"groq":              {dialect: "groq", top: fields{"prompt_cache_key": "k", "include": []string{"reasoning.encrypted_content"}}, items: said},
+		"bedrock":           {dialect: "bedrock", items: append([]item{{"type": "additional_tools", "role": "developer", "tools": tools}}, said...)},
+		"deepseek":          {dialect: "deepseek", items: append([]item{reasoning}, said...)},
+		"deepseek pairs":    {dialect: "deepseek", items: []item{simulator.Call("call_1", "run", "{}"), simulator.User("SAID"), simulator.Output("call_1", "done")}},
+		"llamacpp":          {dialect: "llamacpp", items: custom},
+		"llamacpp thoughts": {dialect: "llamacpp", items: append([]item{reasoning}, said...)},
+		"ollama":            {dialect: "ollama", items: custom},
+		"openrouter":        {dialect: "openrouter", knows: simulator.Knowledge{BadBlobs: []string{"BLOB-a"}}, items: thought("a")},
+		"no blobs":          {knows: simulator.Knowledge{NoEncryptedContent: true}, top: fields{"include": []string{"reasoning.encrypted_content"}}, items: said},
+		"azure": {dialect: "azure", items: append([]item{
+			{"type": "computer_call", "call_id": "call_1", "status": "completed", "action": fields{"type": "screenshot"}, "pending_safety_checks": []fields{}},
+			{"type": "computer_call_output", "call_id": "call_1", "output": fields{"type": "computer_screenshot", "file_id": "file_1"}},
+		}, said...)},
+	}, func(t *testing.T, p poison) {
+		provider := p.provider(false)
+		r, body := start(t, provider), request(p.top, p.history()...)
+		got := r.turn(body).ok()
+		equal(t, "content type", got.Header.Get("Content-Type"), "application/json")
+		equal(t, "outcome", r.logOf(got).Get("outcome").Str, "healed")
+		contains(t, "healed request", lastBody(provider), "GOAL", "SAID")
+		equal(t, "sends of the next turn", sends(provider, func() { r.turn(body).ok() }), 1)
+	})
+}
+
+func TestNothingThatMeansSomethingIsDroppedToForceA200(t *testing.T) {
+	unsupported := func(name string, value any) poison {
+		return poison{knows: simulator.Knowledge{UnsupportedParams: []string{name}}, top: fields{name: value}}
+	}
+	each(t, map[string]poison{
+		"store":          unsupported("store", false),
+		"tools":          unsupported("tools", tools),
+		"output format":  unsupported("text", fields{"format": fields{"type": "json_object"}}),
+		"token cap":      unsupported("max_output_tokens", 100),
+		"conversation":   unsupported("conversation", "conv_1"),
+		"lost response":  {knows: simulator.Knowledge{UnknownIDs: []string{"resp_1"}}, top: fields{"previous_response_id": "resp_1"}},
+		"lost reference": {knows: simulator.Knowledge{UnknownIDs: []string{"msg_1"}}, items: []item{simulator.Reference("msg_1"), simulator.User("And?")}},
+		"compaction":     {items: []item{simulator.Compaction("xai", "cmp_1"), simulator.User("And?")}},
+		"user's words":   {knows: simulator.Knowledge{UnknownFields: []string{"content"}}},
+		"newest picture": {items: []item{{"role": "user", "content": []fields{{"type": "input_image", "image_url": "data:image/png;base64,"}}}}},
+	}, func(t *testing.T, p poison) {
+		provider := p.provider(false)
+		got := start(t, provider).turn(request(p.top, p.history()...))
+		refusal := provider.Requests()[0].Error
+		if refusal == nil {
+			t.Fatal("the provider took the request")
+		}
+		equal(t, "message", got.is(refusal.Status).json("error.message"), refusal.Message)
+		equal(t, "a reason is given", got.Header.Get("X-Turnmend-Rejection") != "", true)
+		equal(t, "sends", len(provider.Requests()), 1)
+	})
+}
+
+func TestTurnHasThreeSendsAndARetryGoesOnFromThere(t *testing.T) {
+	t.Parallel()
+	p := poison{
+		knows: simulator.Knowledge{UnsupportedParams: []string{"temperature", "metadata", "prompt_cache_key", "seed"}},
+		top:   fields{"temperature": 0, "metadata": fields{"a": "b"}, "prompt_cache_key": "k", "seed": 1},
+	}
+	provider := p.provider(false)
+	r, body := start(t, provider), request(p.top, p.history()...)
+	equal(t, "sends", sends(provider, func() { r.turn(body).is(http.StatusBadRequest).says("Healed", "") }), 3)
+	equal(t, "sends of the retry", sends(provider, func() { r.turn(body).ok() }), 3)
+	equal(t, "sends after that", sends(provider, func() { r.turn(body).ok() }), 1)
+}
+
+func TestRateLimitsAndServerErrorsAreLeftToTheClient(t *testing.T) {
+	each(t, map[string]int{"429": 429, "500": 500, "503": 503}, func(t *testing.T, status int) {
+		provider := play(answer(status, `{"error":`+badHint+`}`), accept())
+		start(t, provider).turn(request(fields{"temperature": 0}, unanswered()...)).is(status)
+		equal(t, "sends", len(provider.requests()), 1)
+	})
+}
+
+const newWording = "Stand-ins went out of fashion on Tuesday."
+
+func TestRevertSendsTheClientsOwnHistory(t *testing.T) {
+	each(t, map[string]http.HandlerFunc{
+		"400":       reject(newWording),
+		"422":       answer(http.StatusUnprocessableEntity, `{"detail":"`+newWording+`"}`),
+		"in stream": emit(created, failed(invalid(newWording))),
+	}, func(t *testing.T, rejection http.HandlerFunc) {
+		provider := play(rejection, accept())
+		r, body := start(t, provider), request(fields{"stream": true}, unanswered()...)
+		got := r.turn(body).ok().says("Repairs", "")
+		equal(t, "last send", provider.last().body, body)
+		equal(t, "log", r.logOf(got).Get("reverted").Str, "missing_output=1")
+		equal(t, "reverted", r.metric("repairs_total", "missing_output", "reverted"), 1)
+		equal(t, "applied", r.metric("repairs_total", "applied"), 0)
+
+		r.turn(body).ok()
+		equal(t, "the next turn's first send", provider.requests()[2].body, body)
+	})
+}
+
+func TestRuleThatWasRevertedComesBackWhenItIsNeeded(t *testing.T) {
+	t.Parallel()
+	provider := play(reject(newWording), accept(), reject("No tool output found for function call call_1."), accept())
+	r, body := start(t, provider), request(nil, unanswered()...)
+	r.turn(body).ok()
+	r.turn(body).ok().says("Repairs", "missing_output=1").says("Healed", "missing_tool_output")
+	r.turn(body).ok().says("Repairs", "missing_output=1").says("Healed", "")
+}
+
+func TestRevertThatFailsReportsTheFaultInTheWay(t *testing.T) {
+	t.Parallel()
+	provider := play(reject("Invalid schema for function 'run': 'x' is not valid."), reject("No tool output found for function call call_1."), accept())
+	r, body := start(t, provider), request(nil, unanswered()...)
+	contains(t, "error", r.turn(body).is(http.StatusBadRequest).says("Rejection", "invalid_tool_schema").body, "Invalid schema")
+	r.turn(body).ok().says("Repairs", "missing_output=1")
+}
+
+func TestDiagnosticBlamesTheItemAsTheClientNumbersIt(t *testing.T) {
+	t.Parallel()
+	r := start(t, play(answer(http.StatusBadRequest,
+		`{"error":{"type":"invalid_request_error","code":"unknown_parameter","param":"input[3].mood","message":"Unknown parameter: 'input[3].mood'."}}`,
+		"Apim-Request-Id", "req_1"), accept()))
+	history := unanswered() // a stand-in output moves the last item from 2 to 3
+	history[2] = history[2].With("mood", "fine")
+	id := r.turn(request(nil, history...)).ok().Header.Get("X-Turnmend-Request-Id")
+	found := r.options.Monitor.Recent(diagnostics.Filter{RequestID: id})
+	if len(found) != 1 || found[0].ItemIndex == nil {
+		t.Fatalf("diagnostics: %+v", found)
+	}
+	got := found[0]
+	equal(t, "index", *got.ItemIndex, 2)
+	equal(t, "diagnostic", got, diagnostics.Diagnostic{
+		Time: got.Time, RequestID: id, Upstream: "main", Kind: diagnostics.KindTurn, Reason: diagnostics.UnknownItemField, Status: 400,
+		Code: "unknown_parameter", Type: "invalid_request_error", ProviderRequestID: "req_1", Model: "gpt-sim",
+		ItemType: "message", ItemIndex: got.ItemIndex, Action: diagnostics.Resent,
+	})
+}
