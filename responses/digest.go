@@ -59,7 +59,7 @@ func (h *Hasher) add(v Value, path uint64, parts bool) {
 	case v.IsArray() || v.IsObject():
 		h.leaf(xxh3.HashString128Seed(v.Raw()[:1], path))
 	case v.node().spelling&optional != 0:
-		h.scratch = rewriteEscapes(h.scratch[:0], v.Raw(), appendEscaped)
+		h.scratch = v.appendPlainly(h.scratch[:0])
 		h.leaf(xxh3.Hash128Seed(h.scratch, path))
 	default:
 		h.leaf(xxh3.HashString128Seed(v.Raw(), path))

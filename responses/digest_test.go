@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/turnmend/turnmend/internal/simulator/histories"
+	"github.com/turnmend/turnmend/internal/testenv"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -16,7 +17,7 @@ func digest(raw string) responses.Digest {
 }
 
 func TestDigestIgnoresSpelling(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+	testenv.Property(t, func(rt *rapid.T) {
 		body := histories.Valid(histories.Options{}).Draw(rt, "history").Body()
 		respelled := parse(t, string(histories.Respelled(body).Draw(rt, "respelled"))).Items()
 		for at, it := range parse(t, string(body)).Items() {

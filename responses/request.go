@@ -11,7 +11,7 @@ import (
 // A Request is an indexed request body.
 type Request struct {
 	body   string
-	nodes  int
+	index  *document
 	fields []field
 	items  []*Item
 	// What differs from body.
@@ -44,7 +44,7 @@ func Parse(body string) (*Request, error) {
 	if key, ok := repeatedKey(root); ok {
 		return nil, fmt.Errorf("the key %.64q is repeated at the top level", key)
 	}
-	r := &Request{body: body, nodes: cap(root.doc.nodes), fields: make([]field, 0, 8)}
+	r := &Request{body: body, index: root.doc, fields: make([]field, 0, 8)}
 	for member := range root.All() {
 		r.fields = append(r.fields, field{member.Key(), member})
 	}
@@ -210,7 +210,7 @@ func (r *Request) Size() int { return len(r.body) }
 // IndexSize returns about how much memory the index takes beside the body.
 func (r *Request) IndexSize() int {
 	const nodeSize, itemSize = 24, 256 // an item's share includes the tables that rules build
-	return r.nodes*nodeSize + len(r.items)*itemSize
+	return cap(r.index.nodes)*nodeSize + cap(r.index.optional)*4 + len(r.items)*itemSize
 }
 
 // HistoryOnServer reports whether the request continues one that the provider keeps.

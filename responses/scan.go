@@ -3,7 +3,6 @@ package responses
 import (
 	"errors"
 	"fmt"
-	"math/bits"
 	"strings"
 )
 
@@ -39,6 +38,9 @@ const (
 type document struct {
 	text  string
 	nodes []node
+	// optional has the offset of each optional escape. They are rare, and this
+	// saves searching for them among all the others.
+	optional []uint32
 }
 
 // scanner accepts exactly what encoding/json accepts, within its limits.
@@ -158,56 +160,6 @@ func (s *scanner) container(at, depth int) int {
 			return s.fail(at, "a comma or "+string(closer))
 		}
 	}
-}
-
-// string passes over a string. Nearly all of a body is spent here, so it
-// reads eight bytes at a time.
-func (s *scanner) string(at int) (int, spelling) {
-	var found spelling
-	text := s.text
-	for at++; ; {
-		for at+8 <= len(text) {
-			if stops := stopBytes(word(text[at : at+8])); stops != 0 {
-				at += bits.TrailingZeros64(stops) / 8
-				break
-			}
-			at += 8
-		}
-		switch c := s.peek(at); {
-		case c == '\\':
-			next := escapes[s.peek(at+1)]
-			if next == 0 || text[at+1] == 'u' && hex4(text[at+2:]) < 0 {
-				return s.fail(at+1, "a valid escape"), 0
-			}
-			found |= next
-			at += 2
-		case c == '"':
-			return at + 1, found
-		case c < ' ':
-			return s.fail(at, `a closing quote, or an escape such as \n`), 0
-		default:
-			at++
-		}
-	}
-}
-
-var escapes = [256]spelling{
-	'"': escaped, '\\': escaped, 'b': escaped, 'f': escaped, 'n': escaped, 'r': escaped, 't': escaped,
-	'/': escaped | optional, 'u': escaped | optional,
-}
-
-func word(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}
-
-// stopBytes is zero unless w holds a quote, a backslash or a control byte; its
-// lowest set bit is in the first of them. Flipping bit 1 moves the quote to
-// 0x20, next to the control bytes, so that one comparison finds both.
-func stopBytes(w uint64) uint64 {
-	const each = 0x0101010101010101
-	return (((w ^ each*0x02) - each*0x21) | ((w ^ each*'\\') - each)) &^ w & (each * 0x80)
 }
 
 func (s *scanner) literal(at int) int {

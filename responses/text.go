@@ -54,19 +54,6 @@ func appendEscaped(out []byte, r rune) []byte {
 	return append(out, '\\', 'u', '0', '0', '0'+byte(r>>4), "0123456789abcdef"[r&15])
 }
 
-// rewriteEscapes appends the inside of a valid JSON string, with each escape
-// written by put.
-func rewriteEscapes(out []byte, s string, put func([]byte, rune) []byte) []byte {
-	for {
-		at := strings.IndexByte(s, '\\')
-		if at < 0 {
-			return append(out, s...)
-		}
-		r, width := readEscape(s[at:])
-		out, s = put(append(out, s[:at]...), r), s[at+width:]
-	}
-}
-
 var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
 // readEscape reads half a surrogate pair as U+FFFD, as encoding/json does.
@@ -102,5 +89,14 @@ func unquote(quoted string, how spelling) string {
 	if how == 0 {
 		return inside
 	}
-	return string(rewriteEscapes(make([]byte, 0, len(inside)), inside, utf8.AppendRune))
+	var out strings.Builder
+	out.Grow(len(inside))
+	for at := strings.IndexByte(inside, '\\'); at >= 0; at = strings.IndexByte(inside, '\\') {
+		r, width := readEscape(inside[at:])
+		out.WriteString(inside[:at])
+		out.WriteRune(r)
+		inside = inside[at+width:]
+	}
+	out.WriteString(inside)
+	return out.String()
 }

@@ -2,6 +2,7 @@ package responses
 
 import (
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -117,15 +118,39 @@ func (v Value) TextSize() int {
 	if !v.IsString() {
 		return 0
 	}
-	raw, how := v.Raw(), v.node().spelling
-	size := len(raw) - len(`""`)
-	if how&escaped != 0 {
-		size -= strings.Count(raw, `\`)
+	size := len(v.Raw()) - len(`""`)
+	if v.node().spelling != 0 {
+		size -= strings.Count(v.Raw(), `\`)
 	}
-	if how&optional != 0 {
-		size -= 2 * strings.Count(raw, `\u`)
+	for _, at := range v.optionalEscapes() {
+		if v.doc.text[at+1] == 'u' {
+			size -= 3 // it stands for one to three bytes
+		}
 	}
-	return max(size, 0)
+	return size
+}
+
+// optionalEscapes returns the offsets in the document of those in a string.
+func (v Value) optionalEscapes() []uint32 {
+	n := v.node()
+	if n.spelling&optional == 0 {
+		return nil
+	}
+	from, _ := slices.BinarySearch(v.doc.optional, n.start)
+	to, _ := slices.BinarySearch(v.doc.optional, n.end)
+	return v.doc.optional[from:to]
+}
+
+// appendPlainly appends a string's JSON with no more escapes than it needs.
+func (v Value) appendPlainly(out []byte) []byte {
+	text, from := v.doc.text[:v.node().end], v.node().start
+	for _, at := range v.optionalEscapes() {
+		if at >= from { // or it is the second half of a surrogate pair
+			r, width := readEscape(text[at:])
+			out, from = appendEscaped(append(out, text[from:at]...), r), at+uint32(width)
+		}
+	}
+	return append(out, text[from:]...)
 }
 
 // Int returns a number's whole part, and 0 for any other value.
