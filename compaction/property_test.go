@@ -13,6 +13,7 @@ import (
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/internal/simulator"
 	"github.com/turnmend/turnmend/internal/simulator/histories"
+	"github.com/turnmend/turnmend/internal/testenv"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -20,7 +21,7 @@ import (
 // A conversation over every item type grows through several compactions of every kind.
 func TestACompactedHistoryIsValidSmallerAndKeepsInstructionsAndState(t *testing.T) {
 	methods := map[compaction.Method]int{}
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		r := newRig(t)
 		r.options.Window = rapid.IntRange(1500, 12_000).Draw(t, "window")
 		h := histories.Valid(histories.Options{MinTurns: 3, MaxTurns: 8, Padding: 3000}).Draw(t, "history")

@@ -122,14 +122,24 @@ func moveAdditionalTools(p *pass) {
 		}
 	}
 	add(p.request.Get("tools"))
+	moved := false
 	p.edit(func(it *responses.Item) *responses.Item {
 		if it.Type != responses.AdditionalTools {
 			return it
 		}
+		for tool := range it.Get("tools").All() {
+			// Such a server skips what else it finds in `tools`, and would answer without it.
+			if p.Has(responses.OnlyPlainItems) && tool.Get("type").Str() != "function" {
+				return it
+			}
+		}
 		add(it.Get("tools"))
+		moved = true
 		return nil
 	})
-	p.request = p.request.With("tools", responses.Array(tools...))
+	if moved {
+		p.request = p.request.With("tools", responses.Array(tools...))
+	}
 }
 
 func dropToolChoice(p *pass) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/turnmend/turnmend/internal/simulator"
 	"github.com/turnmend/turnmend/internal/simulator/histories"
+	"github.com/turnmend/turnmend/internal/testenv"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -35,7 +36,7 @@ func anyOptions(t *rapid.T) sanitize.Options {
 }
 
 func TestAValidHistoryIsUnchanged(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		body := string(histories.Respelled(histories.Valid(histories.Options{}).Draw(t, "valid").Body()).Draw(t, "body"))
 		if mended, findings := mend(t, body, sanitize.Options{}); mended.String() != body || len(findings) > 0 {
 			t.Fatalf("found %v, and made %s", findings, mended)
@@ -44,7 +45,7 @@ func TestAValidHistoryIsUnchanged(t *testing.T) {
 }
 
 func TestTheSimulatorAcceptsAMendedHistory(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		h := damaged(t)
 		mended, _ := mend(t, string(histories.Respelled(h.Body()).Draw(t, "body")), sanitize.Options{})
 		dialects := []string{"openai", "unique-call-ids"}
@@ -60,7 +61,7 @@ func TestTheSimulatorAcceptsAMendedHistory(t *testing.T) {
 }
 
 func TestMendingTwiceEqualsOnce(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		options := anyOptions(t)
 		once, _ := mend(t, string(damaged(t).Body()), options)
 		if twice, findings := mend(t, once.String(), options); len(findings) > 0 || twice.String() != once.String() {
@@ -70,7 +71,7 @@ func TestMendingTwiceEqualsOnce(t *testing.T) {
 }
 
 func TestNoTextIsLostOrChangesHands(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		h := damaged(t)
 		mended, _ := mend(t, string(h.Body()), anyOptions(t))
 		for _, text := range h.Texts() {
@@ -86,7 +87,7 @@ func TestNoTextIsLostOrChangesHands(t *testing.T) {
 }
 
 func TestAppendingATurnKeepsThePrefix(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		h, options := damaged(t), anyOptions(t)
 		before, _ := mend(t, string(h.Body()), options)
 		after, _ := mend(t, string(histories.Continued(h).Draw(t, "continued").Body()), options)

@@ -167,6 +167,7 @@ func TestWhatMustBeLeftAlone(t *testing.T) {
 		{name: "a forced tool", profile: "azure", purpose: sanitize.Summary, fields: tools + `"tool_choice":{"type":"function","name":"f"},`, items: items(ask)},
 		{name: "a required tool", profile: "xai", fields: `"tool_choice":"required",`, items: items(ask)},
 		{name: "Copilot's own ids", profile: "copilot", items: items(ask, with(thought, "id", `"a+/="`), with(said, "id", `"b+/="`), ask)},
+		{name: "tools that a server would skip", profile: "llamacpp", items: items(`{"type":"additional_tools","tools":[{"type":"namespace","name":"ns"}]}`, ask)},
 		{name: "a request to count", profile: "codex", purpose: sanitize.Auxiliary, fields: `"instructions":"",`, items: items(ask)},
 	} {
 		if mended, findings := mend(t, c.body(), c.options()); mended.String() != c.body() {
