@@ -36,6 +36,9 @@ func newCall(s *Server, fast *fasthttp.RequestCtx) (*Call, *Fault) {
 	}
 	c.ctx, c.upload.cancel = context.WithCancelCause(s.ctx)
 	c.upload.conn = fast.Conn().(*conn)
+	if !wellFormed(c.Header) {
+		return c, BadRequest("invalid_http", "A header's name or value holds a character that HTTP forbids.")
+	}
 	return c, c.upload.frame(c.Header)
 }
 
@@ -98,7 +101,7 @@ func (c *Call) Stream(status int, header http.Header, write func(io.Writer) erro
 func (c *Call) stream(status int, header http.Header, length int64, write func(io.Writer) error) {
 	c.begin(status, header)
 	c.streaming = true
-	c.reply.SetBodyStream(&streamBody{c, write}, int(length))
+	c.reply.SetBodyStream(&streamBody{c, write, length >= 0}, int(length))
 }
 
 // FlushHeaders sends a stream's headers without waiting for its first write.
@@ -147,6 +150,9 @@ func (c *Call) finish() {
 type streamBody struct {
 	call  *Call
 	write func(io.Writer) error
+	// unframed: the headers were flushed and give the length, so the body can go
+	// straight to the connection. fasthttp would hold it in a buffer.
+	unframed bool
 }
 
 func (*streamBody) SupportsBodyWriteTo() bool { return true }
@@ -155,6 +161,9 @@ func (*streamBody) Read([]byte) (int, error) { return 0, errors.ErrUnsupported }
 
 func (b *streamBody) WriteTo(w io.Writer) (_ int64, err error) {
 	defer b.call.server.contain(func() { err = io.ErrClosedPipe })
+	if b.unframed {
+		w = b.call.upload.conn
+	}
 	out := clientWriter{w: w, cancel: b.call.upload.cancel}
 	err = b.write(&out)
 	return out.written, err

@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+const ourHeaders = "X-Turnmend-"
+
 // endToEnd reports whether a header is passed on. The rest belong to one
 // connection, to the framing of one message, or to us.
 func endToEnd(header http.Header, name string) bool {
@@ -13,7 +15,7 @@ func endToEnd(header http.Header, name string) bool {
 		"Te", "Trailer", "Transfer-Encoding", "Upgrade", "Content-Length", "Host", "Expect":
 		return false
 	}
-	return !strings.HasPrefix(name, "X-Turnmend-") && !listedInConnection(header, name)
+	return !strings.HasPrefix(name, ourHeaders) && !listedInConnection(header, name)
 }
 
 func listedInConnection(header http.Header, name string) bool {
@@ -25,6 +27,20 @@ func listedInConnection(header http.Header, name string) bool {
 		}
 	}
 	return false
+}
+
+func wellFormed(header http.Header) bool {
+	for name, values := range header {
+		if strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r >= 0x7f || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r) }) {
+			return false
+		}
+		for _, value := range values {
+			if strings.ContainsFunc(value, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // outboundHeader returns the client's headers as an upstream gets them.

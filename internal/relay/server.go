@@ -52,7 +52,7 @@ func NewServer(handle func(*Call), clientTimeout time.Duration, log *slog.Logger
 	s.fast = fasthttp.Server{
 		Handler:               s.serve,
 		HeaderReceived:        hideBody,
-		ErrorHandler:          refuseHead,
+		ErrorHandler:          s.refuseHead,
 		Concurrency:           maxConnections,
 		ReadBufferSize:        maxHeaderBytes,
 		ReadTimeout:           clientTimeout,
@@ -101,17 +101,23 @@ func hideBody(head *fasthttp.RequestHeader) fasthttp.RequestConfig {
 	return fasthttp.RequestConfig{}
 }
 
-func refuseHead(ctx *fasthttp.RequestCtx, err error) {
+func (s *Server) refuseHead(ctx *fasthttp.RequestCtx, err error) {
 	fault := &Fault{Status: http.StatusBadRequest, Code: "invalid_http", Message: "The request is not valid HTTP/1.1."}
 	if _, tooLarge := errors.AsType[*fasthttp.ErrSmallBuffer](err); tooLarge {
 		fault = &Fault{Status: http.StatusRequestHeaderFieldsTooLarge, Code: "headers_too_large", Message: "The request's headers are over 64 KiB."}
 	} else if isTimeout(err) {
 		fault = errClientTooSlow
 	}
-	fault.write(&ctx.Response)
+	s.refuse(&ctx.Response, fault)
 	if c, ok := ctx.Conn().(*conn); ok {
 		c.linger.Store(fault != errClientTooSlow)
 	}
+}
+
+// refuse answers what is not a request that a handler could be given.
+func (s *Server) refuse(reply *fasthttp.Response, fault *Fault) {
+	s.log.Warn("unreadable request", "status", fault.Status, "error", fault.Code)
+	fault.write(reply)
 }
 
 func (s *Server) serve(ctx *fasthttp.RequestCtx) {
@@ -121,7 +127,7 @@ func (s *Server) serve(ctx *fasthttp.RequestCtx) {
 		call.Refuse(&Fault{Status: http.StatusInternalServerError, Code: "internal_error", Message: "turnmend failed on this request. Please report it."})
 	})
 	if fault != nil {
-		call.Refuse(fault)
+		s.refuse(call.reply, fault)
 		return
 	}
 	s.handle(call)

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
+	"strings"
 	"time"
 )
 
@@ -21,6 +23,12 @@ func (c *Call) tunnel(reply *http.Response) error {
 		return errors.New("the upstream switched protocols unasked")
 	}
 	head := bytes.NewBufferString("HTTP/1.1 101 Switching Protocols\r\n")
+	maps.DeleteFunc(reply.Header, func(name string, _ []string) bool { return strings.HasPrefix(name, ourHeaders) })
+	for name, value := range c.reply.Header.All() {
+		if bytes.HasPrefix(name, []byte(ourHeaders)) {
+			reply.Header.Set(string(name), string(value))
+		}
+	}
 	_ = reply.Header.Write(head) // a buffer takes every write
 	if _, err := client.Write(append(head.Bytes(), "\r\n"...)); err != nil {
 		return err
