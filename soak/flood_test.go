@@ -23,7 +23,7 @@ import (
 const (
 	floodClients = 50
 	// maxPeak allows the collector as much again as the budget, and 512 MiB for
-	// indexes that are being built and for decoders. With no budget, each flood takes 3 GB or more.
+	// indexes that are being built and for decoders.
 	maxPeak = 2*proxy.DefaultBodyBudget + 512<<20
 )
 

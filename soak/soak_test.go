@@ -130,7 +130,8 @@ func (s *soak) run(spare float64, expected []string, disturb func(elapsed time.D
 	for _, r := range s.replicas {
 		bases, addrs = append(bases, r.footprint()), append(addrs, r.addr)
 	}
-	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: agents}}
+	// The transport pools connections that it dialled and did not need, and turnmend times those out.
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: agents, IdleConnTimeout: timeout / 4}}
 	ctx, stop := context.WithCancel(context.Background())
 	var working sync.WaitGroup
 	defer working.Wait()
