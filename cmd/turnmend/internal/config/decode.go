@@ -68,7 +68,7 @@ func (d *decoder) follow(node *yaml.Node) (*yaml.Node, error) {
 		return nil, d.at(line, "", errors.New("the file holds too many values: look for an alias that refers to itself, or is repeated"))
 	}
 	if node.Style&yaml.TaggedStyle != 0 && node.Tag != "!!str" {
-		return nil, d.at(line, "", errors.New("YAML tags are not supported: quote a value that starts with !"))
+		return nil, d.at(line, "", errors.New("YAML tags are not supported: a value that starts with ! needs quotes"))
 	}
 	return node, nil
 }

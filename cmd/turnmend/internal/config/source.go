@@ -6,6 +6,7 @@ import (
 	"io"
 	"reflect"
 	"regexp"
+	"slices"
 	"sort"
 	"strings"
 	"unicode"
@@ -74,6 +75,7 @@ func documentsOf(lines []string) (documents []*yaml.Node, _ error) {
 var (
 	libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 	tabIndent     = regexp.MustCompile(`^[ -]*\t`)
+	oddSpace      = regexp.MustCompile(`^[ -]*(\w+:)?[^\PZ ]`)
 	bareMemory    = regexp.MustCompile(`^\s*store:\s+memory:`)
 )
 
@@ -84,6 +86,9 @@ func (s *source) syntaxError(err error, lines []string) error {
 		_, again := documentsOf(lines[:last+1])
 		return again != nil && again.Error() == err.Error()
 	})
+	if odd := slices.IndexFunc(lines[:at+1], oddSpace.MatchString); odd >= 0 {
+		return s.at(odd+1, "", errors.New("this line has a no-break or other special space, as pasted text can: type a plain one"))
+	}
 	switch problem := libraryPrefix.ReplaceAllString(err.Error(), ""); {
 	case strings.HasPrefix(problem, "unknown anchor"):
 		return s.at(at+1, "", errors.New("this alias has no anchor above it: add one, or quote a value that starts with *"))

@@ -1,0 +1,3 @@
+upstream: https://example.com/v1
+mode: report
+ids: keep
