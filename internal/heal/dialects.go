@@ -37,7 +37,7 @@ var signs = []sign{
 	says(`item\[.content.\] is (not an array|empty)|reasoning_(text|content).{0,40}must be passed back`, responses.NeedsReasoningContent),
 	says(`\.content.{0,4}array too long.{0,40}maximum length 0`, responses.NoReasoningContent),
 	says(`did not match any.{0,12}variant`, responses.NoAdditionalTools),
-	says(`validation errors?\b.*string_type`, responses.NeedsStringContent),
+	says(`\bstring_type\b`, responses.NeedsStringContent),
 }
 
 // quirks returns the dialect that a rejection points to.
@@ -52,7 +52,7 @@ func quirks(r diagnostics.Rejection, sent *responses.Request) []responses.Quirk 
 		return []responses.Quirk{responses.NoAdditionalTools}
 	}
 	for _, s := range signs {
-		if s.wording.MatchString(r.Message) {
+		if s.wording.MatchString(r.Type + " " + r.Message) {
 			return s.quirks
 		}
 	}

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -98,7 +99,7 @@ func (u *upload) Read(p []byte) (n int, err error) {
 func skipTrailers(in *bufio.Reader) error {
 	for range 64 {
 		line, err := in.ReadSlice('\n')
-		if err != nil {
+		if err != nil || !bytes.HasSuffix(line, []byte("\r\n")) {
 			break
 		}
 		if string(line) == "\r\n" {
