@@ -25,7 +25,7 @@ type (
 )
 
 var (
-	nameSyntax   = regexp.MustCompile(`^[^\pZ\pC\p{Pi}\p{Pf}"',]{1,256}$`)
+	nameSyntax   = regexp.MustCompile(`^[^\pZ\pC\p{Pi}\p{Pf}"',]+$`)
 	labelSyntax  = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`)
 	headerSyntax = regexp.MustCompile(`^[\w.-]+$`)
 	tokenSyntax  = regexp.MustCompile(`^[!-~]+$`)
