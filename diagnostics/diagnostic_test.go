@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"github.com/turnmend/turnmend/internal/testenv"
 )
 
 func TestDiagnosticHoldsNoContent(t *testing.T) {
@@ -44,7 +46,7 @@ func TestLogAndJSONHaveTheSameFields(t *testing.T) {
 }
 
 func TestOutsideStringsAreCutOnARune(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		model := strings.Repeat(rapid.StringOf(rapid.RuneFrom([]rune("aé€😀"))).Draw(t, "unit"), rapid.IntRange(1, 100).Draw(t, "times"))
 		got := NewDiagnostic(Rejection{}, Context{Model: model}).Model
 		kept, marked := strings.CutSuffix(got, truncatedMark)

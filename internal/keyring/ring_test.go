@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/turnmend/turnmend/internal/testenv"
 )
 
 func testKey(n byte) []byte { return bytes.Repeat([]byte{n}, KeySize) }
@@ -22,7 +24,7 @@ func newRing(tb testing.TB, keys ...[]byte) *Ring {
 
 func TestOnlyTheUnchangedMessageOpens(t *testing.T) {
 	ring := newRing(t, testKey(1))
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		plain, context := rapid.SliceOf(rapid.Byte()).Draw(t, "plain"), rapid.String().Draw(t, "context")
 		sealed := ring.Seal(plain, context)
 		if got, err := ring.Open(sealed, context); err != nil || !bytes.Equal(got, plain) {

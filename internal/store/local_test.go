@@ -11,6 +11,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	"pgregory.net/rapid"
+
+	"github.com/turnmend/turnmend/internal/testenv"
 )
 
 func TestTheCapEvictsTheSoonestToExpire(t *testing.T) {
@@ -19,7 +21,7 @@ func TestTheCapEvictsTheSoonestToExpire(t *testing.T) {
 		size int64
 		ttl  time.Duration
 	}
-	rapid.Check(t, func(r *rapid.T) {
+	testenv.Property(t, func(r *rapid.T) {
 		s := openWith(t, "memory:", Options{MaxBytes: maxBytes})
 		keys, model := manyKeys(12), map[string]record{}
 		// Lifetimes are far enough apart for the clock not to reorder them.
