@@ -38,7 +38,7 @@ groups:
 
       - alert: TurnmendRefusingRequests
         expr: |
-          sum by (upstream) (rate(turnmend_requests_total{kind!="own_summary", outcome="refused"}[5m]))
+          sum by (upstream) (rate(turnmend_requests_total{kind!~"own_summary|other", outcome="refused"}[5m]))
           / sum by (upstream) (rate(turnmend_requests_total{kind!="own_summary"}[5m])) > 0.05
         for: 10m
         labels: {severity: critical}

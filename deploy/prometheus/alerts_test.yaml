@@ -69,6 +69,7 @@ tests:
       - {series: 'turnmend_requests_total{upstream="a", kind="turn", outcome="refused"}', values: 0+10x60}
       - {series: 'turnmend_requests_total{upstream="b", kind="turn", outcome="ok"}', values: 0+99x60}
       - {series: 'turnmend_requests_total{upstream="b", kind="turn", outcome="refused"}', values: 0+1x60}
+      - {series: 'turnmend_requests_total{upstream="b", kind="other", outcome="refused"}', values: 0+20x60}
     alert_rule_test:
       - {eval_time: 5m, alertname: TurnmendRefusingRequests, exp_alerts: []}
       - eval_time: 20m
