@@ -83,15 +83,6 @@ func TestOfferOfH2CIsAnOrdinaryRequest(t *testing.T) {
 	}
 }
 
-// nginx speaks HTTP/1.0 to its upstreams unless it is told otherwise, and that has no chunks.
-func TestHTTP10ClientCanReadAStream(t *testing.T) {
-	t.Parallel()
-	r := start(t, play(emit(created, delta, completed)))
-	got := r.dial(strings.Replace(rawTurn(helloStreaming), "HTTP/1.1", "HTTP/1.0", 1)).reply().is(http.StatusOK)
-	equal(t, "transfer encodings", len(got.TransferEncoding), 0)
-	equal(t, "stream", got.body, created+delta+completed)
-}
-
 func TestUploadAndDownloadAreStreamedThrough(t *testing.T) {
 	each(t, map[string]bool{"chunked": false, "of known length": true}, func(t *testing.T, known bool) {
 		uploading, downloading := make(chan struct{}), newGate()

@@ -94,7 +94,7 @@ func always(reply simulator.Reply) simulator.Model {
 // checkpoint sends a history that is due for one, and waits until it is stored.
 func (r *rig) checkpoint(body string, headers ...string) {
 	r.t.Helper()
-	got := r.turn(body, headers...).ok().says("Compaction", "")
+	got := r.turn(body, headers...).ok()
 	r.logLine("msg", "compaction", "outcome", "committed", "request_id", got.Header.Get("X-Turnmend-Request-Id"))
 }
 

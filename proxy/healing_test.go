@@ -148,42 +148,30 @@ func TestRateLimitsAndServerErrorsAreLeftToTheClient(t *testing.T) {
 	})
 }
 
-const newWording = "Stand-ins went out of fashion on Tuesday."
-
-func TestRevertSendsTheClientsOwnHistory(t *testing.T) {
-	each(t, map[string]http.HandlerFunc{
-		"400":       reject(newWording),
-		"422":       answer(http.StatusUnprocessableEntity, `{"detail":"`+newWording+`"}`),
-		"in stream": emit(created, failed(invalid(newWording))),
-	}, func(t *testing.T, rejection http.HandlerFunc) {
-		provider := play(rejection, accept())
-		r, body := start(t, provider), request(fields{"stream": true}, unanswered()...)
-		got := r.turn(body).ok().says("Repairs", "")
-		equal(t, "last send", provider.last().body, body)
-		equal(t, "log", r.logOf(got).Get("reverted").Str, "missing_output=1")
-		equal(t, "reverted", r.metric("repairs_total", "missing_output", "reverted"), 1)
-		equal(t, "applied", r.metric("repairs_total", "applied"), 0)
-
-		r.turn(body).ok()
-		equal(t, "the next turn's first send", provider.requests()[2].body, body)
-	})
+func TestAttachmentThatTheProviderCannotReadLeavesANote(t *testing.T) {
+	t.Parallel()
+	const picture = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAAB" // cut short
+	provider := play(reject("The image data you provided does not represent a valid image. Please check your input and try again."), accept())
+	old := item{"role": "user", "content": []fields{{"type": "input_text", "text": "LOOK"}, {"type": "input_image", "image_url": picture}}}
+	r, body := start(t, provider), request(nil, continued([]item{old}, "And?")...)
+	r.turn(body).ok().says("Healed", "invalid_attachment").says("Repairs", "attachment=1")
+	contains(t, "request", provider.last().body, "LOOK", "turnmend")
+	lacks(t, "request", provider.last().body, picture)
+	r.turn(body).ok().says("Healed", "").says("Repairs", "attachment=1")
 }
 
-func TestRuleThatWasRevertedComesBackWhenItIsNeeded(t *testing.T) {
+func TestPairsWithHistoryOnTheServerAreMendedOnlyWhenItObjects(t *testing.T) {
 	t.Parallel()
-	provider := play(reject(newWording), accept(), reject("No tool output found for function call call_1."), accept())
-	r, body := start(t, provider), request(nil, unanswered()...)
-	r.turn(body).ok()
-	r.turn(body).ok().says("Repairs", "missing_output=1").says("Healed", "missing_tool_output")
-	r.turn(body).ok().says("Repairs", "missing_output=1").says("Healed", "")
-}
+	provider := simulate(simulator.Options{})
+	r := start(t, provider)
+	called := r.turn(request(fields{"tools": tools}, simulator.User("Run it."))).ok()
+	top, callID := fields{"previous_response_id": called.json("id")}, last(called.output()).Str("call_id")
 
-func TestRevertThatFailsReportsTheFaultInTheWay(t *testing.T) {
-	t.Parallel()
-	provider := play(reject("Invalid schema for function 'run': 'x' is not valid."), reject("No tool output found for function call call_1."), accept())
-	r, body := start(t, provider), request(nil, unanswered()...)
-	contains(t, "error", r.turn(body).is(http.StatusBadRequest).says("Rejection", "invalid_tool_schema").body, "Invalid schema")
-	r.turn(body).ok().says("Repairs", "missing_output=1")
+	r.turn(request(top, simulator.Output(callID, "done"))).ok().says("Repairs", "")
+	r.turn(request(top, simulator.User("Never mind."))).ok().says("Healed", "missing_tool_output")
+	r.turn(request(top, simulator.Output(callID, "done"), simulator.Output("call_stray", "STRAY"))).ok().
+		says("Healed", "orphan_tool_output").says("Repairs", "orphan_output=1")
+	contains(t, "request", lastBody(provider), "STRAY", called.json("id"))
 }
 
 func TestDiagnosticBlamesTheItemAsTheClientNumbersIt(t *testing.T) {

@@ -69,3 +69,13 @@ func TestRemedyThatFailsLateIsNoLesson(t *testing.T) {
 	equal(t, "events", r.finish(response, nil).eventTypes(), "created failed")
 	r.turn(body).ok().says("Repairs", "missing_output=1")
 }
+
+func TestRemedyThatWorksLateIsALesson(t *testing.T) {
+	t.Parallel()
+	thinking := newGate()
+	r := start(t, play(emit(created, failed(badHint)), inTurn(emit(created), thinking.step, emit(delta, completed)), accept()))
+	response := r.stream(withHint)
+	thinking.open()
+	r.logOf(r.finish(response, nil).ok())
+	eventually(t, "the lesson", func() bool { return r.turn(withHint).ok().Header.Get("X-Turnmend-Repairs") == "drop_param=1" })
+}

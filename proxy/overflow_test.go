@@ -111,4 +111,10 @@ func TestNearTheBodyLimitTheClientIsToldToCompact(t *testing.T) {
 	r.turn(grown, "X-Turnmend-Purpose", "summary").ok()
 	r.post(compactPath, grown).is(http.StatusOK)
 	r.turn(nearly(hello)).ok()
+
+	// Codex stops at an overflow, and compacts when it is told of a large total.
+	grown = nearly(request(fields{"stream": true}, continued(longChat(), "More.")...))
+	usage := r.turn(grown, "X-Codex-Turn-Metadata", "{}").ok().says("Repairs", "ask_to_compact=1").response().Get("usage")
+	equal(t, "the total is over any window", usage.Get("total_tokens").Int() > 10_000_000, true)
+	equal(t, "the input is counted honestly", usage.Get("input_tokens").Int() < smallWindow, true)
 }

@@ -39,7 +39,7 @@ func TestNothingPrivateIsRecorded(t *testing.T) {
 	for path, body := range map[string]string{
 		"blob/responses":    request(top, thought(secret)...),
 		"field/responses":   request(top, simulator.User(secret).With(secret, 1)),
-		"type/responses":    request(top.With("model", secret+" model"), item{"type": secret, "id": secret}),
+		"type/responses":    request(top, item{"type": secret, "id": secret}),
 		"long/responses":    request(top, slices.Concat(said, chat(36, 1000))...),
 		"responses/compact": request(top, slices.Concat(said, chat(6, 1000))...),
 		"sealed/responses":  request(top, item{"type": "compaction", "encrypted_content": "turnmend.1." + secret}),

@@ -173,6 +173,7 @@ func TestContextManagement(t *testing.T) {
 			equal(t, "request", lastBody(provider), request(managed, longChat()...))
 			return
 		}
+		r.turn(request(managed, longChat()...)).ok().says("Healed", "") // the first may only have shown that it is ours to serve
 		r.logLine("msg", "compaction", "outcome", "committed")
 		r.turn(request(managed, continued(longChat(), "More.")...)).ok().compactedBy("summary")
 		lacks(t, "request", lastBody(provider), "context_management")

@@ -2,7 +2,6 @@ package proxy_test
 
 import (
 	"testing"
-	"time"
 
 	"github.com/turnmend/turnmend/internal/keyring"
 	"github.com/turnmend/turnmend/internal/simulator"
@@ -49,15 +48,11 @@ func TestHangingStoreCostsLittleAndRecovers(t *testing.T) {
 	eventually(t, "the lesson", remembers)
 
 	redis.Pause()
-	quickest := patience
-	for range 10 {
-		began := time.Now()
-		equal(t, "the lesson is used", remembers(), false)
-		quickest = min(quickest, time.Since(began))
-	}
-	if quickest > 250*time.Millisecond { // a busy machine slows some turns, and a timeout all
-		t.Errorf("with a hanging store, the quickest of ten turns took %v", quickest)
-	}
+	equal(t, "the lesson is used while the store hangs", remembers(), false)
+	// A busy machine slows some turns, and only a wait for the store slows them all.
+	eventually(t, "a turn that waits out no timeout", func() bool {
+		return r.logOf(r.turn(request(nil, chat(1, 10)...)).ok()).Get("duration_ms").Int() < 50
+	})
 	redis.Resume()
 	eventually(t, "the lesson to come back", remembers)
 }

@@ -1,0 +1,195 @@
+package heal_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/turnmend/turnmend/internal/heal"
+	"github.com/turnmend/turnmend/internal/simulator"
+	"github.com/turnmend/turnmend/responses"
+	"github.com/turnmend/turnmend/sanitize"
+)
+
+const (
+	scope = "tenant"
+	day   = 24 * time.Hour
+)
+
+// A shelf is a store of one value, whose bytes a test can see and set.
+type shelf struct {
+	mu      sync.Mutex
+	value   []byte
+	failing error         // of reads
+	delay   time.Duration // of writes
+}
+
+func (s *shelf) Last(context.Context, string, []string) (int, []byte, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.value == nil || s.failing != nil {
+		return -1, nil, s.failing
+	}
+	return 0, s.value, nil
+}
+
+func (s *shelf) Put(_ context.Context, _, _ string, value []byte, _ time.Duration) error {
+	time.Sleep(s.delay)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.value = value
+	return nil
+}
+
+// learn stores lessons, and returns all that the book then recalls, without their times.
+func learn(book *heal.Book, lessons ...heal.Lesson) heal.Lessons {
+	if len(lessons) > 0 {
+		book.Learn(scope, lessons, false)
+		book.Close()
+	}
+	known := book.Recall(context.Background(), scope)
+	for at := range known {
+		known[at].Used = time.Time{}
+	}
+	return known
+}
+
+func same[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %.500s\nwant %.500s", fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
+	}
+}
+
+func dropping(param string) heal.Lesson {
+	return heal.Lesson{Remedy: sanitize.Remedy{Params: []string{param}}}
+}
+
+func staleIDs(prefix string, count int) heal.Lesson {
+	ids := make([]string, count)
+	for at := range ids {
+		ids[at] = fmt.Sprint(prefix, at)
+	}
+	return heal.Lesson{Remedy: sanitize.Remedy{IDs: sanitize.NewMarks(ids...)}}
+}
+
+// The fixture was stored at the instant at which synctest's clock starts.
+func TestFormatVersion1(t *testing.T) {
+	fixture, err := os.ReadFile("testdata/lessons-v1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	lessons := heal.Lessons{
+		{Remedy: sanitize.Remedy{
+			Quirks: []responses.Quirk{responses.NeedsStream}, Params: []string{"temperature"}, Includes: []string{"reasoning.encrypted_content"},
+			Fields: []sanitize.Field{{Type: "message", Path: "content.parsed"}}, Off: []string{"missing_output"},
+			IDs: sanitize.NewMarks("rs_1", "msg_1"), Blobs: sanitize.NewMarks("blob"), Calls: sanitize.NewMarks("call_1"), Attachments: sanitize.NewMarks("data:,"),
+		}},
+		{Window: 8000, Guess: true},
+		{NoCompaction: true},
+	}
+	synctest.Test(t, func(t *testing.T) {
+		written := new(shelf)
+		learn(heal.NewBook(written), lessons...)
+		same(t, string(written.value), strings.TrimSpace(string(fixture)))
+
+		read := learn(heal.NewBook(&shelf{value: fixture}))
+		same(t, read, lessons)
+		same(t, []any{read.Window(), read.NoCompaction(), read.Remedies()}, []any{8000, true, []sanitize.Remedy{lessons[0].Remedy}})
+	})
+}
+
+func TestLessonsThatCannotBeReadAreReplacedOnlyIfDamaged(t *testing.T) {
+	for name, c := range map[string]struct {
+		shelf    *shelf
+		replaced bool
+	}{
+		"damaged":       {&shelf{value: []byte(`{"version":1,"lessons":[{`)}, true},
+		"newer version": {&shelf{value: []byte(`{"version":2,"lessons":{"new":"shape"}}`)}, false},
+		"store is down": {&shelf{value: []byte(`{"version":1}`), failing: errors.New("down")}, false},
+	} {
+		before, book := string(c.shelf.value), heal.NewBook(c.shelf)
+		same(t, learn(book), nil)
+		if learn(book, dropping("seed")); c.replaced == (string(c.shelf.value) == before) {
+			t.Errorf("%s: the store holds %s", name, c.shelf.value)
+		}
+	}
+}
+
+func TestLessonsExpireUnlessUsed(t *testing.T) {
+	request := parse(t, nil, simulator.Say("hi").With("id", "msg_0"))
+	used, window := staleIDs("msg_", 1), heal.Lesson{Window: 8000}
+	for kept, lessons := range map[int]heal.Lessons{
+		2: {used, window, staleIDs("other_", 1), dropping("seed")},
+		0: {{Window: 8000, Guess: true}, {NoCompaction: true}, {Remedy: sanitize.Remedy{Off: []string{"detach_id"}}}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			book := heal.NewBook(new(shelf))
+			learn(book, lessons...)
+			same(t, book.Recall(t.Context(), scope).DueForRenewal(request, nil), nil) // a fresh one costs no write
+			time.Sleep(6 * day)
+			same(t, learn(book), lessons)
+			book.Renew(scope, book.Recall(t.Context(), scope).DueForRenewal(request, nil))
+			time.Sleep(2 * day)
+			same(t, learn(book), lessons[:kept])
+			time.Sleep(6 * day)
+			same(t, learn(book), lessons[:0])
+		})
+	}
+}
+
+func TestLessonReplacesThoseThatItRepeatsOrContradicts(t *testing.T) {
+	book, off := heal.NewBook(new(shelf)), heal.Lesson{Remedy: sanitize.Remedy{Off: []string{"detach_id"}}}
+	learn(book, heal.Lesson{Window: 9000}, staleIDs("a", 3), dropping("seed"), off)
+	same(t, learn(book, staleIDs("a", 3), heal.Lesson{Window: 8000}), heal.Lessons{dropping("seed"), off, staleIDs("a", 3), {Window: 8000}})
+	book.Learn(scope, nil, true)
+	book.Close()
+	same(t, learn(book), heal.Lessons{dropping("seed"), staleIDs("a", 3), {Window: 8000}})
+}
+
+func TestLessonsAreBoundedAndTheOldestGo(t *testing.T) {
+	var many heal.Lessons
+	for at := range 100 {
+		many = append(many, dropping(fmt.Sprint("p", at)))
+	}
+	same(t, learn(heal.NewBook(new(shelf)), many...), many[36:])
+
+	large := heal.Lessons{staleIDs("a", 8000), staleIDs("b", 8000), staleIDs("c", 8000)}
+	same(t, learn(heal.NewBook(new(shelf)), large...), large[1:])
+}
+
+func TestOversizedLessonCostsNoOther(t *testing.T) {
+	same(t, learn(heal.NewBook(new(shelf)), heal.Lesson{Window: 8000}, staleIDs("a", 20_000)).Window(), 8000)
+}
+
+func TestCallOnTheServerIsNotRemembered(t *testing.T) {
+	same(t, len(learn(heal.NewBook(new(shelf)), heal.Lesson{Remedy: sanitize.Remedy{ServerCall: "call_1"}})), 0)
+}
+
+func TestTurnDoesNotWaitForASlowStore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		book, began := heal.NewBook(&shelf{delay: time.Minute}), time.Now()
+		book.Learn(scope, heal.Lessons{dropping("seed")}, false)
+		if waited := time.Since(began); waited > 250*time.Millisecond {
+			t.Errorf("the turn waited %v", waited)
+		}
+		book.Close()
+		same(t, learn(book), heal.Lessons{dropping("seed")})
+	})
+}
+
+func TestLessonsLearntAtOnceAreAllKept(t *testing.T) {
+	book := heal.NewBook(&shelf{delay: time.Millisecond})
+	for at := range 20 {
+		book.Renew(scope, heal.Lessons{dropping(fmt.Sprint("p", at))})
+	}
+	book.Close()
+	same(t, len(learn(book)), 20)
+}

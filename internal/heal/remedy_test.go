@@ -1,0 +1,186 @@
+package heal_test
+
+import (
+	"bytes"
+	"encoding/base64"
+	"image"
+	"image/png"
+	"strings"
+	"testing"
+	"unsafe"
+
+	"pgregory.net/rapid"
+
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/heal"
+	"github.com/turnmend/turnmend/internal/simulator"
+	"github.com/turnmend/turnmend/internal/simulator/histories"
+	"github.com/turnmend/turnmend/internal/testenv"
+	"github.com/turnmend/turnmend/responses"
+	"github.com/turnmend/turnmend/sanitize"
+)
+
+type (
+	item   = simulator.Item
+	fields = simulator.Object
+)
+
+func parse(t rapid.TB, top fields, items ...item) *responses.Request {
+	request, err := responses.Parse(string(simulator.Body(top, items...)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return request
+}
+
+func rejection(param, message string) diagnostics.Rejection {
+	return diagnostics.Classify(400, fields{"error": fields{"type": "invalid_request_error", "param": param, "message": message}}.JSON())
+}
+
+func unknownField(path string) diagnostics.Rejection {
+	return rejection(path, "Unknown parameter: '"+path+"'.")
+}
+
+func TestOnlyHintsAreDropped(t *testing.T) {
+	sent := parse(t, fields{"include": []string{"file_search_call.results", "message.output_text.logprobs"}})
+	unsupported := func(param string) sanitize.Remedy {
+		return heal.Remedy(rejection(param, "Unsupported parameter: '"+param+"' is not supported with this model."), sent)
+	}
+	for param, dropped := range map[string]string{
+		"temperature": "temperature top_p", "prompt_cache_key": "prompt_cache_key", "metadata.a": "metadata", "reasoning.summary": "reasoning.summary",
+	} {
+		same(t, strings.Join(unsupported(param).Params, " "), dropped)
+	}
+	for _, param := range []string{
+		"store", "tools", "tool_choice", "text.format", "previous_response_id", "conversation", "instructions", "input", "model",
+		"reasoning", "reasoning.effort", "max_output_tokens", "truncation", "background", "seeds",
+	} {
+		same(t, unsupported(param), sanitize.Remedy{})
+	}
+	same(t, heal.Remedy(rejection("include", "Unsupported parameter: 'include' value message.output_text.logprobs is not supported."), sent),
+		sanitize.Remedy{Includes: []string{"message.output_text.logprobs"}})
+}
+
+func TestUnknownFieldGoesUnlessItMeansSomething(t *testing.T) {
+	call, output := simulator.Call("call_1", "run", "{}").With("namespace", "n"), simulator.Output("call_1", "done").With("name", "run")
+	part := item{"role": "user", "content": []fields{{"type": "input_text", "text": "hi", "cache_control": fields{}}}}
+	for _, c := range []struct {
+		item    item
+		field   string
+		removed string
+	}{
+		{call.With("status", "completed"), "status", "status"},
+		{call.With("id", "fc_1"), "id", "id"},
+		{output, "name", "name"},
+		{part, "content[0].cache_control", "content.cache_control"},
+		{item{"type": "image_generation_call", "action": "generate"}, "action", "action"},
+		{call, "absent", ""},
+		{call, "name", ""},
+		{call, "namespace", ""},
+		{call, "arguments", ""},
+		{call, "call_id", ""},
+		{output, "output", ""},
+		{output.Without("call_id"), "name", ""},
+		{part, "content[0].text", ""},
+		{part.With("a user's words", 1), "a user's words", ""},
+		{simulator.Reference("msg_1"), "id", ""},
+		{simulator.Compaction("openai", "cmp_1"), "encrypted_content", ""},
+		{item{"type": "shell_call", "call_id": "c", "action": fields{"commands": []string{"ls"}}}, "action.commands", ""},
+		{item{"type": "computer_call", "call_id": "c", "action": fields{"type": "click", "x": 1}}, "action.x", ""},
+		{item{"type": "mcp_call", "id": "mcp_1", "name": "run", "arguments": "{}"}, "arguments", ""},
+		{item{"type": "mcp_approval_request", "id": "mcpr_1", "name": "run", "arguments": "{}"}, "arguments", ""},
+		{item{"type": "from_the_future", "words": "Do not deploy."}, "words", ""},
+	} {
+		var removed []string
+		for _, field := range heal.Remedy(unknownField("input[0]."+c.field), parse(t, nil, c.item)).Fields {
+			removed = append(removed, field.Path)
+		}
+		if strings.Join(removed, " ") != c.removed {
+			t.Errorf("%s of %s: removed %q, want %q", c.field, c.item.Type(), removed, c.removed)
+		}
+	}
+}
+
+func TestOnlyTheUnreadableAttachmentIsBlamed(t *testing.T) {
+	var picture bytes.Buffer
+	if err := png.Encode(&picture, image.NewGray(image.Rect(0, 0, 4, 4))); err != nil {
+		t.Fatal(err)
+	}
+	dataURL := func(data []byte) string { return "data:image/png;base64," + base64.StdEncoding.EncodeToString(data) }
+	whole, cut, text := dataURL(picture.Bytes()), dataURL(picture.Bytes()[:40]), dataURL([]byte("<html>"))
+	var items []item
+	for _, url := range []string{whole, cut, text} {
+		items = append(items, item{"role": "user", "content": []fields{{"type": "input_image", "image_url": url}}})
+	}
+	blamed := func(at int) sanitize.Marks {
+		return heal.Remedy(diagnostics.Rejection{Reason: diagnostics.InvalidAttachment, Item: at}, parse(t, nil, items...)).Attachments
+	}
+	same(t, blamed(-1), sanitize.NewMarks(cut, text))
+	same(t, blamed(0), sanitize.NewMarks(whole))
+}
+
+func TestPairRemedyTouchesOnlyWhatTheProviderLacks(t *testing.T) {
+	sent := parse(t, fields{"previous_response_id": "resp_1"}, simulator.Output("call_1", "a"), simulator.Output("call_2", "b"))
+	same(t, heal.Remedy(rejection("input", "No tool call found for function call output with call_id call_2."), sent),
+		sanitize.Remedy{Calls: sanitize.NewMarks("call_2")})
+	same(t, heal.Remedy(rejection("input", "No tool output found for function call call_3."), sent), sanitize.Remedy{ServerCall: "call_3"})
+}
+
+func TestInvalidIsWhatAnEditCouldCause(t *testing.T) {
+	for _, c := range []struct {
+		rejection diagnostics.Rejection
+		want      bool
+	}{
+		{diagnostics.Rejection{Reason: diagnostics.ItemFromOtherAccount, Status: 401}, true},
+		{diagnostics.Rejection{Reason: diagnostics.InvalidItem, Status: 200}, true},
+		{diagnostics.Rejection{Reason: diagnostics.Unknown, Status: 422}, true},
+		{diagnostics.Rejection{Reason: diagnostics.Unknown, Status: 200, Type: "invalid_request_error"}, true},
+		{diagnostics.Rejection{Reason: diagnostics.Unknown, Status: 200}, false},
+		{diagnostics.Rejection{Reason: diagnostics.Unknown, Status: 404}, false},
+		{diagnostics.Rejection{Reason: diagnostics.InvalidItem, Status: 429}, false},
+		{diagnostics.Rejection{Reason: diagnostics.InvalidItem, Status: 500}, false},
+		{diagnostics.Rejection{Reason: diagnostics.ContentPolicy, Status: 400}, false},
+		{diagnostics.Rejection{Reason: diagnostics.RateLimit, Status: 413}, false},
+	} {
+		if heal.Invalid(c.rejection) != c.want {
+			t.Errorf("%+v: want %t", c.rejection, c.want)
+		}
+	}
+}
+
+// A request lies in memory that the next one reuses, and a lesson outlives it.
+func TestRemedySharesNoMemoryWithTheRequest(t *testing.T) {
+	body := []byte(simulator.Body(fields{"include": []string{"a.b"}}, simulator.User("hi").With("mood", "fine")))
+	sent, err := responses.Parse(unsafe.String(&body[0], len(body)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	field, include := heal.Remedy(unknownField("input[0].mood"), sent), heal.Remedy(rejection("include", "Unsupported parameter: 'include' a.b"), sent)
+	clear(body)
+	same(t, field.Fields, []sanitize.Field{{Type: "message", Path: "mood"}})
+	same(t, include.Includes, []string{"a.b"})
+}
+
+func TestNoRemedyLosesTextOrStoresAny(t *testing.T) {
+	testenv.Property(t, func(t *rapid.T) {
+		history := histories.Valid(histories.Options{MinTurns: 1, MaxTurns: 3}).Draw(t, "history")
+		sent := parse(t, fields{"store": history.Store}, history.Items...)
+		at := rapid.IntRange(0, len(history.Items)-1).Draw(t, "item")
+		var keys []string
+		for member := range sent.Items()[at].All() {
+			keys = append(keys, member.Key())
+		}
+		for _, entry := range diagnostics.Catalogue() {
+			r := diagnostics.Rejection{Reason: entry.Reason, Status: 400, Item: at, Field: rapid.SampledFrom(keys).Draw(t, "field"), ItemID: sent.Items()[at].CallID}
+			remedy := heal.Remedy(r, sent)
+			mended, _ := sanitize.Apply(sent, sanitize.Options{Remedies: []sanitize.Remedy{remedy}})
+			stored, body := new(shelf), mended.String()
+			learn(heal.NewBook(stored), heal.Lesson{Remedy: remedy})
+			for _, text := range history.Texts() {
+				if !strings.Contains(body, text.Marker) || bytes.Contains(stored.value, []byte(text.Marker)) {
+					t.Fatalf("%s about %s of %s: %s is lost, or is in the lesson %s", r.Reason, r.Field, history.Items[at].Type(), text.Marker, stored.value)
+				}
+			}
+		}
+	})
+}

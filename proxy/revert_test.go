@@ -1,0 +1,63 @@
+package proxy_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/turnmend/turnmend/internal/simulator"
+)
+
+const newWording = "Stand-ins went out of fashion on Tuesday."
+
+func TestRevertSendsTheClientsOwnHistory(t *testing.T) {
+	each(t, map[string]http.HandlerFunc{
+		"400":       reject(newWording),
+		"422":       answer(http.StatusUnprocessableEntity, `{"detail":"`+newWording+`"}`),
+		"in stream": emit(created, failed(invalid(newWording))),
+	}, func(t *testing.T, rejection http.HandlerFunc) {
+		provider := play(rejection, accept())
+		r, body := start(t, provider), request(fields{"stream": true}, unanswered()...)
+		got := r.turn(body).ok().says("Repairs", "")
+		equal(t, "last send", provider.last().body, body)
+		equal(t, "log", r.logOf(got).Get("reverted").Str, "missing_output=1")
+		equal(t, "reverted", r.metric("repairs_total", "missing_output", "reverted"), 1)
+		equal(t, "applied", r.metric("repairs_total", "applied"), 0)
+
+		r.turn(body).ok()
+		equal(t, "the next turn's first send", provider.requests()[2].body, body)
+	})
+}
+
+func TestRuleThatWasRevertedComesBackWhenItIsNeeded(t *testing.T) {
+	t.Parallel()
+	provider := play(reject(newWording), accept(), reject("No tool output found for function call call_1."), accept())
+	r, body := start(t, provider), request(nil, unanswered()...)
+	r.turn(body).ok()
+	r.turn(body).ok().says("Repairs", "missing_output=1").says("Healed", "missing_tool_output")
+	r.turn(body).ok().says("Repairs", "missing_output=1").says("Healed", "")
+}
+
+func TestRevertThatFailsReportsTheFaultInTheWay(t *testing.T) {
+	t.Parallel()
+	provider := play(reject("Invalid schema for function 'run': 'x' is not valid."), reject("No tool output found for function call call_1."), accept())
+	r, body := start(t, provider), request(nil, unanswered()...)
+	contains(t, "error", r.turn(body).is(http.StatusBadRequest).says("Rejection", "invalid_tool_schema").body, "Invalid schema")
+	r.turn(body).ok().says("Repairs", "missing_output=1")
+}
+
+func TestLastSendGoesToTheRevertWhenOurItemIsBlamed(t *testing.T) {
+	t.Parallel()
+	provider := play(answer(http.StatusBadRequest, `{"error":`+badHint+`}`), reject("Unknown parameter: 'input[2].output'."), accept())
+	body := request(fields{"temperature": 0}, unanswered()...)
+	start(t, provider).turn(body).ok()
+	equal(t, "third send", provider.requests()[2].body, body)
+}
+
+func TestRevertKeepsACheckpointThatTheHistoryNeeds(t *testing.T) {
+	t.Parallel()
+	provider := play(reject(newWording), accept())
+	r := start(t, provider, window(smallWindow))
+	r.turn(request(nil, append(toolLoop(40, 1000), simulator.Call("call_open", "run", "{}"), simulator.User("Go on."))...)).
+		ok().says("Repairs", "").compactedBy("mask")
+	equal(t, "sends", len(provider.requests()), 2)
+}
