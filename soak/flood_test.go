@@ -46,7 +46,7 @@ func floods() []flood {
 	// A bomb is the start of a request, and then 4 GiB of one letter.
 	bomb := func(compress func(*testing.T, []byte) []byte) func(*testing.T) []byte {
 		return func(t *testing.T) []byte {
-			return append(compress(t, []byte(message)), bytes.Repeat(compress(t, bytes.Repeat([]byte("a"), 16<<20)), 256)...)
+			return append(compress(t, repeated(message, "a", 16<<20, "")), bytes.Repeat(compress(t, repeated("", "a", 16<<20, "")), 255)...)
 		}
 	}
 	return []flood{
