@@ -11,7 +11,7 @@ import (
 	"github.com/turnmend/turnmend/internal/simulator"
 )
 
-// With these, Codex compacts once, in the middle of the second task.
+// With this setting Codex compacts once, in the middle of the second task.
 const compactEarly = "model_auto_compact_token_limit = 27000"
 
 func twoTasks() script { return script{tasks: 2, reads: 4, fileSize: 12_000} }
@@ -45,10 +45,11 @@ func TestCodexCompactsLocally(t *testing.T) {
 
 func TestCodexCompactsByTrigger(t *testing.T) {
 	t.Parallel()
-	for _, dialect := range []string{"generic", "llamacpp"} { // one must be asked first, one is known not to compact
+	// One provider must be asked first. The other is known not to compact, and takes only function tools.
+	for dialect, model := range map[string]string{"generic": "", "llamacpp": "local"} {
 		t.Run(dialect, func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, codex{builtIn: true, settings: compactEarly}.client(), twoTasks(), simulator.Options{Dialect: dialect})
+			r := newRig(t, codex{model: model, builtIn: true, settings: compactEarly}.client(), twoTasks(), simulator.Options{Dialect: dialect})
 			r.complete(t)
 			r.wantOurTrigger(t)
 			asked := len(r.saw(holds("compaction_trigger")))
@@ -126,6 +127,7 @@ func TestCodexCompactsNearTheBodyLimit(t *testing.T) {
 	r.wantRejections(t, 0)
 	r.want(t, 1, "requests_total", "kind=summary", "outcome=ok")
 	r.want(t, 0, "requests_total", "outcome=refused")
+	r.want(t, 1, "repairs_total", "rule=ask_to_compact")
 }
 
 // llama.cpp's wording means nothing to Codex, which knows an overflow by the code that we add.

@@ -111,6 +111,15 @@ func TestLlamaServer(t *testing.T) {
 	for _, c := range []client{nodeSDK("agents", "default"), goSDK()} {
 		t.Run(c.name, func(t *testing.T) { readsLlama(t, llama, c) })
 	}
+	// The server would skip these tools in silence, so the turn must fail.
+	t.Run("codex with namespaced tools", func(t *testing.T) {
+		p := startProxy(t, llama+"/v1", "--profile", "llamacpp")
+		if got := (codex{}).converse(t, t.TempDir(), p.url, series(1, prompt)); got.Error == "" {
+			t.Errorf("got %+v, want an error", got)
+		}
+		p.wantSome(t, "rejections_total", "reason=unsupported_item_type")
+		p.want(t, 0, "rejections_total", "reason=context_length_exceeded") // what an accepted history would meet next
+	})
 	// What docs/clients.md lists as not working: the server's events lack fields that these two require.
 	for _, c := range []client{nodeSDK("vercel", "store-false"), nodeSDK("node", "default")} {
 		t.Run(c.name+" without the proxy", func(t *testing.T) {

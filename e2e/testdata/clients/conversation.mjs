@@ -19,10 +19,14 @@ const readFile = {
 
 const { start } = await import(`./${sdk}`);
 const ask = start({ variant, origin, readFile, model: 'gpt-5', instructions: 'Do each task.', maxSteps: 50 });
-const outcome = { answers: [] };
-try {
+// The error stands if the SDK leaves a promise unsettled, as on a refused WebSocket under Node 22.
+const outcome = { answers: [], error: 'the SDK never answered' };
+process.once('beforeExit', () => console.log(JSON.stringify(outcome)));
+
+async function converse() {
   for (const prompt of prompts) outcome.answers.push(await ask(prompt));
-} catch (error) {
-  outcome.error = error?.message || inspect(error);
 }
-console.log(JSON.stringify(outcome));
+converse().then(
+  () => delete outcome.error,
+  (error) => (outcome.error = error?.message || inspect(error)),
+);
