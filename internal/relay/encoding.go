@@ -13,7 +13,10 @@ import (
 )
 
 // A zstd stream says how much memory its decoder needs.
-const minZstdWindow, maxZstdWindow = 1 << 20, 128 << 20
+const (
+	minZstdWindow, maxZstdWindow = 1 << 20, 128 << 20
+	usualZstdWindow              = 8 << 20 // what the format asks every decoder to allow, in any frame
+)
 
 func decodable(encoding string) bool {
 	switch strings.ToLower(encoding) {
@@ -73,7 +76,7 @@ func (d *decoder) openZstd() (io.Reader, error) {
 		d.charged = int(window)
 	}
 	// With no goroutines it holds only memory, and needs no closing.
-	return zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(window))
+	return zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(max(window, usualZstdWindow)))
 }
 
 func (d *decoder) Close() error {
