@@ -32,7 +32,9 @@ const patience = 20 * time.Second
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("test.parallel", "6") // these tests mostly wait; the command line still wins
-	goleak.VerifyTestMain(m, // fasthttp's clock never stops, and its sweeper sleeps for ten seconds before it does
+
+	// fasthttp's clock never stops, and its sweeper sleeps for ten seconds before it does.
+	goleak.VerifyTestMain(m,
 		goleak.IgnoreAnyFunction("github.com/valyala/fasthttp.updateServerDate.func1"),
 		goleak.IgnoreAnyFunction("github.com/valyala/fasthttp.(*workerPool).Start.func2"))
 }

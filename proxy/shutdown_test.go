@@ -86,7 +86,7 @@ func TestDrainStartsNoSummary(t *testing.T) {
 	time.Sleep(300 * time.Millisecond) // time for a summary to start
 	other.open()
 	await(t, "a reply", otherReply).ok()
-	await(t, "the drain's end", drained)
+	equal(t, "result", await(t, "the drain's end", drained), nil)
 	equal(t, "sends", len(provider.requests()), 2)
 }
 
@@ -99,7 +99,7 @@ func TestServeAfterShutdownReturns(t *testing.T) {
 	equal(t, "result", p.Shutdown(t.Context()), nil)
 	served := make(chan error, 1)
 	go func() { served <- p.Serve(listener) }()
-	await(t, "Serve to return", served)
+	_ = await(t, "Serve to return", served)
 }
 
 func TestReloadLeavesOpenStreamsAlone(t *testing.T) {

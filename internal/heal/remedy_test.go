@@ -150,7 +150,7 @@ func TestInvalidIsWhatAnEditCouldCause(t *testing.T) {
 
 // A request lies in memory that the next one reuses, and a lesson outlives it.
 func TestRemedySharesNoMemoryWithTheRequest(t *testing.T) {
-	body := []byte(simulator.Body(fields{"include": []string{"a.b"}}, simulator.User("hi").With("mood", "fine")))
+	body := simulator.Body(fields{"include": []string{"a.b"}}, simulator.User("hi").With("mood", "fine"))
 	sent, err := responses.Parse(unsafe.String(&body[0], len(body)))
 	if err != nil {
 		t.Fatal(err)

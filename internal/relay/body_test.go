@@ -65,7 +65,7 @@ func TestDeclaredLengthAloneHoldsLittle(t *testing.T) {
 		budget.SetLimit(1 << 30)
 		var held int64
 		head := strings.NewReader(fmt.Sprintf("%sContent-Length: %d\r\n\r\n{", post, length))
-		readBody(io.MultiReader(head, readerFunc(func() { held = max(held, budget.Used()) })), &budget, length)
+		_, _ = readBody(io.MultiReader(head, readerFunc(func() { held = max(held, budget.Used()) })), &budget, length)
 		if held == 0 || held > 128<<10 {
 			t.Errorf("one byte of %d held %d", length, held)
 		}
