@@ -40,6 +40,7 @@ type expectation struct {
 	stream     bool // the upstream was asked to stream
 	whole      bool // a stream is to be assembled into one JSON reply
 	background bool
+	hold       time.Duration
 	overstate  bool
 	model      string
 }
@@ -130,13 +131,13 @@ func (a *answer) readReply(want expectation) error {
 func (a *answer) readStream(want expectation) error {
 	s := newStream(a.Body, want)
 	if want.whole {
-		return a.assemble(s)
+		return a.assemble(s, want)
 	}
 	a.stream = s
 	if want.background {
 		return nil
 	}
-	if err := s.hold(); err != nil {
+	if err := s.hold(want.hold); err != nil {
 		return err
 	}
 	if a.rejection, a.firstAt = s.rejection, s.firstAt; a.rejection != nil {
@@ -146,11 +147,15 @@ func (a *answer) readStream(want expectation) error {
 }
 
 // assemble turns a stream into the reply that the provider would have given as JSON.
-func (a *answer) assemble(s *stream) error {
+func (a *answer) assemble(s *stream, want expectation) error {
 	defer a.close()
 	var assembler responses.Assembler
-	for size := 0; s.err == nil && !s.settled(); s.out = s.out[:0] {
-		event := s.step(nil)
+	for size := 0; s.err == nil && s.pending == nil && !s.settled(); s.out = s.out[:0] {
+		var timeout <-chan time.Time
+		if s.errored { // response.failed may follow, or nothing ever
+			timeout = time.After(holdFor)
+		}
+		event := s.step(timeout)
 		if assembler.Add(event); event.Type == responses.EventItemDone {
 			size += len(event.Data)
 		}
@@ -158,7 +163,7 @@ func (a *answer) assemble(s *stream) error {
 			return errReplyTooLarge
 		}
 	}
-	a.rejection, a.retriable, a.usage, a.firstAt = s.rejection, !s.billed, s.usage, s.firstAt
+	a.rejection, a.retriable, a.usage, a.firstAt = s.rejection, !s.billed && !want.background, s.usage, s.firstAt
 	a.Header.Set("Content-Type", "application/json")
 	reply, whole := assembler.Reply()
 	switch {

@@ -129,7 +129,10 @@ func compactionFault(err error) error {
 // advance starts on the next checkpoint after an accepted turn, and returns
 // what is left to do when the reply ends.
 func (n *negotiation) advance(a *answer) sequel {
-	next := sequel{book: n.proxy.lessons, scope: n.lessonScope(), unproven: n.unproven, rulesBackOn: n.rulesBackOn}
+	var next sequel
+	if a.stream != nil && a.stream.undecided() && !a.stream.background && !n.report {
+		next = sequel{undecided: true, book: n.proxy.lessons, scope: n.lessonScope(), unproven: n.unproven, rulesBackOn: n.rulesBackOn}
+	}
 	if n.turn == nil || n.kind != diagnostics.KindTurn || a.rejection != nil || n.reverted || a.StatusCode != http.StatusOK {
 		return next
 	}
@@ -141,8 +144,8 @@ func (n *negotiation) advance(a *answer) sequel {
 		n.summarizer.observe(compaction.Attempt{Trigger: compaction.AtThreshold, Method: compaction.Mask, Outcome: "reported"})
 	}
 	next.counted = n.turn.Accepted()
-	if a.stream != nil && a.stream.undecided() && n.compacts() && !n.request.Has(responses.ItemReference) {
-		next.mayOverflow, next.window = true, n.turn.WindowIfOverflowed()
+	if next.undecided && n.compacts() && !n.request.Has(responses.ItemReference) {
+		next.compacts, next.window = true, n.turn.WindowIfOverflowed()
 	}
 	return next
 }

@@ -3,6 +3,7 @@ package proxy_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/turnmend/turnmend/internal/simulator"
 	"github.com/turnmend/turnmend/proxy"
@@ -78,4 +79,21 @@ func TestRemedyThatWorksLateIsALesson(t *testing.T) {
 	thinking.open()
 	r.logOf(r.finish(response, nil).ok())
 	eventually(t, "the lesson", func() bool { return r.turn(withHint).ok().Header.Get("X-Turnmend-Repairs") == "drop_param=1" })
+}
+
+func TestLateRejectionIsHealedOnTheNextTry(t *testing.T) {
+	t.Parallel()
+	thinking := newGate()
+	slowly := func(http.ResponseWriter, *http.Request) { time.Sleep(3 * time.Second) }
+	r := start(t, play(
+		inTurn(emit(created), thinking.step, emit(failed(badHint))),
+		inTurn(emit(created), slowly, emit(failed(badHint))),
+		emit(created, delta, completed),
+	))
+	response := r.stream(withHint)
+	thinking.open()
+	first := r.finish(response, nil)
+	equal(t, "events", first.eventTypes(), "created failed")
+	r.logOf(first)
+	r.turn(withHint).ok().says("Healed", "unsupported_parameter")
 }

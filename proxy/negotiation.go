@@ -111,11 +111,15 @@ func (n *negotiation) send(ctx context.Context) (*answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	streams := n.sent.Get("stream").IsTrue()
+	streams, hold := n.sent.Get("stream").IsTrue(), holdFor
+	if n.lessons.RejectsLate() {
+		hold = holdLongerFor
+	}
 	return receive(reply, expectation{
 		stream:     streams,
 		whole:      n.whole || streams && !n.request.Get("stream").IsTrue(),
 		background: n.request.Get("background").IsTrue(),
+		hold:       hold,
 		overstate:  n.overstate,
 		model:      n.model,
 	})

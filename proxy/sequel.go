@@ -12,25 +12,30 @@ type sequel struct {
 	counted func(inputTokens int) // anchors the token estimate
 
 	// For a stream that the client got before the provider had shown whether it took the request.
+	undecided   bool
 	book        *heal.Book
 	scope       string
 	unproven    heal.Lessons
 	rulesBackOn bool
-	mayOverflow bool
-	window      int // to learn from an overflow that states none
+	compacts    bool // an overflow would teach the window
+	window      int  // to learn from one that states none
 }
 
 func (s *sequel) conclude(a *answer) {
 	if s.counted != nil {
 		s.counted(a.usage.Input)
 	}
-	switch {
-	case len(s.unproven) > 0 && a.rejection == nil && !a.stream.undecided():
-		s.book.Learn(s.scope, s.unproven, s.rulesBackOn)
-	case s.mayOverflow && a.overflows() && !a.stream.billed:
-		// It is too late to send again, but the client's next try will be compacted.
-		if window := cmp.Or(a.rejection.Limit, s.window); window > 0 {
-			s.book.Learn(s.scope, append(s.unproven, heal.Lesson{Window: window, Guess: a.rejection.Limit == 0}), false)
+	// After a late rejection there is no sending again, but the client's next try can be healed.
+	switch r := a.rejection; {
+	case !s.undecided:
+	case r == nil:
+		if len(s.unproven) > 0 && !a.stream.undecided() {
+			s.book.Learn(s.scope, s.unproven, s.rulesBackOn)
 		}
+	case a.stream.billed:
+	case a.overflows() && s.compacts && cmp.Or(r.Limit, s.window) > 0:
+		s.book.Learn(s.scope, append(s.unproven, heal.Lesson{Window: cmp.Or(r.Limit, s.window), Guess: r.Limit == 0}), false)
+	case heal.Invalid(*r):
+		s.book.Learn(s.scope, heal.Lessons{{RejectsLate: true}}, false)
 	}
 }

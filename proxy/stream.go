@@ -19,9 +19,10 @@ import (
 // A stream's opening is held back, since a rejection can follow it and a retry
 // is possible only while the client has seen nothing.
 const (
-	holdFor  = 2 * time.Second
-	maxHeld  = 4 << 20
-	maxBatch = 32 << 10 // events that arrived together are written together, up to this
+	holdFor       = 2 * time.Second
+	holdLongerFor = 20 * time.Second // where the provider is known to reject later
+	maxHeld       = 4 << 20
+	maxBatch      = 32 << 10 // events that arrived together are written together, up to this
 )
 
 var errStreamCut = &relay.Fault{Status: http.StatusBadGateway, Code: "stream_cut", Message: "The upstream's stream ended before the response did."}
@@ -151,9 +152,9 @@ func (s *stream) settled() bool {
 // undecided reports whether the provider has yet to show that it took the request.
 func (s *stream) undecided() bool { return !s.output && !s.ended && !s.errored }
 
-// hold reads until the model begins to answer or the response fails, for at most holdFor.
-func (s *stream) hold() error {
-	timer := time.NewTimer(holdFor)
+// hold reads until the model begins to answer or the response fails, within a limit.
+func (s *stream) hold(limit time.Duration) error {
+	timer := time.NewTimer(limit)
 	defer timer.Stop()
 	for s.err == nil && !s.output && !s.settled() && len(s.out) < maxHeld {
 		if s.step(timer.C); s.pending != nil {

@@ -37,8 +37,10 @@ type Lesson struct {
 	Window int  `json:"window,omitempty"`
 	Guess  bool `json:"guess,omitempty"`
 	// NoCompaction: the provider does not serve this route's compaction protocol.
-	NoCompaction bool      `json:"no_compaction,omitempty"`
-	Used         time.Time `json:"used"`
+	NoCompaction bool `json:"no_compaction,omitempty"`
+	// RejectsLate: the provider has taken longer to reject a stream than its opening is held.
+	RejectsLate bool      `json:"rejects_late,omitempty"`
+	Used        time.Time `json:"used"`
 }
 
 func (l Lesson) marks() int {
@@ -52,7 +54,7 @@ type Lessons []Lesson
 func (l Lessons) Remedies() []sanitize.Remedy {
 	var remedies []sanitize.Remedy
 	for _, lesson := range l {
-		if lesson.Window == 0 && !lesson.NoCompaction {
+		if lesson.Window == 0 && !lesson.NoCompaction && !lesson.RejectsLate {
 			remedies = append(remedies, lesson.Remedy)
 		}
 	}
@@ -70,6 +72,11 @@ func (l Lessons) Window() int {
 // NoCompaction reports whether the provider is known not to compact on this route.
 func (l Lessons) NoCompaction() bool {
 	return slices.ContainsFunc(l, func(lesson Lesson) bool { return lesson.NoCompaction })
+}
+
+// RejectsLate reports whether a stream's opening is worth holding for longer.
+func (l Lessons) RejectsLate() bool {
+	return slices.ContainsFunc(l, func(lesson Lesson) bool { return lesson.RejectsLate })
 }
 
 // DueForRenewal returns the ageing lessons that a request has just made use of.

@@ -73,9 +73,9 @@ func (b *Body) fill(source io.Reader, declared, limit int) error {
 			if grown == nil {
 				return errOverBudget
 			}
-			old := b.buf
-			b.buf = append(grown, old...)
-			b.budget.put(old)
+			grown = append(grown, b.buf...)
+			b.budget.put(b.buf)
+			b.buf = grown
 		}
 		n, err := source.Read(b.buf[len(b.buf):cap(b.buf)])
 		b.buf = b.buf[:len(b.buf)+n]

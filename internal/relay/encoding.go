@@ -14,7 +14,7 @@ import (
 
 // A zstd stream says how much memory its decoder needs.
 const (
-	minZstdWindow, maxZstdWindow = 1 << 20, 128 << 20
+	minZstdWindow, maxZstdWindow = 1 << 20, 32 << 20
 	usualZstdWindow              = 8 << 20 // what the format asks every decoder to allow, in any frame
 )
 
