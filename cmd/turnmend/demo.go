@@ -33,6 +33,8 @@ type demoCommand struct {
 	AdminListen string `help:"With --stay, where the status page is (default: 127.0.0.1:9464, or a free port)." placeholder:"ADDRESS"`
 }
 
+func (*demoCommand) Help() string { return "Examples:\n\n\tturnmend demo\n\tturnmend demo --stay" }
+
 func (c *demoCommand) Run(term terminal) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

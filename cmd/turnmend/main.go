@@ -68,5 +68,3 @@ func newParser(term terminal) *kong.Kong {
 		kong.Resolvers(kong.ResolverFunc(fromEnvironment)), kong.Vars(config.HelpValues()),
 		kong.Writers(term.out, term.err), kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}))
 }
-
-func (*demoCommand) Help() string { return "Examples:\n\n\tturnmend demo\n\tturnmend demo --stay" }
