@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/tidwall/gjson"
 )
@@ -140,7 +141,7 @@ func (r *EventReader) last() (Event, error) {
 		return event, nil
 	}
 	if _, err := ParseValue(string(event.Data)); err == nil && event.Terminal() {
-		event.Raw = append(rest[:len(rest):len(rest)], "\n\n"...)
+		event.Raw = slices.Concat(rest, []byte("\n\n"))
 		return event, nil
 	}
 	r.err = io.ErrUnexpectedEOF
