@@ -200,7 +200,9 @@ func TestATurnStopsWaitingAndTheSummaryGoesOn(t *testing.T) {
 	release()
 	r.engine.SetMaxWait(time.Minute)
 	retry := r.begin(chat(34))
-	if err := retry.Fit(t.Context()); err != nil || len(r.outcomes) != 1 {
+	err := retry.Fit(t.Context())
+	r.engine.Close(t.Context()) // a checkpoint can be found before its attempt is reported
+	if err != nil || len(r.outcomes) != 1 {
 		t.Errorf("the retry got %v, after attempts %q", err, r.outcomes)
 	}
 }

@@ -9,12 +9,13 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/turnmend/turnmend/internal/simulator"
+	"github.com/turnmend/turnmend/internal/testenv"
 )
 
 func validate(h History) error { return simulator.Validate(h.Body(), "openai", h.Knowledge) }
 
 func TestValidHistoriesAndTheirContinuationsAreAccepted(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		first := Valid(Options{Padding: 50}).Draw(t, "history")
 		next := Continued(first).Draw(t, "continued")
 		for _, h := range []History{first, next} {
@@ -35,7 +36,7 @@ func TestValidHistoriesAndTheirContinuationsAreAccepted(t *testing.T) {
 }
 
 func TestDamageLeavesItsSourceAndAddsNoText(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		valid := Valid(Options{}).Draw(t, "history")
 		before := valid.Body()
 		damaged := Damaged(valid).Draw(t, "damaged")
@@ -76,7 +77,7 @@ func TestEveryTypeAndHarmOccurs(t *testing.T) {
 }
 
 func TestRespellingKeepsTheValue(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		body := Valid(Options{}).Draw(t, "history").Body()
 		value, err := simulator.ParseItem(Respelled(body).Draw(t, "respelled"))
 		if err != nil || !bytes.Equal(value.JSON(), body) {
