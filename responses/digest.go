@@ -2,7 +2,9 @@ package responses
 
 import (
 	"encoding/binary"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 )
@@ -14,10 +16,12 @@ type Digest [16]byte
 // unknown to whoever writes the items. Digests are part of stored formats, so
 // what they cover must not change. A Hasher serves one goroutine.
 type Hasher struct {
-	Seed    uint64
-	sum     xxh3.Uint128
-	scratch []byte
+	Seed uint64
+	sum  xxh3.Uint128
 }
+
+// scratch holds buffers in which strings are respelled.
+var scratch = sync.Pool{New: func() any { return new([]byte) }}
 
 // Item hashes an item's content. It ignores what clients change between turns:
 // key order, whitespace, escapes, empty fields, status, private metadata, and
@@ -59,8 +63,11 @@ func (h *Hasher) add(v Value, path uint64, parts bool) {
 	case v.IsArray() || v.IsObject():
 		h.leaf(xxh3.HashString128Seed(v.Raw()[:1], path))
 	case v.node().spelling&optional != 0:
-		h.scratch = v.appendPlainly(h.scratch[:0])
-		h.leaf(xxh3.Hash128Seed(h.scratch, path))
+		plain := scratch.Get().(*[]byte)
+		*plain = v.appendPlainly(slices.Grow((*plain)[:0], len(v.Raw())))
+		if h.leaf(xxh3.Hash128Seed(*plain, path)); cap(*plain) <= 1<<20 {
+			scratch.Put(plain)
+		}
 	default:
 		h.leaf(xxh3.HashString128Seed(v.Raw(), path))
 	}

@@ -8,6 +8,9 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"pgregory.net/rapid"
+
+	"github.com/turnmend/turnmend/internal/testenv"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -88,16 +91,40 @@ func FuzzIndex(f *testing.F) {
 	})
 }
 
-// The scanner reads several bytes at a time, so each kind of byte is tried at each offset.
+// The scanner reads a block at a time, and the last one in another way. So each
+// byte is tried at each offset, both far from the end and near it.
 func TestEveryByteAtEveryOffset(t *testing.T) {
 	for offset := range 80 {
 		for b := range 256 {
 			for _, before := range []string{"", `\`, `\\`} {
-				text := `["` + strings.Repeat("a", offset) + before + string([]byte{byte(b)}) + strings.Repeat("z", 70) + `"]`
-				if _, err := responses.ParseValue(text); (err == nil) != json.Valid([]byte(text)) {
-					t.Fatalf("%q: got %v", text, err)
+				for _, after := range []int{20, 70} {
+					text := `["` + strings.Repeat("a", offset) + before + string([]byte{byte(b)}) + strings.Repeat("z", after) + `"]`
+					if _, err := responses.ParseValue(text); (err == nil) != json.Valid([]byte(text)) {
+						t.Fatalf("%q: got %v", text, err)
+					}
 				}
 			}
 		}
 	}
+}
+
+func TestEscapesAreReadAcrossBlocks(t *testing.T) {
+	pieces := []string{`\\`, `\"`, `\n`, `\r`, `\/`, `\u00e9`, `\ud83d\ude00`, `","`, "a", "n", "é", "0123456789abcdef", strings.Repeat(`\\`, 33)}
+	testenv.Property(t, func(t *rapid.T) {
+		body := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 60).Draw(t, "pieces"), "")
+		for offset := range 64 {
+			text := `["` + strings.Repeat("a", offset) + body + `"]`
+			var want, got []string
+			if err := json.Unmarshal([]byte(text), &want); err != nil {
+				t.Fatal(err)
+			}
+			value, err := responses.ParseValue(text)
+			for element := range value.All() {
+				got = append(got, element.Str())
+			}
+			if err != nil || !slices.Equal(got, want) {
+				t.Fatalf("%s read as %q: %v", text, got, err)
+			}
+		}
+	})
 }

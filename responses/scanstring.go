@@ -4,29 +4,53 @@ import "math/bits"
 
 // string passes over a string. Nearly all of a body is spent here. Code has an
 // escape every few words, and stopping at each costs more than the reading, so
-// all the stops in a stretch are found first and visited after.
+// a block's escapes are checked together and only the rare ones are visited.
 func (s *scanner) string(at int) (int, spelling) {
-	var found spelling
-	text, next := s.text, at+1 // bytes before next are dealt with
-	for from, width := next, 16; from < len(text); from, width = from+width, 64 {
-		for stops := stopsIn(text[from:], width); stops != 0; stops &= stops - 1 {
-			at := from + bits.TrailingZeros64(stops)
-			switch c := text[at]; {
-			case at < next:
-			case c == '\\':
-				escape := escapes[s.peek(at+1)]
-				if escape != escaped && !s.optionalEscape(at) {
-					return s.fail(at+1, "a valid escape"), 0
-				}
-				found, next = found|escape, at+2
-			case c == '"':
-				return at + 1, found
-			case c < ' ':
-				return s.fail(at, `a closing quote, or an escape such as \n`), 0
-			}
+	if start := s.text[at+1:]; len(start) >= 16 { // keys are short
+		if first := bits.TrailingZeros64(suspects(word(start)) | suspects(word(start[8:]))<<8); first < 16 && start[first] == '"' {
+			return at + first + 2, 0
 		}
 	}
-	return s.fail(len(text), "a closing quote"), 0
+	var found spelling
+	var carry uint64 // 1 if the last block ended in the middle of an escape
+	for from := at + 1; from < len(s.text); from += blockSize {
+		stops, backslashes, common := classify(s.text[from:])
+		var escapedBytes uint64
+		escapedBytes, carry = afterEscapes(backslashes, carry)
+		stops &^= escapedBytes
+		escapedBytes &= (stops - 1) &^ stops // those before the string's end
+		if escapedBytes != 0 {
+			found |= escaped
+		}
+		for rare := escapedBytes &^ common; rare != 0; rare &= rare - 1 {
+			at := from + bits.TrailingZeros64(rare)
+			escape := escapes[s.peek(at)]
+			if escape != escaped && !s.optionalEscape(at-1) {
+				return s.fail(at, "a valid escape"), 0
+			}
+			found |= escape
+		}
+		if stops != 0 {
+			at := from + bits.TrailingZeros64(stops)
+			if s.text[at] != '"' {
+				return s.fail(at, `a closing quote, or an escape such as \n`), 0
+			}
+			return at + 1, found
+		}
+	}
+	return s.fail(len(s.text), "a closing quote"), 0
+}
+
+// afterEscapes returns the bytes of a block that follow the backslash of an
+// escape, and whether the next block's first byte does. In a run of backslashes
+// every other one begins an escape. The subtraction borrows through each run,
+// which tells those that start on an odd bit from those on an even one: the
+// method is simdjson's.
+func afterEscapes(backslashes, carry uint64) (escapedBytes, next uint64) {
+	const odd = 0xaaaaaaaaaaaaaaaa
+	free := backslashes &^ carry
+	marks := ((free<<1 | odd) - free) ^ odd // each escape's backslash, and the byte that ends a run's last escape
+	return marks ^ (backslashes | carry), marks & backslashes >> 63
 }
 
 // optionalEscape notes the escape at an offset, and reports whether it is a valid optional one.
@@ -38,33 +62,4 @@ func (s *scanner) optionalEscape(at int) bool {
 var escapes = [256]spelling{
 	'"': escaped, '\\': escaped, 'b': escaped, 'f': escaped, 'n': escaped, 'r': escaped, 't': escaped,
 	'/': escaped | optional, 'u': escaped | optional,
-}
-
-// stopsIn returns a bit for each of the first 16 or 64 bytes of text. It is set
-// for a quote, a backslash or a control byte, and now and then for another.
-func stopsIn(text string, width int) uint64 {
-	switch {
-	case len(text) < width:
-		return 1<<len(text) - 1
-	case width == 16:
-		return stopsInWord(word(text)) | stopsInWord(word(text[8:]))<<8
-	}
-	text = text[:64]
-	return stopsInWord(word(text)) | stopsInWord(word(text[8:]))<<8 | stopsInWord(word(text[16:]))<<16 | stopsInWord(word(text[24:]))<<24 |
-		stopsInWord(word(text[32:]))<<32 | stopsInWord(word(text[40:]))<<40 | stopsInWord(word(text[48:]))<<48 | stopsInWord(word(text[56:]))<<56
-}
-
-func word(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}
-
-// stopsInWord tests eight bytes at once. Flipping bit 1 moves the quote next to
-// the control bytes, so that one subtraction finds both; a byte that was too
-// small sets its top bit; and the multiplication gathers the top bits.
-func stopsInWord(w uint64) uint64 {
-	const each = 0x0101010101010101
-	tops := (((w ^ each*0x02) - each*0x21) | ((w ^ each*'\\') - each)) &^ w & (each * 0x80)
-	return tops * 0x0002040810204081 >> 56
 }

@@ -77,18 +77,29 @@ func hex4(s string) rune {
 	if len(s) < 4 {
 		return -1
 	}
-	n, err := strconv.ParseUint(s[:4], 16, 16)
-	if err != nil {
-		return -1
+	var r rune
+	for _, c := range [...]byte{s[0], s[1], s[2], s[3]} {
+		switch letter := c | 0x20; {
+		case c-'0' < 10:
+			r = r<<4 | rune(c-'0')
+		case letter-'a' < 6:
+			r = r<<4 | rune(letter-'a'+10)
+		default:
+			return -1
+		}
 	}
-	return rune(n)
+	return r
 }
 
 func unquote(quoted string, how spelling) string {
-	inside := quoted[1 : len(quoted)-1]
 	if how == 0 {
-		return inside
+		return quoted[1 : len(quoted)-1]
 	}
+	return unescape(quoted)
+}
+
+func unescape(quoted string) string {
+	inside := quoted[1 : len(quoted)-1]
 	var out strings.Builder
 	out.Grow(len(inside))
 	for at := strings.IndexByte(inside, '\\'); at >= 0; at = strings.IndexByte(inside, '\\') {

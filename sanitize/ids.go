@@ -93,7 +93,7 @@ func (p *pass) goesWithItsID(reasoning *responses.Item) bool {
 // usableIDs tells for each item whether its id is well formed, new in the
 // request, and not known to be stale.
 func (p *pass) usableIDs() []bool {
-	usable, seen := make([]bool, len(p.items)), map[string]struct{}{}
+	usable, seen := make([]bool, len(p.items)), make(map[string]struct{}, p.countIDs())
 	stale, freeForm := p.marked(func(r *Remedy) Marks { return r.IDs }), p.Has(responses.FreeFormIDs)
 	for at, it := range p.items {
 		if _, repeated := seen[it.ID]; it.ID == "" || repeated {
@@ -103,6 +103,15 @@ func (p *pass) usableIDs() []bool {
 		usable[at] = (freeForm || wellFormed(it)) && !stale.Has(it.ID)
 	}
 	return usable
+}
+
+func (p *pass) countIDs() (count int) {
+	for _, it := range p.items {
+		if it.HasID {
+			count++
+		}
+	}
+	return count
 }
 
 func wellFormed(it *responses.Item) bool {

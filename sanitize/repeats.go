@@ -11,7 +11,7 @@ func dropRepeatedItems(p *pass) {
 	var hasher responses.Hasher
 	var previous *responses.Item
 	same := func(a, b *responses.Item) bool { return a != nil && hasher.Item(a) == hasher.Item(b) }
-	first := map[string]*responses.Item{}
+	first := make(map[string]*responses.Item, p.countIDs())
 	digests := map[*responses.Item]responses.Digest{} // of first items, each hashed once however often its id returns
 	p.edit(func(it *responses.Item) *responses.Item {
 		if it.IsOutput() || it.ID == "" && !it.IsCall() {

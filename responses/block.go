@@ -1,0 +1,46 @@
+package responses
+
+import "math/bits"
+
+const blockSize = 64
+
+// classifyWords is classify for any processor. It finds no common bytes.
+func classifyWords(text string) (stops, backslashes, common uint64) {
+	for suspects := suspectsIn(text); suspects != 0; suspects &= suspects - 1 {
+		at := bits.TrailingZeros64(suspects)
+		switch c := text[at]; {
+		case c == '\\':
+			backslashes |= 1 << at
+		case c == '"' || c < ' ':
+			if stops |= 1 << at; at > 0 && backslashes == 0 { // nothing can escape it, so the string ends here
+				return stops, 0, 0
+			}
+		}
+	}
+	return stops, backslashes, 0
+}
+
+// suspectsIn returns a bit for each stop or backslash in the first block of
+// text, and now and then for another byte.
+func suspectsIn(text string) uint64 {
+	if len(text) < blockSize {
+		return 1<<len(text) - 1
+	}
+	return suspects(word(text)) | suspects(word(text[8:]))<<8 | suspects(word(text[16:]))<<16 | suspects(word(text[24:]))<<24 |
+		suspects(word(text[32:]))<<32 | suspects(word(text[40:]))<<40 | suspects(word(text[48:]))<<48 | suspects(word(text[56:]))<<56
+}
+
+func word(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+// suspects tests eight bytes at once. Flipping bit 1 moves the quote next to
+// the control bytes, so that one subtraction finds both; a byte that was too
+// small sets its top bit; and the multiplication gathers the top bits.
+func suspects(w uint64) uint64 {
+	const each = 0x0101010101010101
+	tops := (((w ^ each*0x02) - each*0x21) | ((w ^ each*'\\') - each)) &^ w & (each * 0x80)
+	return tops * 0x0002040810204081 >> 56
+}
