@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"sync"
@@ -146,6 +147,17 @@ func (r *pieceReader) Read(p []byte) (n int, err error) {
 		err = io.EOF
 	}
 	return n, err
+}
+
+func (r *pieceReader) writeTo(w io.Writer) (int64, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	buffers := make(net.Buffers, len(r.pieces))
+	for at, piece := range r.pieces {
+		buffers[at] = unsafe.Slice(unsafe.StringData(piece), len(piece))
+	}
+	r.pieces = nil
+	return buffers.WriteTo(w)
 }
 
 func (r *pieceReader) Close() error {

@@ -22,6 +22,7 @@ func (l connListener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	inner = newSocket(inner)
 	return &conn{Conn: inner, in: bufio.NewReaderSize(inner, 2<<10), timeout: l.timeout}, nil
 }
 

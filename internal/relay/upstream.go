@@ -35,7 +35,7 @@ func NewUpstream(base *url.URL, roots *x509.CertPool, timeouts Timeouts) *Upstre
 		base: base, basePath: strings.TrimRight(base.EscapedPath(), "/"), timeouts: timeouts,
 		transport: &http.Transport{
 			Proxy:                  http.ProxyFromEnvironment,
-			DialContext:            (&net.Dialer{Timeout: timeouts.Connect}).DialContext,
+			DialContext:            dialer(&net.Dialer{Timeout: timeouts.Connect}),
 			TLSClientConfig:        &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
 			TLSHandshakeTimeout:    timeouts.Connect,
 			ForceAttemptHTTP2:      true,
