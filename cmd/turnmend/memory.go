@@ -3,17 +3,32 @@ package main
 import (
 	"cmp"
 	"os"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 
 	"github.com/turnmend/turnmend/proxy"
 )
 
-// tuneCollector fits the garbage collector to the body budget, unless the
-// operator has set its variables. Left alone, it would let a full budget's
-// garbage grow to as much again before it ran.
-func tuneCollector(config proxy.Config) {
+// limitMemory fits the garbage collector to the body budget, unless the
+// operator has set a limit.
+func limitMemory(config proxy.Config) {
 	const cachesAndJobs = 512 << 20
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(max(cmp.Or(config.BodyBudget, proxy.DefaultBodyBudget), 3*int64(config.MaxBody)) + cachesAndJobs)
 	}
+}
+
+// paceCollector lets the heap grow by 16 MiB or a third between collections,
+// unless the operator has set a pace. Left alone, it doubles: a small heap is
+// then collected every few dozen requests, and open streams cost twice their size.
+func paceCollector() {
+	const headroom, leastPercent, mostPercent = 16 << 20, 33, 400
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(int(min(max(100*headroom/(live[0].Value.Uint64()+1), leastPercent), mostPercent)))
+	runtime.AddCleanup(new([32]byte), func(struct{}) { paceCollector() }, struct{}{}) // again after the next collection
 }

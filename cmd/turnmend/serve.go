@@ -50,6 +50,7 @@ func (c *serveCommand) Run(term terminal) error {
 	signal.Notify(stops, syscall.SIGTERM, os.Interrupt)
 	signal.Ignore(syscall.SIGPIPE) // a log reader that dies must not take open streams with it
 
+	paceCollector()
 	s, err := startServer(settings, storeOptions, term.err)
 	if err != nil {
 		return err

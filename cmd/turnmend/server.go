@@ -71,7 +71,7 @@ func startServer(settings *config.Config, storeOptions store.Options, logs io.Wr
 		return nil, err
 	}
 	s.admin = s.newAdmin()
-	tuneCollector(settings.Proxy)
+	limitMemory(settings.Proxy)
 
 	s.events.Info("listening", "listen", clients.Addr().String(), "tls", settings.TLS, "admin_listen", operators.Addr().String(),
 		settings.Upstreams(), "store", settings.Store.String(), "seals", len(s.store.Keys()) > 0, "version", version())
@@ -134,7 +134,7 @@ func (s *server) reload(load func() (*config.Config, error)) {
 	}
 	s.settings.Store(next)
 	s.level.Set(next.LogLevel)
-	tuneCollector(next.Proxy)
+	limitMemory(next.Proxy)
 	if keys := s.fixed.Changes(next.Fixed); len(keys) > 0 {
 		s.events.Warn("these changes need a restart", "keys", keys)
 	}
