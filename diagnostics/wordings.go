@@ -130,7 +130,8 @@ var itemRules = []rule{
 		`\b`+attachment+`\b`+near+`(?:`+unsupported+`|invalid|corrupt|too large|exceeds?|not be (?:processed|decoded|read)|does not match)`,
 		`(?:failed to|unable to|could not|cannot|error while|timeout while|not support) (?:\w+ ){0,2}`+attachment+`\b`, `while downloading`, `image parse error`, `\b(?:media|mime) type`, `not a multimodal model`),
 	says(InvalidItem, `must be passed back`, `must be the (?:final|last) (?:input )?item`, `call (?:input|arguments)`+near+`(?:must|invalid|parse)`,
-		`pars\w+ tool call arguments`, `roles must alternate`, `approval requests? do(?:es)? not have`, `conversation must (?:start|end)`, `(?:message content|content blocks?) (?:must|cannot)`),
+		`pars\w+ tool call arguments`, `invalid (?:function|tool call) arguments`, `call turn comes immediately after`,
+		`roles must alternate`, `approval requests? do(?:es)? not have`, `conversation must (?:start|end)`, `(?:message content|content blocks?) (?:must|cannot)`),
 }
 
 // requestRules are about the top-level parameters.
@@ -151,7 +152,7 @@ var vagueServiceRules = []rule{
 	says(Authentication, `unauthorized`),
 	says(PermissionDenied, `forbidden`, `must be verified`, `attention required`, `just a moment`, `been blocked`),
 	says(ProviderError, `(?:internal|server) (?:server )?(?:error|exception)`, `server had an error`, `error occurred while processing`, `bad gateway`, `timed? ?out`,
-		`(?:service|temporarily) unavailable`, `upstream (?:connect )?error`, `no healthy upstream`, `connection (?:error|reset|refused|closed)`, `^api error$`),
+		`(?:service|temporarily) unavailable`, `upstream (?:(?:connect )?error|request failed)`, `no healthy upstream`, `connection (?:error|reset|refused|closed)`, `^api error$`),
 }
 
 // vagueRequestRules come last, and never explain a 5xx: a server that crashes

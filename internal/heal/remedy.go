@@ -22,7 +22,7 @@ func Remedy(r diagnostics.Rejection, sent *responses.Request) sanitize.Remedy {
 		diagnostics.ItemNotFound, diagnostics.ItemNotPersisted, diagnostics.ItemFromOtherAccount, diagnostics.DuplicateItem:
 		remedy.IDs = marks(sent, func(it *responses.Item) string { return it.ID })
 	case diagnostics.InvalidEncryptedContent:
-		remedy.Blobs = marks(sent, (*responses.Item).Blob)
+		remedy.Blobs, remedy.IDs = marks(sent, (*responses.Item).Blob), marks(sent, idOfStoredBlob)
 	case diagnostics.MissingToolOutput, diagnostics.OrphanToolOutput:
 		remedy = pairRemedy(r, sent)
 	case diagnostics.UnknownItemField:
@@ -71,6 +71,15 @@ func marks(sent *responses.Request, text func(*responses.Item) string) sanitize.
 		texts = append(texts, text(it))
 	}
 	return sanitize.NewMarks(texts...)
+}
+
+// idOfStoredBlob returns the id of reasoning that carries no blob. The provider
+// looks its own up by that id, and may fail to read it.
+func idOfStoredBlob(it *responses.Item) string {
+	if it.Type == responses.Reasoning && it.Blob() == "" {
+		return it.ID
+	}
+	return ""
 }
 
 // pairRemedy answers a provider that does not hold a partner which we had assumed it did.

@@ -61,6 +61,15 @@ func TestOnlyHintsAreDropped(t *testing.T) {
 		sanitize.Remedy{Includes: []string{"message.output_text.logprobs"}})
 }
 
+func TestAnUnreadableBlobMayBeOneThatIsStored(t *testing.T) {
+	reasoning := item{"type": "reasoning", "id": "rs_1", "summary": []fields{{"type": "summary_text", "text": "Thinking."}}}
+	call, output := simulator.Call("call_1", "run", "{}"), simulator.Output("call_1", "done")
+	sent := parse(t, fields{}, reasoning, call.With("id", "fc_1"), output)
+	remedy := heal.Remedy(rejection("", "The encrypted content for item rs_1 could not be verified."), sent)
+	mended, _ := sanitize.Apply(sent, sanitize.Options{Remedies: []sanitize.Remedy{remedy}})
+	same(t, mended.String(), parse(t, fields{}, reasoning.Without("id"), call, output).String())
+}
+
 func TestUnknownFieldGoesUnlessItMeansSomething(t *testing.T) {
 	call, output := simulator.Call("call_1", "run", "{}").With("namespace", "n"), simulator.Output("call_1", "done").With("name", "run")
 	part := item{"role": "user", "content": []fields{{"type": "input_text", "text": "hi", "cache_control": fields{}}}}
