@@ -8,6 +8,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"golang.org/x/sys/cpu"
 	"pgregory.net/rapid"
 
 	"github.com/turnmend/turnmend/internal/testenv"
@@ -91,9 +92,18 @@ func FuzzIndex(f *testing.F) {
 	})
 }
 
+func TestStringsAreScannedAlikeOnAnyProcessor(t *testing.T) {
+	defer func(has bool) { cpu.X86.HasAVX2 = has }(cpu.X86.HasAVX2)
+	for _, processor := range []string{"this", "plain"} {
+		t.Run(processor+"/bytes", everyByteAtEveryOffset)
+		t.Run(processor+"/escapes", escapesAcrossBlocks)
+		cpu.X86.HasAVX2 = false
+	}
+}
+
 // The scanner reads a block at a time, and the last one in another way. So each
 // byte is tried at each offset, both far from the end and near it.
-func TestEveryByteAtEveryOffset(t *testing.T) {
+func everyByteAtEveryOffset(t *testing.T) {
 	for offset := range 80 {
 		for b := range 256 {
 			for _, before := range []string{"", `\`, `\\`} {
@@ -108,7 +118,7 @@ func TestEveryByteAtEveryOffset(t *testing.T) {
 	}
 }
 
-func TestEscapesAreReadAcrossBlocks(t *testing.T) {
+func escapesAcrossBlocks(t *testing.T) {
 	pieces := []string{`\\`, `\"`, `\n`, `\r`, `\/`, `\u00e9`, `\ud83d\ude00`, `","`, "a", "n", "é", "0123456789abcdef", strings.Repeat(`\\`, 33)}
 	testenv.Property(t, func(t *rapid.T) {
 		body := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 60).Draw(t, "pieces"), "")

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,6 +73,27 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 		for _, words := range examples {
 			if _, err := newParser(terminal{}).Parse(strings.Fields(words[1])); err != nil {
 				t.Errorf("turnmend %s: %v", words[1], err)
+			}
+		}
+	}
+}
+
+func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
+	link, heading, dropped := regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`), regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\w -]`)
+	pages, _ := filepath.Glob(filepath.Join(testenv.Root(t), "docs", "*.md"))
+	for _, page := range append(pages, filepath.Join(testenv.Root(t), "README.md")) {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, to := range link.FindAllStringSubmatch(string(text), -1) {
+			path, anchor := filepath.Join(filepath.Dir(page), cmp.Or(to[1], filepath.Base(page))), to[2]
+			_, err := os.Stat(path)
+			target, _ := os.ReadFile(path) // it may be a directory
+			if err != nil || anchor != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(string(target), -1), func(h []string) bool {
+				return strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == anchor
+			}) {
+				t.Errorf("%s links to %s", filepath.Base(page), to[0][1:])
 			}
 		}
 	}
