@@ -54,17 +54,19 @@ func (a *Assembler) Add(event Event) {
 	}
 }
 
-// Reply returns the final response, or false if no event held one. Where its
-// output is empty, as some providers leave it, the streamed items fill it.
+// Reply returns the final response, or false if no event held a whole one. Where
+// its output is empty, as some providers leave it, the streamed items fill it.
 func (a *Assembler) Reply() (string, bool) {
-	response, err := ParseValue(a.response)
+	reply := a.response
+	response, err := ParseValue(reply)
+	if err == nil && response.Get("output").IsEmpty() {
+		reply = Set(reply, "output", Array(a.items...))
+		_, err = ParseValue(reply) // an item's event may have been malformed
+	}
 	if err != nil {
 		return "", false
 	}
-	if response.Get("output").IsEmpty() {
-		return Set(a.response, "output", Array(a.items...)), true
-	}
-	return a.response, true
+	return reply, true
 }
 
 // An Error is a failure in OpenAI's envelope.
