@@ -2,7 +2,7 @@ package relay
 
 import (
 	"bufio"
-	"bytes"
+	"errors"
 	"io"
 	"net"
 	"sync/atomic"
@@ -32,10 +32,14 @@ type conn struct {
 	net.Conn
 	in         *bufio.Reader
 	line       int // bytes of the current head line that were read already
+	afterCR    bool
 	timeout    time.Duration
 	writableTo time.Time
 	linger     atomic.Bool // the client may still be sending
 }
+
+// errBareLF refuses a head that fasthttp would not end at its first blank line.
+var errBareLF = errors.New("a line of the head ends without CR")
 
 // Read never returns bytes from past a blank line, so fasthttp cannot take in
 // any of a body.
@@ -44,16 +48,17 @@ func (c *conn) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	ready, _ := c.in.Peek(min(len(p), c.in.Buffered()))
-	n := 0
-	for blank := false; n < len(ready) && !blank; {
-		length := bytes.IndexByte(ready[n:], '\n')
-		if length < 0 {
-			c.line, n = c.line+len(ready)-n, len(ready)
-			break
+	n, line, afterCR := 0, c.line, c.afterCR
+	for blank := false; n < len(ready) && !blank; n++ {
+		if ready[n] == '\n' {
+			if !afterCR {
+				return 0, errBareLF
+			}
+			blank, line = line == len("\r"), -1
 		}
-		blank = c.line+length <= len("\r")
-		c.line, n = 0, n+length+1
+		line, afterCR = line+1, ready[n] == '\r'
 	}
+	c.line, c.afterCR = line, afterCR
 	return c.in.Read(p[:n])
 }
 

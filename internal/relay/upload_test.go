@@ -44,6 +44,8 @@ var ambiguous = map[string]string{
 	"identity coding":       post + "Transfer-Encoding: identity\r\n\r\n",
 	"chunks in HTTP 1.0":    "POST /a HTTP/1.0\r\nConnection: keep-alive\r\n" + chunks + "1\r\na\r\n0\r\n\r\n",
 	"chunk that overruns":   post + chunks + "1\r\nab\r\n0\r\n\r\n",
+	"bare LF in the head":   post + "Content-Length: 2\n\r\n\r\nab",
+	"bare LF ends the head": post + "\n",
 	"bare LF after a size":  post + chunks + "1\na\r\n0\r\n\r\n",
 	"bare LF in trailers":   post + chunks + "0\r\n\n",
 	"endless trailers":      post + chunks + "0\r\n" + strings.Repeat("A: b\r\n", 100) + "\r\n",
