@@ -2,6 +2,7 @@ package proxy_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 )
 
@@ -48,4 +49,20 @@ func TestHalfARequestNeverCountsAsWhole(t *testing.T) {
 		}
 		equal(t, "whole requests upstream", len(provider.requests()), 0)
 	})
+}
+
+// Many clients hang up on the error event, before the connection is aborted.
+func TestLeavingABrokenStreamDoesNotHideTheBreak(t *testing.T) {
+	t.Parallel()
+	const turns = 200
+	r := start(t, play(emit(created, delta)))
+	for range turns {
+		w := r.dial(rawTurn(helloStreaming))
+		for line := ""; !strings.HasPrefix(line, "event: error"); {
+			line = must(w.in.ReadString('\n'))
+		}
+		_ = w.Close()
+	}
+	r.awaitIdle()
+	equal(t, "broken streams", r.metric("requests_total", "broken"), turns)
 }

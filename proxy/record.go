@@ -55,7 +55,7 @@ func (r *record) failed(err error) {
 
 // cause prefers the client's leaving to the errors that follow from it.
 func (x *exchange) cause(err error) error {
-	if left := context.Cause(x.call.Context()); errors.Is(left, relay.ErrClientLeft) {
+	if left := context.Cause(x.call.Context()); err != nil && errors.Is(left, relay.ErrClientLeft) {
 		return left
 	}
 	return err

@@ -38,7 +38,7 @@ func (x *exchange) relay(a *answer, then sequel) {
 	case a.stream != nil:
 		x.relayStream(a, then)
 	case a.partial:
-		x.call.Forward(a.Response, a.body, x.broke)
+		x.call.Forward(a.Response, a.body, func(err error) { x.broke(x.cause(err)) })
 	case a.overflows() && x.record.kind != diagnostics.KindOther:
 		a.Header.Set("Content-Type", "application/json")
 		x.call.Respond(a.StatusCode, a.Header, overflowBody(a.body, *a.rejection, x.record.uncompacted))
@@ -64,7 +64,7 @@ func (x *exchange) relayStream(a *answer, then sequel) {
 			then.conclude(a)
 		})
 		if a.rejection == nil && !s.ended { // a client need not wait for the end of the body
-			x.broke(err)
+			x.broke(err) // a client that leaves on hearing of the break did not cause it
 		}
 		return err
 	})
@@ -83,7 +83,7 @@ func (x *exchange) broke(err error) {
 		return
 	}
 	status := x.record.status
-	if x.record.failed(x.cause(err)); x.record.outcome != diagnostics.Cancelled {
+	if x.record.failed(err); x.record.outcome != diagnostics.Cancelled {
 		x.record.outcome = diagnostics.Broken
 	}
 	x.record.status = status
