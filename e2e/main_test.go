@@ -104,6 +104,7 @@ func tail(s string, n int) string { return s[max(0, len(s)-n):] }
 
 // portsTaken counts ports below the ephemeral range. The namespace is ours
 // alone, so they are free, and nothing can take one before its server binds it.
+// They start above those that fetch refuses to connect to, such as 10080.
 var portsTaken atomic.Int32
 
-func freeAddress() string { return fmt.Sprint("127.0.0.1:", 10000+portsTaken.Add(1)) }
+func freeAddress() string { return fmt.Sprint("127.0.0.1:", 20000+portsTaken.Add(1)) }
