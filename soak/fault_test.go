@@ -111,8 +111,11 @@ func (w wire) reset(last string) error {
 	if err != nil {
 		return err
 	}
-	_, _ = io.WriteString(conn, last) // turnmend may have left
-	return errors.Join(conn.(*net.TCPConn).SetLinger(0), conn.Close())
+	_, _ = io.WriteString(conn, last) // turnmend may have left, and then the server has closed it
+	if err := errors.Join(conn.(*net.TCPConn).SetLinger(0), conn.Close()); !errors.Is(err, net.ErrClosed) {
+		return err
+	}
+	return nil
 }
 
 func (w wire) stall() error {

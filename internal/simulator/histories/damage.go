@@ -80,11 +80,15 @@ func detachable(it item) bool {
 }
 
 // held marks the items that structural damage must spare: those that nothing can
-// replace, and what leads up to each, back to its reasoning item.
+// replace, async pairs, which are left alone, and what leads up to each, back
+// to its reasoning item.
 func (b *builder) held() []bool {
-	held := make([]bool, len(b.Items))
+	held, async := make([]bool, len(b.Items)), map[string]bool{}
 	for i, it := range b.Items {
-		if detachable(it) && !it.Has("caller") && !it.Has("async") {
+		if it.Has("async") {
+			async[it.Str("call_id")] = true
+		}
+		if detachable(it) && !it.Has("caller") && !async[it.Str("call_id")] {
 			continue
 		}
 		held[i] = true
