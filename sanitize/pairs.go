@@ -46,7 +46,9 @@ func addMissingCalls(p *pass) {
 }
 
 // addMissingOutputs puts each stand-in where the model's reply ends, so that
-// it splits no run and does not move when the history grows.
+// it splits no run and does not move when the history grows. The one exception
+// is a history that ends in the call: a next reply with no reasoning of its own
+// cannot be told from more of this one, and the stand-in moves past it, once.
 func addMissingOutputs(p *pass) {
 	var standIns []insertion
 	for _, remedy := range p.Remedies {

@@ -91,7 +91,14 @@ func TestAppendingATurnKeepsThePrefix(t *testing.T) {
 		h, options := damaged(t), anyOptions(t)
 		before, _ := mend(t, string(h.Body()), options)
 		after, _ := mend(t, string(histories.Continued(h).Draw(t, "continued").Body()), options)
-		for at, it := range before.Items() {
+		stable, end := before.Items(), len(before.Items())
+		for end > 0 && stable[end-1].Origin < 0 && stable[end-1].IsOutput() {
+			end--
+		}
+		if end > 0 && stable[end-1].ByModel() && stable[end-1].Origin >= 0 {
+			stable = stable[:end] // the last stand-ins follow a reply that may go on
+		}
+		for at, it := range stable {
 			if at >= len(after.Items()) || after.Items()[at].Raw() != it.Raw() {
 				t.Fatalf("item %d moved:\n%s\n%s", at, before, after)
 			}
