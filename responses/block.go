@@ -6,8 +6,8 @@ const blockSize = 64
 
 // classifyWords is classify for any processor. It finds no common bytes.
 func classifyWords(text string) (stops, backslashes, common uint64) {
-	for suspects := suspectsIn(text); suspects != 0; suspects &= suspects - 1 {
-		at := bits.TrailingZeros64(suspects)
+	for left := suspectsIn(text); left != 0; left &= left - 1 {
+		at := bits.TrailingZeros64(left)
 		switch c := text[at]; {
 		case c == '\\':
 			backslashes |= 1 << at

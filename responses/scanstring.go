@@ -15,14 +15,14 @@ func (s *scanner) string(at int) (int, spelling) {
 	var carry uint64 // 1 if the last block ended in the middle of an escape
 	for from := at + 1; from < len(s.text); from += blockSize {
 		stops, backslashes, common := classify(s.text[from:])
-		var escapedBytes uint64
-		escapedBytes, carry = afterEscapes(backslashes, carry)
-		stops &^= escapedBytes
-		escapedBytes &= (stops - 1) &^ stops // those before the string's end
-		if escapedBytes != 0 {
+		var inEscape uint64
+		inEscape, carry = afterEscapes(backslashes, carry)
+		stops &^= inEscape
+		inEscape &= (stops - 1) &^ stops // those before the string's end
+		if inEscape != 0 {
 			found |= escaped
 		}
-		for rare := escapedBytes &^ common; rare != 0; rare &= rare - 1 {
+		for rare := inEscape &^ common; rare != 0; rare &= rare - 1 {
 			at := from + bits.TrailingZeros64(rare)
 			escape := escapes[s.peek(at)]
 			if escape != escaped && !s.optionalEscape(at-1) {
@@ -46,7 +46,7 @@ func (s *scanner) string(at int) (int, spelling) {
 // every other one begins an escape. The subtraction borrows through each run,
 // which tells those that start on an odd bit from those on an even one: the
 // method is simdjson's.
-func afterEscapes(backslashes, carry uint64) (escapedBytes, next uint64) {
+func afterEscapes(backslashes, carry uint64) (inEscape, next uint64) {
 	const odd = 0xaaaaaaaaaaaaaaaa
 	free := backslashes &^ carry
 	marks := ((free<<1 | odd) - free) ^ odd // each escape's backslash, and the byte that ends a run's last escape

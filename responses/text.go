@@ -1,6 +1,7 @@
 package responses
 
 import (
+	"encoding/hex"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -74,21 +75,11 @@ func readEscape(s string) (r rune, width int) {
 
 // hex4 reads four hexadecimal digits, or returns -1.
 func hex4(s string) rune {
-	if len(s) < 4 {
+	var pair [2]byte
+	if n, _ := hex.Decode(pair[:], []byte(s[:min(len(s), 4)])); n < len(pair) {
 		return -1
 	}
-	var r rune
-	for _, c := range [...]byte{s[0], s[1], s[2], s[3]} {
-		switch letter := c | 0x20; {
-		case c-'0' < 10:
-			r = r<<4 | rune(c-'0')
-		case letter-'a' < 6:
-			r = r<<4 | rune(letter-'a'+10)
-		default:
-			return -1
-		}
-	}
-	return r
+	return rune(pair[0])<<8 | rune(pair[1])
 }
 
 func unquote(quoted string, how spelling) string {

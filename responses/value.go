@@ -196,10 +196,9 @@ func (v Value) Get(key string) Value {
 	if !v.IsObject() {
 		return found
 	}
-	nodes, text := v.doc.nodes, v.doc.text
-	for at, end := v.at+1, v.at+nodes[v.at].size; at < end; at += nodes[at].size {
-		if n := &nodes[at]; (int(n.keyEnd-n.key) == len(key)+2 || n.keySpelling != 0) && unquote(text[n.key:n.keyEnd], n.keySpelling) == key {
-			found = Value{v.doc, at}
+	for member := range v.All() {
+		if n := member.node(); (int(n.keyEnd-n.key) == len(key)+2 || n.keySpelling != 0) && member.Key() == key {
+			found = member
 		}
 	}
 	return found
