@@ -69,6 +69,9 @@ func (s *summarizer) forSummary() caller {
 		c.header.Del(name)
 	}
 	c.header.Set("Accept", "text/event-stream")
+	// Some servers close a connection after a stream, unannounced. The next request
+	// follows at once and would be lost on it, and is never sent twice.
+	c.header.Set("Connection", "close")
 	return c
 }
 

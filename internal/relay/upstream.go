@@ -56,7 +56,8 @@ func (u *Upstream) Close() { u.transport.CloseIdleConnections() }
 // from being reused while the transport may still read it.
 func (u *Upstream) Post(ctx context.Context, target *url.URL, header http.Header, pieces []string, holding *Body) (*http.Response, error) {
 	body, length := newPieceReader(pieces, holding)
-	reply, err := u.send(ctx, &http.Request{Method: http.MethodPost, URL: target, Header: header, ContentLength: length}, body)
+	request := &http.Request{Method: http.MethodPost, URL: target, Header: header, ContentLength: length, Close: listedInConnection(header, "close")}
+	reply, err := u.send(ctx, request, body)
 	if err != nil {
 		return nil, err
 	}
