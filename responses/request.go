@@ -48,38 +48,57 @@ func Parse(body string) (*Request, error) {
 	for member := range root.All() {
 		r.fields = append(r.fields, field{member.Key(), member})
 	}
-	if r.items, err = readInput(r.Get("input")); err != nil {
+	r.items, err = parseInput(r.Get("input"))
+	if err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
-func readInput(input Value) ([]*Item, error) {
+// parseInput is readInput with the checks that a client's input must pass.
+func parseInput(input Value) ([]*Item, error) {
+	if countElements(input) > MaxItems {
+		return nil, fmt.Errorf("%w: more than %d input items", ErrTooLarge, MaxItems)
+	}
+	items := readInput(input)
+	for n, it := range items {
+		if key, ok := repeatedKey(it.Value); ok {
+			return nil, fmt.Errorf("the key %.64q is repeated in input[%d]", key, n)
+		}
+	}
+	return items, nil
+}
+
+// readInput returns the history that a value of `input` stands for.
+func readInput(input Value) []*Item {
 	if input.IsString() {
 		item := NewItem(`{"type":"message","role":"user","content":[{"type":"input_text","text":` + input.Raw() + `}]}`)
 		item.Origin = 0
-		return []*Item{item}, nil
+		return []*Item{item}
 	}
 	if !input.IsArray() {
-		return nil, nil
+		return nil
 	}
-	count := 0
-	for range input.All() {
-		count++
-	}
-	if count > MaxItems {
-		return nil, fmt.Errorf("%w: more than %d input items", ErrTooLarge, MaxItems)
-	}
-	slab, items := make([]Item, count), make([]*Item, 0, count)
+	slab := make([]Item, countElements(input)) // one allocation for all the items
+	items := make([]*Item, 0, len(slab))
 	for element := range input.All() {
 		n := len(items)
-		if key, ok := repeatedKey(element); ok {
-			return nil, fmt.Errorf("the key %.64q is repeated in input[%d]", key, n)
-		}
 		slab[n].read(element, n)
 		items = append(items, &slab[n])
 	}
-	return items, nil
+	return items
+}
+
+// countElements returns the length of an array, and 0 for any other value.
+func countElements(array Value) int {
+	if !array.IsArray() {
+		return 0
+	}
+	count := 0
+	for range array.All() {
+		count++
+	}
+	return count
 }
 
 func repeatedKey(object Value) (string, bool) {
@@ -108,8 +127,8 @@ func repeatedKey(object Value) (string, bool) {
 // Items returns the history. The caller must not change the slice.
 func (r *Request) Items() []*Item { return r.items }
 
-// Get returns a top-level field. For "input" it is the value that was parsed;
-// Items has the history as it is now.
+// Get returns a top-level field. For "input" it is the value that was parsed,
+// or set by With. WithItems builds no such value: Items has the history as it is now.
 func (r *Request) Get(name string) Value {
 	if at := r.find(name); at >= 0 {
 		return r.fields[at].value
@@ -121,7 +140,8 @@ func (r *Request) find(name string) int {
 	return slices.IndexFunc(r.fields, func(f field) bool { return f.name == name })
 }
 
-// With returns the request with a top-level field set. It panics unless value is JSON.
+// With returns the request with a top-level field set. It panics unless value
+// is JSON. Setting "input" replaces the history, as if the value had been parsed.
 func (r *Request) With(name, value string) *Request {
 	next := *r
 	next.fields, next.fieldsEdited = slices.Clone(r.fields), true
@@ -130,14 +150,23 @@ func (r *Request) With(name, value string) *Request {
 	} else {
 		next.fields = append(next.fields, field{name, mustScan(value)})
 	}
+	if name == "input" {
+		next.items = readInput(next.Get(name))
+		next.itemsEdited = false
+	}
 	return &next
 }
 
 // Filter returns the request with only the top-level fields that keep accepts.
+// Without "input" it has no history.
 func (r *Request) Filter(keep func(name string) bool) *Request {
 	next := *r
 	next.fields = slices.DeleteFunc(slices.Clone(r.fields), func(f field) bool { return !keep(f.name) })
 	next.fieldsEdited = r.fieldsEdited || len(next.fields) != len(r.fields)
+	if next.find("input") < 0 {
+		next.items = nil
+		next.itemsEdited = false
+	}
 	return &next
 }
 

@@ -167,3 +167,40 @@ func Example() {
 	fmt.Println(request.WithItems([]*responses.Item{detached}))
 	// Output: {"model":"m","input":[{"role":"assistant","content":"Hi"}]}
 }
+
+func TestSettingInputReplacesTheHistory(t *testing.T) {
+	parsed := parse(t, `{"model":"m","input":[{"role":"user","content":"old"}]}`)
+	starts := map[string]*responses.Request{
+		"parsed":       parsed,
+		"items edited": parsed.WithItems([]*responses.Item{responses.NewMessage("user", "edited")}),
+		"string input": parse(t, `{"model":"m","input":"old"}`),
+		"no input":     parse(t, `{"model":"m"}`),
+	}
+	sameItem := func(a, b *responses.Item) bool { return a.Raw() == b.Raw() && a.Origin == b.Origin }
+	for name, start := range starts {
+		before := start.String()
+		check := func(got *responses.Request, body string) {
+			t.Helper()
+			want := parse(t, body)
+			if got.String() != body || got.Get("input").Raw() != want.Get("input").Raw() || !slices.EqualFunc(got.Items(), want.Items(), sameItem) {
+				t.Errorf("%s: got %s with input %s and %d items, want %s", name, got, got.Get("input").Raw(), len(got.Items()), body)
+			}
+		}
+		for _, input := range []string{`[{"role":"user","content":"a"},{"id":"msg_1"}]`, `"new"`, `[]`, `null`} {
+			check(start.With("input", input), `{"model":"m","input":`+input+`}`)
+		}
+		check(start.Without("input"), `{"model":"m"}`)
+		check(start.Filter(func(name string) bool { return name == "model" }), `{"model":"m"}`)
+		if start.String() != before {
+			t.Errorf("%s: an edit changed the request that it started from", name)
+		}
+	}
+}
+
+func TestEditingOtherFieldsKeepsTheHistory(t *testing.T) {
+	item := responses.NewMessage("user", "edited")
+	got := parse(t, `{"model":"m","input":"old"}`).WithItems([]*responses.Item{item}).With("store", "false").Without("model")
+	if want := `{"input":[` + item.Raw() + `],"store":false}`; got.String() != want || len(got.Items()) != 1 {
+		t.Errorf("got %s with %d items, want %s", got, len(got.Items()), want)
+	}
+}

@@ -14,12 +14,19 @@ func dropUnknownFields(p *pass) {
 	}
 	p.edit(func(it *responses.Item) *responses.Item {
 		for _, path := range paths[it.Type] {
-			if raw := withoutPath(it.Value, path); raw != it.Raw() {
-				it = it.Rewritten(raw)
-			}
+			it = itemWithoutPath(it, path)
 		}
 		return it
 	})
+}
+
+// itemWithoutPath returns an item without the member at a dotted path, or the
+// item itself if it has none.
+func itemWithoutPath(it *responses.Item, path string) *responses.Item {
+	if raw := withoutPath(it.Value, path); raw != it.Raw() {
+		return it.Rewritten(raw)
+	}
+	return it
 }
 
 func addRequiredField(it *responses.Item) *responses.Item {

@@ -47,14 +47,24 @@ func dropParams(p *pass) {
 
 func (p *pass) dropParam(path string) {
 	name, inner, nested := strings.Cut(path, ".")
-	switch given := p.request.Get(name); {
-	case !given.Exists(), name == "store" && given.IsFalse(): // a client's store:false is a promise to its users
-	case !nested:
+	given := p.request.Get(name)
+	if !given.Exists() {
+		return
+	}
+	if name == "store" && given.IsFalse() {
+		return // the client may have promised its users that nothing is stored
+	}
+	if !nested {
 		p.setRequest(p.request.Without(name))
-	default:
-		if raw := withoutPath(given, inner); raw != given.Raw() {
-			p.setRequest(p.request.With(name, raw))
-		}
+		return
+	}
+	if name == "input" && given.IsArray() {
+		// The history is p.items. The value of `input` may be older.
+		p.edit(func(it *responses.Item) *responses.Item { return itemWithoutPath(it, inner) })
+		return
+	}
+	if raw := withoutPath(given, inner); raw != given.Raw() {
+		p.setRequest(p.request.With(name, raw))
 	}
 }
 
