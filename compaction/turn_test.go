@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/turnmend/turnmend/compaction"
-	"github.com/turnmend/turnmend/internal/store"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -215,33 +214,4 @@ cat src/read0.go`
 	if wantText(t, got, true, "src/read499.go"); len(got) > 1100 {
 		t.Errorf("%d bytes", len(got))
 	}
-}
-
-type shortSummaries struct{}
-
-func (shortSummaries) Summarize(context.Context, *responses.Request, bool) (string, error) {
-	// A real Summarizer posts the request to the provider.
-	return `{"status":"completed","output":[{"type":"message","role":"assistant","content":"We talked."}]}`, nil
-}
-
-func Example() {
-	ctx := context.Background()
-	memory, _ := store.Open("memory:", store.Options{}) // or any other compaction.Store
-	defer memory.Close()
-	engine := compaction.New(memory)
-	defer engine.Close(ctx)
-
-	request, _ := responses.Parse(`{"model":"m"}`)
-	request = request.WithItems(chat(30))
-	options := compaction.Options{Scope: "tenant", Window: 20_000, Summarizer: shortSummaries{}}
-
-	turn := engine.Begin(ctx, request, options)
-	fmt.Println(len(turn.Request().Items()), "items go now")
-	<-turn.Advance() // a proxy does not wait
-
-	turn = engine.Begin(ctx, request, options)
-	fmt.Println(len(turn.Request().Items()), "go next time, by", turn.Result().Method)
-	// Output:
-	// 61 items go now
-	// 35 go next time, by summary
 }

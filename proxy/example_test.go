@@ -3,20 +3,32 @@ package proxy_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"strings"
 
-	"github.com/turnmend/turnmend/internal/simulator"
-	"github.com/turnmend/turnmend/internal/store"
 	"github.com/turnmend/turnmend/proxy"
+	"github.com/turnmend/turnmend/store"
 )
+
+// strictProvider stands in for a provider that wants an output for a call.
+func strictProvider(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	body, err := io.ReadAll(r.Body)
+	if err != nil || !strings.Contains(string(body), "function_call_output") {
+		w.WriteHeader(http.StatusBadRequest)
+		fmt.Fprint(w, `{"error": {"message": "No tool output found for function call call_1."}}`)
+		return
+	}
+	fmt.Fprint(w, `{"id": "resp_1", "status": "completed", "output": []}`)
+}
 
 // A provider rejects a history whose call has no output. Through the proxy it is accepted.
 func Example() {
-	provider := httptest.NewServer(simulator.New(simulator.Options{}))
+	provider := httptest.NewServer(http.HandlerFunc(strictProvider))
 	defer provider.Close()
 	base, _ := url.Parse(provider.URL + "/v1")
 

@@ -158,16 +158,6 @@ func TestCutMiddleKeepsWholeCharacters(t *testing.T) {
 	}
 }
 
-func Example() {
-	request, err := responses.Parse(`{"model":"m","input":[{"role":"assistant","id":"msg_1","content":"Hi"}]}`)
-	if err != nil {
-		panic(err)
-	}
-	detached := request.Items()[0].Without("id")
-	fmt.Println(request.WithItems([]*responses.Item{detached}))
-	// Output: {"model":"m","input":[{"role":"assistant","content":"Hi"}]}
-}
-
 func TestSettingInputReplacesTheHistory(t *testing.T) {
 	parsed := parse(t, `{"model":"m","input":[{"role":"user","content":"old"}]}`)
 	starts := map[string]*responses.Request{

@@ -1,0 +1,25 @@
+package sanitize_test
+
+import (
+	"fmt"
+
+	"github.com/turnmend/turnmend/responses"
+	"github.com/turnmend/turnmend/sanitize"
+)
+
+func Example() {
+	request, err := responses.Parse(`{"input":[{"type":"function_call","id":"fc_1","call_id":"c","name":"ls","arguments":"{}"},{"role":"user","content":"Stop."}]}`)
+	if err != nil {
+		panic(err)
+	}
+	mended, findings := sanitize.Apply(request, sanitize.Options{})
+	fmt.Println(findings)
+	for _, it := range mended.Items() {
+		fmt.Println(it.Type)
+	}
+	// Output:
+	// [{missing_output 0} {detach_id 0}]
+	// function_call
+	// function_call_output
+	// message
+}
