@@ -2,6 +2,7 @@ package keyring
 
 import (
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"io/fs"
 	"os"
@@ -32,6 +33,17 @@ func TestRacingStartsGetOneKey(t *testing.T) {
 	files, _ := os.ReadDir(dir)
 	if info, _ := files[0].Info(); len(files) != 1 || info.Mode() != 0o600 {
 		t.Errorf("left %v, with mode %v", files, info.Mode())
+	}
+}
+
+// The fixture is a key file as the release at commit 9cd4949 writes it. Never
+// regenerate it: a new version gets a new fixture.
+func TestKeyFileVersion1OpensForEver(t *testing.T) {
+	const fixture = "testdata/v1" // holds turnmend.keys
+	const want = "fe6ddcabcc6ac221dd0304b75646af917dbe3f55c3a98063a02fc3dcd839b0f4"
+	keys, err := Load(fixture)
+	if err != nil || len(keys) != 1 || hex.EncodeToString(keys[0]) != want {
+		t.Errorf("got %x, %v", keys, err)
 	}
 }
 

@@ -75,8 +75,11 @@ func TestNewRefusesBadKeys(t *testing.T) {
 	}
 }
 
-func TestVersion1OpensForEver(t *testing.T) {
-	sealed, _ := hex.DecodeString("01520f1a450fa27900400b087a13f0a517d4906c1e0ea1e49256ab6e09638c98e462dc4deea12874440807cc5b876c18bdd69e18a53587680fca7c8f7fe3")
+// The fixture is a message as the release at commit 9cd4949 seals it. Never
+// regenerate it: a new version gets a new fixture.
+func TestSealedMessageVersion1OpensForEver(t *testing.T) {
+	const fixture = "01520f1a450fa27900400b087a13f0a517d4906c1e0ea1e49256ab6e09638c98e462dc4deea12874440807cc5b876c18bdd69e18a53587680fca7c8f7fe3"
+	sealed, _ := hex.DecodeString(fixture)
 	if got, err := newRing(t, testKey(1)).Open(sealed, "context"); err != nil || string(got) != "version 1" {
 		t.Errorf("got %q, %v", got, err)
 	}

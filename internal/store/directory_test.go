@@ -56,10 +56,12 @@ func TestADirectoryNeedsNoSetUp(t *testing.T) {
 	}
 }
 
-// The fixture was written by the first release and must never be regenerated.
-func TestFormatVersion1OpensForEver(t *testing.T) {
+// The fixture is a directory store as the release at commit 9cd4949 writes it.
+// Never regenerate it: a new version gets a new fixture.
+func TestDirectoryVersion1OpensForEver(t *testing.T) {
+	const fixture = "testdata/v1" // turnmend.db and turnmend.keys
 	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS("testdata/v1")))
+	must(t, os.CopyFS(dir, os.DirFS(fixture)))
 	s := open(t, dir)
 	s.wantLast("tenant", []string{"first", "second", "expired"}, 1, "second value")
 	s.wantLast("tenant", []string{"first"}, 0, "first value")

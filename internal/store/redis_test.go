@@ -46,10 +46,12 @@ func TestRedisHoldsNoPlainTextAndEverythingExpires(t *testing.T) {
 	open(t, location, key(2)).wantLast("credential", []string{"k"}, -1, "")
 }
 
-// The fixture was written by the first release and must never be regenerated.
-func TestRedisFormatVersion1OpensForEver(t *testing.T) {
+// The fixture is Redis's content as the release at commit 9cd4949 writes it.
+// Never regenerate it: a new version gets a new fixture.
+func TestRedisLayoutVersion1OpensForEver(t *testing.T) {
+	const fixture = "testdata/redis-v1.txt" // a key and its value in hex on each line
 	server, location := startRedis(t)
-	rows, err := os.ReadFile("testdata/redis-v1.txt")
+	rows, err := os.ReadFile(fixture)
 	must(t, err)
 	for row := range strings.Lines(string(rows)) {
 		fields := strings.Fields(row)
