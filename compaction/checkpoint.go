@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	checkpointGroup   = "checkpoints" // in the store, followed by a scope
 	checkpointVersion = 1
 	maxUnpacked       = 64 << 20
 )
@@ -23,27 +24,31 @@ type checkpoint struct {
 	bytes   int // its share of memory
 }
 
-// An entry is an item of ours, or else the client's item at an index. The
-// client's own are not stored: they go upstream as it sends them now.
+// An entry is a synthetic item, which we wrote or edited, or else the index of
+// one of the client's. The client's are not stored: they go upstream as it sends them now.
 type entry struct {
 	item  *responses.Item
 	index int
 }
 
+const syntheticIndex = -1
+
+func (e entry) isSynthetic() bool { return e.index == syntheticIndex }
+
 // encodeCheckpoint writes {"version":1,"method":"mask","items":[0,1,{...},4]}, deflated.
-func encodeCheckpoint(method Method, pieces []piece) []byte {
-	items := make([]string, len(pieces))
-	for at, e := range pieces {
-		if e.index >= 0 {
-			items[at] = strconv.Itoa(e.index)
-		} else {
+func encodeCheckpoint(method Method, view []sizedItem) []byte {
+	items := make([]string, len(view))
+	for at, e := range view {
+		if e.isSynthetic() {
 			items[at] = e.item.Raw()
+		} else {
+			items[at] = strconv.Itoa(e.index)
 		}
 	}
 	return pack(`{"version":` + strconv.Itoa(checkpointVersion) + `,"method":"` + string(method) + `","items":` + responses.Array(items...) + `}`)
 }
 
-// decodeCheckpoint reads a checkpoint for a prefix of a length.
+// decodeCheckpoint reads a checkpoint for a prefix of length items.
 func decodeCheckpoint(value []byte, length int) (*checkpoint, error) {
 	stored, err := unpack(value)
 	if err != nil {
@@ -59,15 +64,16 @@ func decodeCheckpoint(value []byte, length int) (*checkpoint, error) {
 		}
 	}
 	for element := range stored.Get("items").All() {
-		switch index := element.Int(); {
-		case element.IsObject():
-			c.entries = append(c.entries, entry{responses.NewItem(element.Raw()), -1})
+		if element.IsObject() {
+			c.entries = append(c.entries, entry{responses.NewItem(element.Raw()), syntheticIndex})
 			c.bytes += 512
-		case index < 0 || index >= length:
-			return nil, errors.New("a checkpoint names an item outside its prefix")
-		default:
-			c.entries = append(c.entries, entry{nil, index})
+			continue
 		}
+		index := element.Int()
+		if index < 0 || index >= length {
+			return nil, errors.New("a checkpoint names an item outside its prefix")
+		}
+		c.entries = append(c.entries, entry{nil, index})
 	}
 	c.bytes += len(stored.Raw()) + 16*len(c.entries)
 	return c, nil

@@ -11,9 +11,10 @@ import (
 
 func storedHistory() []*responses.Item { return slices.Concat(toolLoop(3), chat(20)) }
 
-// The fixture pins the keys' chain as well as the format. Add one for each new
-// version, and never change one.
-func TestAStoredCheckpointOfVersion1IsFound(t *testing.T) {
+// testdata/store-v1 holds a checkpoint of version 1 under a key of hash chain 1
+// ("turnmend chain 1"), both released in commit 9cd4949. It is found only if
+// neither has changed. Add a fixture for each new version, and never change one.
+func TestAReleasedCheckpointOfVersion1IsFoundByHashChain1(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, os.DirFS("testdata/store-v1")); err != nil {
 		t.Fatal(err)

@@ -4,27 +4,35 @@ import "github.com/turnmend/turnmend/responses"
 
 // cutPoints returns where a view can be cut, starting with 0: between steps,
 // and where nothing after refers to anything before.
-func cutPoints(view []piece) []int {
-	reach := make([]int, len(view)) // the last item that refers to each
+func cutPoints(view []sizedItem) []int {
+	lastReferrer := make([]int, len(view)) // for each item, the last one that refers to it
 	latest := map[string]int{}
-	for at, p := range view {
-		for _, name := range references(p.item) {
+	for at, s := range view {
+		for _, name := range references(s.item) {
 			if from, ok := latest[name]; ok {
-				reach[from] = at
+				lastReferrer[from] = at
 			}
 		}
-		if name := linkName(p.item); name != "" {
+		if name := linkName(s.item); name != "" {
 			latest[name] = at
 		}
 	}
-	cuts, open := []int{0}, 0
+	cuts := []int{0}
+	linkedUntil := 0 // the last item that refers to any before this one
 	for at := 1; at < len(view); at++ {
-		open = max(open, reach[at-1])
-		if it := view[at].item; open < at && !it.IsOutput() && (!it.ByModel() || !view[at-1].item.ByModel()) {
+		linkedUntil = max(linkedUntil, lastReferrer[at-1])
+		if linkedUntil < at && startsStep(view[at-1].item, view[at].item) {
 			cuts = append(cuts, at)
 		}
 	}
 	return cuts
+}
+
+// startsStep reports whether an item begins a new step. A step is one item of the
+// client's or a run of the model's, with the outputs that follow.
+func startsStep(previous, it *responses.Item) bool {
+	continuesRun := previous.ByModel() && it.ByModel()
+	return !it.IsOutput() && !continuesRun
 }
 
 // linkName returns the name by which later items refer to one, or "".
@@ -38,7 +46,8 @@ func linkName(it *responses.Item) string {
 	return ""
 }
 
-// references returns the link names that an item refers to; some may be "".
+// references returns the link names that an item refers to: its call, its
+// approval request and its caller. Any may be "".
 func references(it *responses.Item) [3]string {
 	var names [3]string
 	if it.Type == responses.Message || it.Type == responses.Reasoning {
@@ -47,6 +56,7 @@ func references(it *responses.Item) [3]string {
 	if it.IsOutput() {
 		names[0] = it.CallID
 	}
-	names[1], names[2] = it.Get("approval_request_id").Str(), it.Get("caller").Get("caller_id").Str()
+	names[1] = it.Get("approval_request_id").Str()
+	names[2] = it.Get("caller").Get("caller_id").Str()
 	return names
 }

@@ -40,7 +40,7 @@ type Store interface {
 type Settings struct {
 	Start     float64  // compaction starts when the history is this large
 	Target    float64  // masking stops when it is this small
-	Tail      float64  // so much of the newest history stays word for word
+	Tail      float64  // this much of the newest history stays word for word
 	KeepTools []string // tools whose outputs are never masked
 }
 
@@ -54,8 +54,7 @@ const (
 // Bounds on time, and on background work.
 const (
 	checkpointLife = 7 * 24 * time.Hour
-	defaultLease   = 20 * time.Second
-	defaultMaxWait = 240 * time.Second
+	maxWait        = 240 * time.Second // of a turn, for a blocking job
 	maxJobTime     = 20 * time.Minute
 	maxJobs        = 64
 	maxJobBytes    = 256 << 20
@@ -64,20 +63,18 @@ const (
 
 // An Engine finds and makes checkpoints. It is safe for concurrent use.
 type Engine struct {
-	store          Store
-	lease, maxWait time.Duration
+	store Store
 
 	checkpoints *otter.Cache[string, *checkpoint] // by key; all are in the store, and never change
-	anchors     *otter.Cache[string, anchor]      // by key and model
-	models      *otter.Cache[string, modelFacts]  // by scope and model
-	setbacks    *otter.Cache[string, setback]     // by key
+	backoffs    *otter.Cache[string, backoff]     // by key
+	usages      usageCache
 
 	ctx  context.Context // ends at Close
 	stop context.CancelFunc
 	work sync.WaitGroup
 
 	mu       sync.Mutex
-	jobs     map[string]*job // by the key of the history that each has
+	jobs     map[string]*job // by the key of the job's whole history
 	jobBytes int
 	draining bool
 }
@@ -85,16 +82,16 @@ type Engine struct {
 // New returns an engine on a store. Close it when done.
 func New(store Store) *Engine {
 	e := &Engine{
-		store: store, lease: defaultLease, maxWait: defaultMaxWait, jobs: map[string]*job{},
+		store: store,
+		jobs:  map[string]*job{},
 		checkpoints: otter.Must(&otter.Options[string, *checkpoint]{
 			MaximumWeight: maxCacheBytes,
 			Weigher:       func(_ string, c *checkpoint) uint32 { return uint32(c.bytes) },
-			// Reading one from the store again is what keeps it alive there.
+			// Only a read from the store extends its life there, so the cached copy must expire.
 			ExpiryCalculator: otter.ExpiryWriting[string, *checkpoint](time.Hour),
 		}),
-		anchors:  otter.Must(&otter.Options[string, anchor]{MaximumSize: 1 << 16}),
-		models:   otter.Must(&otter.Options[string, modelFacts]{MaximumSize: 1 << 14}),
-		setbacks: otter.Must(&otter.Options[string, setback]{MaximumSize: 1 << 12}),
+		backoffs: otter.Must(&otter.Options[string, backoff]{MaximumSize: 1 << 12}),
+		usages:   newUsageCache(),
 	}
 	e.ctx, e.stop = context.WithCancel(context.Background())
 	return e
@@ -106,7 +103,8 @@ func (e *Engine) Close(ctx context.Context) {
 	e.mu.Lock()
 	e.draining = true
 	e.mu.Unlock()
-	defer context.AfterFunc(ctx, e.stop)()
+	unregister := context.AfterFunc(ctx, e.stop)
+	defer unregister()
 	e.work.Wait()
 	e.stop()
 	e.checkpoints.StopAllGoroutines()
@@ -135,86 +133,12 @@ type Options struct {
 	// Window is the model's context window in tokens, or 0 if it is not known.
 	Window  int
 	Profile responses.Profile
-	// ClientThreshold: the request's context_management is ours to serve.
+	// ClientThreshold makes the engine act on the compact_threshold in the
+	// request's context_management, in place of the provider.
 	ClientThreshold bool
 	Summarizer      Summarizer
 	// SummaryModel writes the summaries. If it is empty, the turn's model does.
 	SummaryModel string
 	// Observe, if set, is told of each attempt, from any goroutine.
 	Observe func(Attempt)
-}
-
-// An Attempt is one try at making a checkpoint.
-type Attempt struct {
-	Trigger Trigger
-	Method  Method
-	Outcome Outcome
-}
-
-// A Trigger is why a compaction was tried.
-type Trigger string
-
-// The triggers.
-const (
-	AtThreshold Trigger = "threshold" // the history has grown; no turn waits
-	AtOverflow  Trigger = "overflow"  // the history does not fit; a turn waits
-	ByClient    Trigger = "client"    // the client asked, and waits
-)
-
-// A Method is how a history was made shorter.
-type Method string
-
-// The methods, cheapest first.
-const (
-	Mask    Method = "mask"    // old tool text became stubs
-	Summary Method = "summary" // a model summarised the old part
-	Trim    Method = "trim"    // the newest tool outputs were cut in the middle
-)
-
-// An Outcome is how an attempt ended. Each but Committed is also an error.
-type Outcome string
-
-// The outcomes.
-const (
-	Committed   Outcome = "committed"
-	NoGain      Outcome = "no_gain"
-	ClaimHeld   Outcome = "claim_held"
-	ClaimLost   Outcome = "claim_lost"
-	StoreError  Outcome = "store_error"
-	Busy        Outcome = "busy"
-	Shutdown    Outcome = "shutdown"
-	Empty       Outcome = "empty"
-	Incomplete  Outcome = "incomplete"
-	ToolCall    Outcome = "tool_call"
-	Rejected    Outcome = "rejected"
-	Unreachable Outcome = "unreachable"
-	Internal    Outcome = "internal"
-	StillAtWork Outcome = "still_at_work" // a turn stopped waiting; the attempt goes on
-)
-
-var outcomeMeanings = map[Outcome]string{
-	NoGain:      "nothing more can be taken out of the history",
-	ClaimHeld:   "another replica is compacting this history",
-	ClaimLost:   "the claim on this history was lost",
-	StoreError:  "the store cannot be reached",
-	Busy:        "too many histories are being compacted",
-	Shutdown:    "turnmend is shutting down",
-	Empty:       "the model's summary was empty",
-	Incomplete:  "the model's summary was cut short",
-	ToolCall:    "the model called a tool in place of writing a summary",
-	Rejected:    "the provider rejected the summary request",
-	Unreachable: "the provider was not available for the summary request",
-	Internal:    "turnmend failed on this history",
-	StillAtWork: "the summary is still being written",
-}
-
-func (o Outcome) Error() string { return outcomeMeanings[o] }
-
-// Passing reports whether trying again soon may end otherwise.
-func (o Outcome) Passing() bool {
-	switch o {
-	case NoGain, Empty, Incomplete, ToolCall, Rejected, Internal:
-		return false
-	}
-	return true
 }

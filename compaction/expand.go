@@ -10,8 +10,8 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
-// identity tells whether a client's item is one that a sealed item knows.
-// Clients rebuild the messages that they keep, so those go by their words.
+// identity returns the hash by which a client's item is matched with a sealed one.
+// Clients rebuild the messages that they keep, so only a message's role and text count.
 func identity(hasher *responses.Hasher, it *responses.Item) uint64 {
 	if it.Type == responses.Message {
 		return xxh3.HashString(it.Role + "\x00" + responses.Text(it.Get("content")))
@@ -34,12 +34,14 @@ func expand(before []*responses.Item, contents responses.Value, after []*respons
 		return it.Role == "assistant" && strings.HasPrefix(responses.Text(it.Get("content")), summaryHeading)
 	})
 
-	// From the summary on, order matters, so the item's copies win. Before it
-	// the client's do, since it may keep more of them than the item does.
-	recent, covered := map[uint64]int{}, map[uint64]bool{}
+	// An item may be both in the sealed item and before it. From the summary on,
+	// order matters, so the sealed copy is used. Before the summary the client's
+	// copy is, since the client may have kept more messages than we did.
+	recent := map[uint64]int{}
 	for _, it := range held[max(summary, leadLength(held)):] {
 		recent[identity(&hasher, it)]++
 	}
+	covered := map[uint64]bool{}
 	packed, _ := sealEncoding.DecodeString(contents.Get("covers").Str()) // it was authenticated
 	for ; len(packed) >= 8; packed = packed[8:] {
 		covered[binary.BigEndian.Uint64(packed)] = true
@@ -47,10 +49,12 @@ func expand(before []*responses.Item, contents responses.Value, after []*respons
 	var items []*responses.Item
 	clientHas := map[uint64]int{}
 	for _, it := range slices.Backward(before) {
-		switch id := identity(&hasher, it); {
-		case recent[id] > 0:
+		id := identity(&hasher, it)
+		if recent[id] > 0 {
 			recent[id]--
-		case !covered[id] || isLead(it):
+			continue
+		}
+		if !covered[id] || isLead(it) {
 			clientHas[id]++
 			items = append(items, it)
 		}
@@ -59,7 +63,8 @@ func expand(before []*responses.Item, contents responses.Value, after []*respons
 	lead := leadLength(held)
 	items = slices.Insert(items, leadLength(items), held[:lead]...)
 	for at, it := range held[lead:] {
-		if id := identity(&hasher, it); lead+at < summary && clientHas[id] > 0 {
+		id := identity(&hasher, it)
+		if lead+at < summary && clientHas[id] > 0 {
 			clientHas[id]--
 		} else {
 			items = append(items, it)
@@ -68,8 +73,9 @@ func expand(before []*responses.Item, contents responses.Value, after []*respons
 	return items
 }
 
-// withoutStaleLead drops the leading instructions of a held history where the
-// client has sent its current ones: all if those come first, or else the ones that it repeats.
+// withoutStaleLead drops the sealed history's leading instructions that the client
+// has sent anew. One before the sealed item replaces all of its type; one after
+// it replaces only its own copy.
 func withoutStaleLead(held, before, after []*responses.Item) []*responses.Item {
 	lead := leadLength(held)
 	var hasher responses.Hasher

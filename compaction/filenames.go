@@ -38,7 +38,11 @@ func paths(text string) iter.Seq[string] {
 			for at < len(text) && isPathByte(text[at]) {
 				at++
 			}
-			if path := filePath(text[start:at]); path != "" && !yield(path) {
+			path := filePath(text[start:at])
+			if path == "" {
+				continue
+			}
+			if !yield(path) {
 				return
 			}
 		}

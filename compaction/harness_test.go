@@ -35,7 +35,8 @@ type flakyStore struct {
 
 func (s *flakyStore) do(op string) error {
 	s.mu.Lock()
-	before, failing := s.before, s.failing[op]
+	before := s.before
+	failing := s.failing[op]
 	s.log = append(s.log, op)
 	s.mu.Unlock()
 	if before != nil {
@@ -153,10 +154,12 @@ func completed(items ...string) string {
 func (r *rig) Summarize(ctx context.Context, request *responses.Request, _ bool) (string, error) {
 	r.mu.Lock()
 	r.requests = append(r.requests, request)
-	number, reply := len(r.requests), r.reply
+	number := len(r.requests)
+	reply := r.reply
 	r.mu.Unlock()
 	if reply != nil {
-		if text, err := reply(ctx, request); text != "" || err != nil {
+		text, err := reply(ctx, request)
+		if text != "" || err != nil {
 			return text, err
 		}
 	}
@@ -165,7 +168,8 @@ func (r *rig) Summarize(ctx context.Context, request *responses.Request, _ bool)
 
 // hold makes summaries wait, and returns a channel that tells of each and the function that lets them go.
 func (r *rig) hold() (started <-chan struct{}, release func()) {
-	begun, released := make(chan struct{}, 1000), make(chan struct{})
+	begun := make(chan struct{}, 1000)
+	released := make(chan struct{})
 	r.reply = func(ctx context.Context, _ *responses.Request) (string, error) {
 		begun <- struct{}{}
 		select {

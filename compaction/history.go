@@ -11,11 +11,11 @@ import (
 const (
 	keySize = 16
 	// A checkpoint never changes, so a prefix that must be compacted further
-	// gets another under the next rank.
-	ranks = 4
-	// Higher ranks are looked for at so many of the newest prefixes, and at
-	// the prefix of a checkpoint that was found.
-	rankedPrefixes = 4
+	// gets another under the key of the next generation.
+	maxGenerations = 4
+	// To keep a look-up small, later generations are looked for only at this many
+	// of the longest prefixes, and at the prefix of the checkpoint in use.
+	prefixesWithGenerations = 4
 )
 
 // A history is a client's items and the keys of their prefixes.
@@ -29,13 +29,15 @@ type history struct {
 
 // A prefix is the first length items.
 type prefix struct {
-	length int
-	rank   int
-	key    string
+	length     int
+	generation int
+	key        string // shares memory with all of the history's keys: clone it to keep it
 }
 
-func (p prefix) next() prefix {
-	return prefix{p.length, p.rank + 1, p.key[:keySize] + string(rune('0'+p.rank+1))}
+func (p prefix) nextGeneration() prefix {
+	p.generation++
+	p.key = p.key[:keySize] + string(rune('0'+p.generation))
+	return p
 }
 
 func isLead(it *responses.Item) bool {
@@ -54,35 +56,39 @@ func leadLength(items []*responses.Item) int {
 // and SHA-256 over those.
 func newHistory(scope string, request *responses.Request) history {
 	all := request.Items()
-	start, end := leadLength(all), len(all)
+	start := leadLength(all)
+	end := len(all)
 	if request.EndsInTrigger() {
 		end--
 	}
 	h := history{lead: all[:start], items: all[start:end], trigger: all[end:]}
 
 	seed := sha256.Sum256([]byte("turnmend chain 1\x00" + scope))
-	hasher, chain := responses.Hasher{Seed: binary.LittleEndian.Uint64(seed[:])}, sha256.New()
+	hasher := responses.Hasher{Seed: binary.LittleEndian.Uint64(seed[:])}
+	chain := sha256.New()
 	chain.Write(seed[:])
 	var keys strings.Builder // one allocation for all of them
 	keys.Grow(len(h.items) * keySize)
 	scratch := make([]byte, 0, sha256.Size)
-	h.prefixes, h.keys = make([]prefix, 0, len(h.items)/2+1), make([]string, 0, len(h.items)/2+1)
+	h.prefixes = make([]prefix, 0, len(h.items)/2+1)
+	h.keys = make([]string, 0, len(h.items)/2+1)
 	for at, it := range h.items {
 		digest := hasher.Item(it)
 		chain.Write(append(scratch, digest[:]...))
-		if at+1 < len(h.items) && (h.items[at+1].IsOutput() || it.ByModel() && h.items[at+1].ByModel()) {
+		if at+1 < len(h.items) && !startsStep(it, h.items[at+1]) {
 			continue
 		}
 		keys.Write(chain.Sum(scratch)[:keySize])
 		key := keys.String()[keys.Len()-keySize:]
-		h.prefixes, h.keys = append(h.prefixes, prefix{length: at + 1, key: key}), append(h.keys, key)
+		h.prefixes = append(h.prefixes, prefix{length: at + 1, key: key})
+		h.keys = append(h.keys, key)
 	}
 	return h
 }
 
 func (h *history) whole() prefix { return h.prefixes[len(h.prefixes)-1] }
 
-// keysFrom returns the keys of the prefixes that are at least a length.
+// keysFrom returns the keys of the prefixes that have at least length items.
 func (h *history) keysFrom(length int) []string {
 	at := len(h.prefixes)
 	for at > 0 && h.prefixes[at-1].length >= length {
@@ -91,24 +97,25 @@ func (h *history) keysFrom(length int) []string {
 	return h.keys[at:]
 }
 
-// after returns where a checkpoint that is newer than base could be, oldest first.
-func (h *history) after(base prefix) []prefix {
-	places := make([]prefix, 0, len(h.keysFrom(base.length))+(1+rankedPrefixes)*ranks)
-	higher := func(p prefix) {
-		for p.rank+1 < ranks {
-			p = p.next()
+// newerThan returns where a checkpoint that is newer than base could be, oldest first.
+func (h *history) newerThan(base prefix) []prefix {
+	places := make([]prefix, 0, len(h.keysFrom(base.length))+(1+prefixesWithGenerations)*maxGenerations)
+	addLaterGenerations := func(p prefix) {
+		for p.generation+1 < maxGenerations {
+			p = p.nextGeneration()
 			places = append(places, p)
 		}
 	}
 	if base.length > 0 {
-		higher(base)
+		addLaterGenerations(base)
 	}
 	for at, p := range h.prefixes {
 		if p.length <= base.length {
 			continue
 		}
-		if places = append(places, p); at+rankedPrefixes >= len(h.prefixes) {
-			higher(p)
+		places = append(places, p)
+		if at+prefixesWithGenerations >= len(h.prefixes) {
+			addLaterGenerations(p)
 		}
 	}
 	return places

@@ -17,28 +17,30 @@ const (
 	maxCommandLength = 120
 )
 
-// ledger lists the files and commands of a history in about so many bytes.
+// ledger lists the files and commands of a history in about size bytes.
 func ledger(items []*responses.Item, size int) string {
 	var used, seen, commands []string // newest first, with repeats
 	for _, it := range slices.Backward(items) {
-		switch payload := it.Get(it.Kind.Payload); {
-		case it.IsCall():
-			if arguments, err := responses.ParseValue(payload.Str()); err == nil && it.Type == responses.FunctionCall {
-				payload = arguments
-			}
-			used = appendPaths(used, payload)
-			commands = appendCommands(commands, payload)
-		case it.Type == responses.Message:
+		if it.IsCall() {
+			arguments := callArguments(it)
+			used = appendPaths(used, arguments)
+			commands = appendCommands(commands, arguments)
+			continue
+		}
+		if it.Type == responses.Message {
 			// A sealed item brings an earlier ledger with it.
 			text := responses.Text(it.Get("content"))
 			if it.Role == "assistant" && strings.HasPrefix(text, summaryHeading) {
-				used, commands = append(used, section(text, usedHeading)...), append(commands, section(text, commandsHeading)...)
+				used = append(used, section(text, usedHeading)...)
+				commands = append(commands, section(text, commandsHeading)...)
 			}
 			if !it.IsInstruction() {
 				seen = slices.AppendSeq(seen, paths(text))
 			}
-		case it.Kind.Payload != "" && !it.Kind.HoldsState:
-			seen = appendPaths(seen, payload)
+			continue
+		}
+		if it.Kind.Payload != "" && !it.Kind.HoldsState {
+			seen = appendPaths(seen, it.Get(it.Kind.Payload))
 		}
 	}
 
@@ -58,6 +60,19 @@ func ledger(items []*responses.Item, size int) string {
 	return text + list(seenHeading, firstDistinct(others, size-len(text)-len(end), named), " ") + end
 }
 
+// callArguments returns a call's payload, parsed if it is a function's JSON in a string.
+func callArguments(call *responses.Item) responses.Value {
+	payload := call.Get(call.Kind.Payload)
+	if call.Type != responses.FunctionCall {
+		return payload
+	}
+	arguments, err := responses.ParseValue(payload.Str())
+	if err != nil {
+		return payload
+	}
+	return arguments
+}
+
 // appendPaths adds the paths in every string of a value.
 func appendPaths(found []string, v responses.Value) []string {
 	found = slices.AppendSeq(found, paths(v.Str()))
@@ -71,7 +86,9 @@ func appendPaths(found []string, v responses.Value) []string {
 
 func appendCommands(found []string, arguments responses.Value) []string {
 	add := func(command string) {
-		if command = strings.Join(strings.Fields(command[:min(len(command), 4*maxCommandLength)]), " "); len(command) > maxCommandLength {
+		command = command[:min(len(command), 4*maxCommandLength)]
+		command = strings.Join(strings.Fields(command), " ")
+		if len(command) > maxCommandLength {
 			command = strings.ToValidUTF8(command[:maxCommandLength], "") + "…"
 		}
 		if command != "" {
@@ -99,10 +116,12 @@ func firstDistinct(entries []string, size int, skip map[string]bool) []string {
 		if taken[e] || skip[e] {
 			continue
 		}
-		if size -= len(e) + 1; size < 0 {
+		size -= len(e) + 1
+		if size < 0 {
 			break
 		}
-		distinct, taken[e] = append(distinct, e), true
+		distinct = append(distinct, e)
+		taken[e] = true
 	}
 	return distinct
 }

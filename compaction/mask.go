@@ -10,7 +10,7 @@ import (
 
 const (
 	maxStubNames     = 20
-	maxRepeatedNames = 4 // of those, names that an earlier stub has
+	maxRepeatedNames = 4 // how many of a stub's names an earlier stub may have listed
 	// Shorter text is left: a stub would save next to nothing.
 	minMaskedOutput   = 160
 	minMaskedArgument = 400
@@ -18,16 +18,17 @@ const (
 
 // mask returns the head with old tool text replaced by stubs and old reasoning
 // dropped, a step at a time from the oldest, until enough is freed.
-func (p *plan) mask(enough int) []piece {
-	m := masker{keepTools: p.options.KeepTools, kept: map[string]bool{}, listed: map[string]bool{}}
-	masked, freed := make([]piece, 0, len(p.head)), 0
+func (p *plan) mask(enough estimatedTokens) []sizedItem {
+	m := masker{keepTools: p.turn.options.KeepTools, kept: map[string]bool{}, listed: map[string]bool{}}
+	masked := make([]sizedItem, 0, len(p.head))
+	var freed estimatedTokens
 	for at := 1; at < len(p.cuts); at++ {
 		step := p.head[p.cuts[at-1]:p.cuts[at]]
-		if freed >= max(enough, p.share(minGain)) {
+		if freed >= max(enough, p.window.share(minGain)) {
 			return append(masked, p.head[p.cuts[at-1]:]...)
 		}
 		before := len(masked)
-		masked = m.step(masked, step)
+		masked = m.appendStep(masked, step)
 		freed += total(step) - total(masked[before:])
 	}
 	return masked
@@ -39,31 +40,57 @@ type masker struct {
 	listed    map[string]bool // file names that a stub has already
 }
 
-// step appends the masked form of one step. Its ids go with its reasoning,
-// unless one of them must stay: then so do the model's items.
-func (m *masker) step(out, step []piece) []piece {
-	pinned := slices.ContainsFunc(step, func(p piece) bool { return p.item.ByModel() && p.item.ID != "" && !p.item.Detachable() })
-	for _, p := range step {
-		it := p.item
-		if it.IsCall() {
-			m.kept[it.CallID] = slices.Contains(m.keepTools, it.Get("name").Str()) || slices.Contains(m.keepTools, strings.TrimSuffix(it.Type, "_call"))
+// appendStep appends the masked form of one step. Reasoning is dropped together
+// with the ids that depend on it. If one of those ids cannot be removed, the
+// reasoning stays, and the model's other items keep their ids and arguments.
+func (m *masker) appendStep(out, step []sizedItem) []sizedItem {
+	keepIDs := slices.ContainsFunc(step, func(s sizedItem) bool {
+		return s.item.ByModel() && s.item.ID != "" && !s.item.Detachable()
+	})
+	for _, s := range step {
+		if s.item.IsCall() {
+			m.kept[s.item.CallID] = m.keepsTool(s.item.Get("name").Str()) || m.keepsTool(strings.TrimSuffix(s.item.Type, "_call"))
 		}
-		switch {
-		case it.Kind.HoldsState && !it.ByModel():
-		case it.Kind.Call != "" && !m.kept[it.CallID], it.Type == "mcp_call" && !slices.Contains(m.keepTools, it.Get("name").Str()):
-			it = editOutput(it, func(text string) string { return m.stub(text, minMaskedOutput) }, true)
-		case pinned || !it.ByModel():
-		case it.Type == responses.Reasoning:
+		masked := m.maskItem(s.item, keepIDs)
+		if masked == nil {
 			continue
-		case it.Detachable():
-			it = m.maskArguments(it.Without("id"))
 		}
-		if it != p.item {
-			p = ours(it)
+		if masked != s.item {
+			s = synthetic(masked)
 		}
-		out = append(out, p)
+		out = append(out, s)
 	}
 	return out
+}
+
+func (m *masker) keepsTool(name string) bool { return slices.Contains(m.keepTools, name) }
+
+// maskItem returns an item's masked form, which may be the item itself, or nil to drop it.
+func (m *masker) maskItem(it *responses.Item, keepIDs bool) *responses.Item {
+	if it.Kind.HoldsState && !it.ByModel() {
+		return it
+	}
+	if m.masksOutputOf(it) {
+		return editOutput(it, func(text string) string { return m.stub(text, minMaskedOutput) }, true)
+	}
+	if keepIDs || !it.ByModel() {
+		return it
+	}
+	if it.Type == responses.Reasoning {
+		return nil
+	}
+	if it.Detachable() {
+		return m.maskArguments(it.Without("id"))
+	}
+	return it
+}
+
+// masksOutputOf reports whether an item holds the output of a tool that is not kept.
+func (m *masker) masksOutputOf(it *responses.Item) bool {
+	if it.Kind.Call != "" && !m.kept[it.CallID] {
+		return true
+	}
+	return it.Type == "mcp_call" && !m.keepsTool(it.Get("name").Str())
 }
 
 func (m *masker) maskArguments(call *responses.Item) *responses.Item {
@@ -116,25 +143,28 @@ const stubStart = "[turnmend: "
 
 // stub returns what stands for a text, or the text if that is short. Of its file
 // names, those that no earlier stub lists come first.
-func (m *masker) stub(text string, least int) string {
+func (m *masker) stub(text string, minLength int) string {
 	isStub := strings.HasPrefix(text, stubStart) && strings.HasSuffix(text, "]") && !strings.Contains(text, "\n")
-	if len(text) < least || isStub {
+	if len(text) < minLength || isStub {
 		for name := range baseNames(text) {
 			m.listed[name] = true
 		}
 		return text
 	}
-	var fresh, again []string
+	var fresh, repeated []string
 	for name := range baseNames(text) {
-		switch {
-		case !m.listed[name] && len(fresh) < maxStubNames:
-			fresh, m.listed[name] = append(fresh, name), true
-		case m.listed[name] && len(again) < maxRepeatedNames && !slices.Contains(again, name) && !slices.Contains(fresh, name):
-			again = append(again, name)
+		if !m.listed[name] && len(fresh) < maxStubNames {
+			fresh = append(fresh, name)
+			m.listed[name] = true
+			continue
+		}
+		inThisStub := slices.Contains(repeated, name) || slices.Contains(fresh, name)
+		if m.listed[name] && len(repeated) < maxRepeatedNames && !inThisStub {
+			repeated = append(repeated, name)
 		}
 	}
 	stub := stubStart + strconv.Itoa(len(text)) + " bytes removed"
-	if names := slices.Concat(fresh, again); len(names) > 0 {
+	if names := slices.Concat(fresh, repeated); len(names) > 0 {
 		stub += "; files: " + strings.Join(names[:min(len(names), maxStubNames)], " ")
 	}
 	if len(stub) >= len(text) {
@@ -143,74 +173,30 @@ func (m *masker) stub(text string, least int) string {
 	return stub + "]"
 }
 
-// editOutput passes each text of a tool's result through edit. With pictures,
-// it also puts a stub in each picture's place.
-func editOutput(it *responses.Item, edit func(string) string, pictures bool) *responses.Item {
+// editOutput passes each text of a tool's result through edit. With dropAttachments,
+// it also puts a stub in the place of each image and file.
+func editOutput(it *responses.Item, edit func(string) string, dropAttachments bool) *responses.Item {
 	const field = "output"
 	if output := it.Get(field); output.IsString() {
-		if text, edited := output.Str(), edit(output.Str()); edited != text {
+		text := output.Str()
+		edited := edit(text)
+		if edited != text {
 			return it.With(field, responses.Quote(edited))
 		}
 		return it
 	}
 	return it.EditParts(field, func(part responses.Value) string {
-		if partType := part.Get("type").Str(); pictures && (partType == "input_image" || partType == "input_file") {
+		if partType := part.Get("type").Str(); dropAttachments && (partType == "input_image" || partType == "input_file") {
 			return `{"type":"input_text","text":"` + stubStart + `an attachment removed]"}`
 		}
 		raw := part.Raw()
 		for _, key := range [...]string{"text", "stdout", "stderr"} {
 			text := part.Get(key).Str()
-			if edited := edit(text); edited != text {
+			edited := edit(text)
+			if edited != text {
 				raw = responses.Set(raw, key, responses.Quote(edited))
 			}
 		}
 		return raw
 	})
-}
-
-// minTrimmedOutput is the least, in tokens, that trim leaves of an output.
-const minTrimmedOutput = 100
-
-// trim cuts the middle from the largest tool outputs until the pieces fit a
-// size, or no output is large.
-func trim(pieces []piece, size int) []piece {
-	var outputs []int
-	for _, p := range pieces {
-		if trimmable(p) {
-			outputs = append(outputs, p.tokens)
-		}
-	}
-	// Find the size to which cutting every larger output frees enough.
-	slices.Sort(outputs)
-	room, limit := size-total(pieces), 0
-	if room >= 0 {
-		return pieces
-	}
-	for at := len(outputs) - 1; at >= 0; at-- {
-		room += outputs[at]
-		if limit = room / (len(outputs) - at); at == 0 || limit >= outputs[at-1] {
-			break
-		}
-	}
-	return limitOutputs(pieces, max(limit, minTrimmedOutput))
-}
-
-func trimmable(p piece) bool { return p.item.Kind.Call != "" && !p.item.Kind.HoldsState }
-
-// limitOutputs cuts the middle from each tool output that is over a size.
-func limitOutputs(pieces []piece, limit int) []piece {
-	limited := slices.Clone(pieces)
-	for at, p := range limited {
-		if !trimmable(p) || p.tokens <= limit {
-			continue
-		}
-		share := float64(limit-itemTokens) / float64(p.tokens)
-		cut := func(text string) string {
-			return responses.CutMiddle(text, max(int(float64(len(text))*share), minMaskedOutput))
-		}
-		if it := editOutput(p.item, cut, false); it != p.item {
-			limited[at] = ours(it)
-		}
-	}
-	return limited
 }

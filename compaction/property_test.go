@@ -98,7 +98,8 @@ func checkKept(t *rapid.T, whole, short *responses.Request) {
 func size(request *responses.Request) (tokens int) {
 	for _, it := range request.Items() {
 		item, _ := simulator.ParseItem([]byte(it.Raw()))
-		if tokens += simulator.Tokens(item); it.Type == responses.ItemReference {
+		tokens += simulator.Tokens(item)
+		if it.Type == responses.ItemReference {
 			tokens += 200 // for what it points at
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 // A sealed item's encrypted_content is sealPrefix, the format's version, a
 // dot, and the sealed, deflated JSON in URL-safe base64. Its id starts with
-// sealedID, so that it is known for ours even if its content was changed.
+// sealedID, so that we recognise it even if its content was changed.
 const (
 	sealPrefix  = "turnmend."
 	sealVersion = 1
@@ -54,7 +54,8 @@ func (s *Sealer) Seal(short, whole []*responses.Item) string {
 	for at, it := range short {
 		held[at] = it.Raw()
 	}
-	// Some clients keep all that came before the item. These tell what of it the item stands for.
+	// Some clients resend the whole history before the item. These hashes let
+	// Unseal drop the items that it replaces.
 	var hasher responses.Hasher
 	var covered []byte
 	for _, it := range whole {
@@ -118,14 +119,16 @@ func (s *Sealer) Unseal(request *responses.Request) (*responses.Request, error) 
 	}
 	const maxSealedItems = 256
 	var items []*responses.Item
-	opened, size := 0, 0
+	var opened, size int
 	for at, it := range request.Items() {
 		if !isSealed(it) {
 			items = append(items, it)
 			continue
 		}
 		contents, err := s.open(it)
-		if opened, size = opened+1, size+len(contents.Raw()); size > maxUnpacked || opened > maxSealedItems {
+		opened++
+		size += len(contents.Raw())
+		if size > maxUnpacked || opened > maxSealedItems {
 			err = errors.New("one too many: a request's may number 256 and hold 64 MiB")
 		}
 		if err != nil {

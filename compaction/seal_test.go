@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -47,7 +46,8 @@ func messages(request *responses.Request) (starts []string) {
 }
 
 func TestNothingIsDoubledOrLostWhateverTheClientKeeps(t *testing.T) {
-	item, next := sealed(t), user("Next.")
+	item := sealed(t)
+	next := user("Next.")
 	var respelled []*responses.Item
 	for _, it := range conversation() {
 		if it.IsUser() {
@@ -88,7 +88,8 @@ func TestAnItemThatWillNotOpenSaysWhy(t *testing.T) {
 	withBlob := func(blob string) *responses.Item {
 		return item.Without("id").With("encrypted_content", responses.Quote(blob))
 	}
-	blob, s := item.Blob(), sealer(t, oldKey)
+	blob := item.Blob()
+	s := sealer(t, oldKey)
 	for _, c := range []struct{ got, want error }{
 		{open(sealer(t, newKey), item), compaction.ErrUnknownKey},
 		{open(nil, item), compaction.ErrUnknownKey},
@@ -113,21 +114,28 @@ func TestAnItemThatWillNotOpenSaysWhy(t *testing.T) {
 
 // Clients hold these items for as long as they keep their conversations. Add a
 // fixture for each new version, and never change one.
-func TestEveryVersionStillOpens(t *testing.T) {
-	fixtures, _ := filepath.Glob("testdata/sealed-v*.json")
-	if len(fixtures) == 0 {
-		t.Fatal("there are no fixtures")
-	}
-	for _, path := range fixtures {
-		raw, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		opened, err := sealer(t, oldKey).Unseal(request(t, "", append(conversation(), responses.NewItem(string(raw)))))
-		if err != nil || len(opened.Items()) != 17 {
-			t.Fatalf("%s: %v, %q", path, err, messages(opened))
-		}
-		wantText(t, opened.String(), true, "Rule one.", "SUMMARY-1.", "Question 3.", "Answer 9.")
+func TestEveryReleasedVersionOfASealedItemOpens(t *testing.T) {
+	for _, fixture := range []struct{ path, version, releasedIn string }{
+		{"testdata/sealed-v1.json", "1", "9cd4949"},
+	} {
+		t.Run("version "+fixture.version+" of commit "+fixture.releasedIn, func(t *testing.T) {
+			raw, err := os.ReadFile(fixture.path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			item := responses.NewItem(string(raw))
+			if !strings.HasPrefix(item.Blob(), "turnmend."+fixture.version+".") {
+				t.Fatalf("%s is of another version", fixture.path)
+			}
+			opened, err := sealer(t, oldKey).Unseal(request(t, "", append(conversation(), item)))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if len(opened.Items()) != 17 {
+				t.Fatalf("got %q", messages(opened))
+			}
+			wantText(t, opened.String(), true, "Rule one.", "SUMMARY-1.", "Question 3.", "Answer 9.")
+		})
 	}
 }
 

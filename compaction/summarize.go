@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/turnmend/turnmend/responses"
@@ -27,53 +26,67 @@ var ErrTooLong = errors.New("the summary request is over the context window")
 // summarize asks first in the form that hits the provider's cache, and then in
 // the form that any provider takes.
 func (j *job) summarize(ctx context.Context, p *plan) (string, error) {
-	ask := responses.NewMessage("user", prompt(p.scaled(p.summaryTokens())))
-	room := p.Turn.window() - p.size() - p.scaled(tokens(ask)+2*p.summaryTokens())
-	if (room >= 0 || p.Turn.window() == 0) && cmp.Or(p.options.SummaryModel, p.model) == p.model {
-		text, err := j.call(ctx, p.continuation(ask), false)
-		if err == nil || ctx.Err() != nil || errors.Is(err, ClaimLost) || errors.Is(err, StoreError) || errors.Is(err, Shutdown) {
+	t := j.turn
+	ask := responses.NewMessage("user", prompt(t.estimator.toCounted(p.summaryTokens())))
+	reserved := estimateItem(ask) + 2*p.summaryTokens() // for the question and its answer
+	fits := t.window() == 0 || t.size()+t.estimator.toCounted(reserved) <= t.window()
+	sameModel := cmp.Or(t.options.SummaryModel, t.model) == t.model
+	if fits && sameModel {
+		text, err := j.call(ctx, t.continuationRequest(ask), false)
+		if err == nil || ctx.Err() != nil || endsJob(err) {
 			return text, err
 		}
-		j.turn.observe(Attempt{j.trigger, Summary, outcomeOf(ctx, err)})
+		t.observe(Attempt{j.trigger, Summary, outcomeOf(ctx, err)})
 	}
-	return j.summarizeInPieces(ctx, p, ask)
+	// A chunk may fill the model's window, even if the goal's is smaller.
+	window := p.window.resized(p.goal.window, max(t.window(), p.goal.window))
+	chunkSize := max(window.share(0.8)-reserved, window.share(0.25), minChunkSize)
+	return j.summarizeInChunks(ctx, portableItems(p.head), chunkSize, ask)
 }
 
-// summarizeInPieces reads the head in as many requests as it takes, each of
-// which updates the notes of the one before.
-func (j *job) summarizeInPieces(ctx context.Context, p *plan, ask *responses.Item) (string, error) {
-	const smallestPiece = 128
-	unit := p.unit * float64(max(p.Turn.window(), p.goal.window)) / float64(p.goal.window)
-	size := max(int(unit*0.8)-tokens(ask)-2*p.summaryTokens(), int(unit/4), smallestPiece)
-	unread, notes := readable(p.head), ""
+// endsJob reports whether a request in another form would fail in the same way.
+func endsJob(err error) bool {
+	return errors.Is(err, ClaimLost) || errors.Is(err, StoreError) || errors.Is(err, Shutdown)
+}
+
+const minChunkSize estimatedTokens = 128
+
+// summarizeInChunks reads items in as many requests as it takes, each of which
+// updates the notes of the one before. A chunk that is too long is halved.
+func (j *job) summarizeInChunks(ctx context.Context, unread []sizedItem, size estimatedTokens, ask *responses.Item) (string, error) {
+	notes := ""
 	for len(unread) > 0 {
 		if total(unread) > size {
-			unread = splitProse(limitOutputs(unread, max(size/8, minTrimmedOutput)), size/2)
+			unread = limitOutputs(unread, max(size/8, minTrimmedOutput))
+			unread = splitProse(unread, size/2)
 		}
-		length := pieceLength(unread, size)
+		chunk := unread[:chunkLength(unread, size)]
 		items := []*responses.Item{responses.NewMessage("user", preamble)}
 		if notes != "" {
 			items = append(items, responses.NewMessage("assistant", summaryHeading+"\n\n"+notes))
 		}
-		text, err := j.call(ctx, p.portable(append(append(items, standingAlone(unread[:length])...), ask)), true)
-		switch {
-		case errors.Is(err, ErrTooLong) && size > smallestPiece:
-			size = min(size, total(unread[:length])) / 2
-		case err != nil:
-			return "", err
-		default:
-			unread, notes = unread[length:], text
+		items = append(items, selfContained(chunk)...)
+		items = append(items, ask)
+		text, err := j.call(ctx, j.turn.portableRequest(items), true)
+		if errors.Is(err, ErrTooLong) && size > minChunkSize {
+			size = min(size, total(chunk)) / 2
+			continue
 		}
+		if err != nil {
+			return "", err
+		}
+		notes = text
+		unread = unread[len(chunk):]
 	}
 	return notes, nil
 }
 
-// call makes one paid call, if the claim is still ours.
+// call makes one paid call, if the claim is still held.
 func (j *job) call(ctx context.Context, request *responses.Request, portable bool) (string, error) {
 	if j.turn.engine.isDraining() {
 		return "", Shutdown
 	}
-	if err := j.stillOurs(ctx); err != nil {
+	if err := j.claim.renew(ctx); err != nil {
 		return "", err
 	}
 	reply, err := j.turn.options.Summarizer.Summarize(ctx, request, portable)
@@ -84,19 +97,23 @@ func (j *job) call(ctx context.Context, request *responses.Request, portable boo
 	return summaryIn(reply)
 }
 
+// summaryIn returns the text of a reply, or the Outcome that says why it is no summary.
 func summaryIn(reply string) (string, error) {
 	response, err := responses.ParseValue(reply)
-	if status := response.Get("status").Str(); err != nil || status != "" && status != "completed" {
+	status := response.Get("status").Str()
+	if err != nil || status != "" && status != "completed" {
 		return "", Incomplete
 	}
 	var texts []string
 	for item := range response.Get("output").All() {
-		switch it := responses.NewItem(item.Raw()); {
-		case it.IsCall() || it.Type == responses.FunctionCall || it.Type == responses.ApprovalRequest:
+		it := responses.NewItem(item.Raw())
+		if it.IsCall() || it.Type == responses.FunctionCall || it.Type == responses.ApprovalRequest {
 			return "", ToolCall
-		case it.Get("status").Str() == "incomplete":
+		}
+		if it.Get("status").Str() == "incomplete" {
 			return "", Incomplete
-		case it.Type == responses.Message:
+		}
+		if it.Type == responses.Message {
 			texts = append(texts, it.Get("content").Str())
 			for part := range it.Get("content").All() {
 				texts = append(texts, part.Get("text").Str()) // a refusal has none
@@ -108,43 +125,4 @@ func summaryIn(reply string) (string, error) {
 		return "", Empty
 	}
 	return text, nil
-}
-
-// continuation returns the turn's request with one more message, and only the
-// fields that the provider's cache depends on.
-func (p *plan) continuation(ask *responses.Item) *responses.Request {
-	request := p.request.Filter(func(name string) bool {
-		return slices.Contains([]string{"model", "instructions", "tools", "reasoning", "include"}, name) || strings.HasPrefix(name, "prompt_cache_")
-	}).WithItems(slices.Concat(p.history.lead, itemsOf(p.view), []*responses.Item{ask}))
-	if request.OffersTools() || p.options.Profile.Has(responses.SummaryCallsTools) {
-		request = request.With("tool_choice", `"none"`)
-	}
-	return p.finish(request)
-}
-
-// portable returns a request with no tools and nothing that ties it to the turn.
-func (p *plan) portable(items []*responses.Item) *responses.Request {
-	request := p.request.Filter(func(name string) bool {
-		return name == "model" || name == "instructions" && p.options.Profile.Has(responses.NeedsInstructions)
-	}).WithItems(items)
-	if p.options.SummaryModel != "" {
-		request = request.With("model", responses.Quote(p.options.SummaryModel))
-	}
-	if p.options.Profile.Has(responses.SummaryCallsTools) {
-		request = request.With("tool_choice", `"none"`)
-	}
-	return p.finish(request)
-}
-
-// finish asks the provider not to store the summary, unless the request needs
-// what is stored or the provider may object. It streams, so that a slow
-// summary is told from a dead one.
-func (p *plan) finish(request *responses.Request) *responses.Request {
-	lookedUp := slices.ContainsFunc(request.Items(), func(it *responses.Item) bool {
-		return it.Type == responses.ItemReference || it.Type == responses.Reasoning && it.ID != "" && it.Blob() == ""
-	})
-	if p.request.Get("store").IsFalse() || !lookedUp && !p.options.Profile.Has(responses.DisputesStoreFalse) {
-		request = request.With("store", "false")
-	}
-	return request.With("stream", "true")
 }

@@ -11,27 +11,21 @@ import (
 
 // A Turn is one request's view of the engine. It serves one goroutine.
 type Turn struct {
-	engine  *Engine
-	options Options
-	request *responses.Request
-	model   string
-	history history
+	engine          *Engine
+	options         Options
+	request         *responses.Request
+	model           string
+	history         history
+	clientThreshold countedTokens // from context_management; 0 for none
+	estimator       estimator
 
 	base   prefix // of the checkpoint in use; zero for none
 	method Method
-	view   []piece // what is forwarded for history.items
+	view   []sizedItem // what is forwarded for history.items
 
-	// Guesses, in tokens.
-	fixed, whole, viewed int
-	anchor               anchor
-	facts                modelFacts
-	threshold            int // from context_management; 0 for none
-}
-
-// A piece is an item of a view.
-type piece struct {
-	entry
-	tokens int
+	fixedTokens   estimatedTokens // instructions and tools, which are never compacted
+	historyTokens estimatedTokens // history.items
+	viewTokens    estimatedTokens
 }
 
 // Begin finds the checkpoint for a request, with at most one read of the
@@ -39,8 +33,9 @@ type piece struct {
 // must hold its whole history: see [responses.Request.HistoryOnServer].
 func (e *Engine) Begin(ctx context.Context, request *responses.Request, options Options) *Turn {
 	t := e.newTurn(request, options)
-	_, _ = t.lookUp(ctx) // the store reports its own failures
-	t.findAnchor()
+	_, _ = t.useNewestCheckpoint(ctx) // the store reports its own failures
+	lastUsage := e.usages.ofConversation(t.history.keys, t.model)
+	t.estimator = newEstimator(lastUsage, e.usages.ofModel(options.Scope+t.model), request.Has(responses.ItemReference))
 	return t
 }
 
@@ -51,89 +46,76 @@ func (e *Engine) newTurn(request *responses.Request, options Options) *Turn {
 	t := &Turn{engine: e, options: options, request: request, history: newHistory(options.Scope, request)}
 	t.model = request.Get("model").Str()
 	t.model = t.model[:min(len(t.model), 256)]
-	t.fixed = fixedTokens(request, t.history.lead)
-	t.view = make([]piece, len(t.history.items))
-	for at, it := range t.history.items {
-		t.view[at] = piece{entry{it, at}, tokens(it)}
-		t.whole += t.view[at].tokens
-	}
-	t.viewed = t.whole
+	t.view = wholeView(t.history.items)
+	t.fixedTokens = estimateFixed(request, t.history.lead)
+	t.historyTokens = total(t.view)
+	t.viewTokens = t.historyTokens
 	for setting := range request.Get("context_management").All() {
 		if options.ClientThreshold && setting.Get("type").Str() == "compaction" {
-			t.threshold = max(setting.Get("compact_threshold").Int(), 0)
+			t.clientThreshold = countedTokens(max(setting.Get("compact_threshold").Int(), 0))
 		}
 	}
 	return t
 }
 
-// lookUp moves to the newest checkpoint, and reports whether that is another one.
-func (t *Turn) lookUp(ctx context.Context) (moved bool, err error) {
+// useNewestCheckpoint looks in memory, and then in the store for one that is
+// newer still. It reports whether the turn has changed checkpoints.
+func (t *Turn) useNewestCheckpoint(ctx context.Context) (changed bool, err error) {
 	if len(t.history.items) < 2 {
 		return false, nil
 	}
-	before, places := t.base, t.history.after(t.base)
-	for at := len(places) - 1; at >= 0; at-- {
-		if c, ok := t.engine.checkpoints.GetIfPresent(places[at].key); ok {
-			t.use(places[at], c)
-			places = t.history.after(t.base)
+	before := t.base
+	places := t.history.newerThan(t.base)
+	for _, place := range slices.Backward(places) {
+		if c, ok := t.engine.checkpoints.GetIfPresent(place.key); ok {
+			t.use(place, c)
+			places = t.history.newerThan(t.base)
 			break
 		}
 	}
+	err = t.useStored(ctx, places)
+	return t.base != before, err
+}
+
+// useStored uses the checkpoint at the last of places that has one in the store.
+// One that cannot be decoded is ignored.
+func (t *Turn) useStored(ctx context.Context, places []prefix) error {
 	keys := make([]string, len(places))
 	for at := range places {
 		keys[at] = places[at].key
 	}
+	engine := t.engine
 	group := checkpointGroup + t.options.Scope
-	at, value, err := t.engine.store.Last(ctx, group, keys)
-	if at >= 0 && err == nil {
-		if c, err := decodeCheckpoint(value, places[at].length); err == nil {
-			key, engine := strings.Clone(keys[at]), t.engine
-			engine.checkpoints.Set(key, c)
-			engine.background(func() { _ = engine.store.Touch(engine.ctx, group, key, checkpointLife) })
-			t.use(places[at], c)
-		}
+	at, value, err := engine.store.Last(ctx, group, keys)
+	if err != nil || at < 0 {
+		return err
 	}
-	return t.base != before, err
+	if c, err := decodeCheckpoint(value, places[at].length); err == nil {
+		key := strings.Clone(keys[at])
+		engine.checkpoints.Set(key, c)
+		engine.background(func() { _ = engine.store.Touch(engine.ctx, group, key, checkpointLife) })
+		t.use(places[at], c)
+	}
+	return nil
 }
 
 func (t *Turn) use(base prefix, c *checkpoint) {
-	view := make([]piece, 0, len(c.entries)+len(t.history.items)-base.length)
-	known := t.view // guesses that were made already, in order of index
-	add := func(e entry) {
-		for len(known) > 0 && known[0].index < e.index {
-			known = known[1:]
-		}
-		if e.index >= 0 {
-			e.item = t.history.items[e.index]
-		}
-		if e.index >= 0 && len(known) > 0 && known[0].index == e.index {
-			view = append(view, known[0])
-		} else {
-			view = append(view, piece{e, tokens(e.item)})
-		}
-	}
-	for _, e := range c.entries {
-		add(e)
-	}
-	for index := base.length; index < len(t.history.items); index++ {
-		add(entry{index: index})
-	}
-	t.base, t.method, t.view, t.viewed = base, c.method, view, total(view)
+	t.base = base
+	t.method = c.method
+	t.view = checkpointView(t.history.items, c, base.length, t.view)
+	t.viewTokens = total(t.view)
 }
 
-func total(pieces []piece) (sum int) {
-	for _, p := range pieces {
-		sum += p.tokens
+// nextPlace returns where a new checkpoint goes. Its key covers the whole
+// history that it was made from, so a fork from an earlier point does not get
+// notes about steps that it never took.
+func (t *Turn) nextPlace() prefix {
+	place := t.history.whole()
+	if place.length == t.base.length {
+		return t.base.nextGeneration()
 	}
-	return sum
-}
-
-func itemsOf(pieces []piece) []*responses.Item {
-	items := make([]*responses.Item, len(pieces))
-	for at, p := range pieces {
-		items[at] = p.item
-	}
-	return items
+	place.key = strings.Clone(place.key)
+	return place
 }
 
 // Request returns the request to forward: the one that was given, if no checkpoint applies.
@@ -152,42 +134,26 @@ type Result struct {
 
 // Result describes what Request returns.
 func (t *Turn) Result() Result {
-	after := t.size()
-	return Result{t.method, after + t.scaled(t.whole-t.viewed), after}
+	return Result{Method: t.method, Before: int(t.wholeSize()), After: int(t.size())}
 }
 
 // WholeFits reports whether the history could go with no checkpoint.
-func (t *Turn) WholeFits() bool { return t.window() == 0 || t.Result().Before <= t.window() }
+func (t *Turn) WholeFits() bool { return t.window() == 0 || t.wholeSize() <= t.window() }
 
-// findAnchor looks for the provider's count of one of this conversation's last turns.
-func (t *Turn) findAnchor() {
-	t.facts, _ = t.engine.models.GetIfPresent(t.options.Scope + t.model)
-	keys := t.history.keys
-	for at := len(keys) - 1; at >= max(len(keys)-16, 0) && t.anchor.counted == 0; at-- {
-		t.anchor, _ = t.engine.anchors.GetIfPresent(keys[at] + t.model)
-	}
-	if density, ok := t.anchor.density(); ok {
-		t.facts.density = density
-	}
-	if t.request.Has(responses.ItemReference) { // the count says little about the text that is here
-		t.facts.density = min(t.facts.density, 1.25)
-	}
-	t.facts.density = cmp.Or(t.facts.density, 1)
+func (t *Turn) requestSize() requestSize {
+	return requestSize{checkpoint: t.base.key, estimated: t.fixedTokens + t.viewTokens}
 }
 
-func (t *Turn) scaled(guess int) int { return int(float64(guess) * t.facts.density) }
+// size predicts the provider's count of the forwarded request.
+func (t *Turn) size() countedTokens { return t.estimator.predict(t.requestSize()) }
 
-// size estimates the forwarded request from the provider's last count and what is new since.
-func (t *Turn) size() int {
-	guess := t.fixed + t.viewed
-	if t.anchor.counted > 0 && t.anchor.base == t.base.key {
-		return max(t.anchor.counted+t.scaled(guess-t.anchor.guess), 1)
-	}
-	return t.scaled(guess)
+// wholeSize predicts its count of the request with no checkpoint.
+func (t *Turn) wholeSize() countedTokens {
+	return t.size() + t.estimator.toCounted(t.historyTokens-t.viewTokens)
 }
 
 // window returns the model's window, or 0.
-func (t *Turn) window() int { return t.options.Window }
+func (t *Turn) window() countedTokens { return countedTokens(t.options.Window) }
 
 // Accepted tells the turn that the provider took its request, and returns the
 // function to call with the provider's count of input tokens. That function
@@ -196,26 +162,24 @@ func (t *Turn) Accepted() func(inputTokens int) {
 	if len(t.history.items) == 0 {
 		return func(int) {}
 	}
-	e, window := t.engine, t.window()
-	anchorKey, modelKey := t.history.whole().key+t.model, t.options.Scope+t.model
-	a := anchor{base: strings.Clone(t.base.key), guess: t.fixed + t.viewed}
+	usages := t.engine.usages
+	window := t.window()
+	historyKey := t.history.whole().key + t.model
+	modelKey := t.options.Scope + t.model
+	sent := t.requestSize()
+	sent.checkpoint = strings.Clone(sent.checkpoint)
 	return func(inputTokens int) {
-		a.counted = inputTokens
+		counted := countedTokens(inputTokens)
 		// A count far over the window sums several passes of the provider's own tools.
-		if inputTokens <= 0 || window > 0 && inputTokens > window+window/2 {
+		if counted <= 0 || window > 0 && counted > window+window/2 {
 			return
 		}
-		e.anchors.Set(anchorKey, a)
-		if density, ok := a.density(); ok {
-			facts, _ := e.models.GetIfPresent(modelKey)
-			e.models.Set(modelKey, modelFacts{density, max(facts.accepted, inputTokens)})
-		}
+		usages.record(historyKey, modelKey, requestUsage{sent, counted})
 	}
 }
 
 // LargestAccepted returns the largest input that the provider is known to have
 // taken for this scope and model. No learnt window should be smaller.
 func (e *Engine) LargestAccepted(scope, model string) int {
-	facts, _ := e.models.GetIfPresent(scope + model)
-	return facts.accepted
+	return int(e.usages.ofModel(scope + model).largestAccepted)
 }

@@ -103,9 +103,10 @@ func TestAnEarlierSummaryIsUpdated(t *testing.T) {
 	wantText(t, r.forwards(chat(41)), false, "SUMMARY-1.", "Answer 30.")
 }
 
-func TestAColdHistoryIsReadInPiecesThatFit(t *testing.T) {
+func TestAColdHistoryIsReadInChunksThatFit(t *testing.T) {
 	const realWindow = window / 2
-	r, read := newRig(t), ""
+	r := newRig(t)
+	read := ""
 	r.reply = func(_ context.Context, request *responses.Request) (string, error) {
 		if len(request.String()) > 4*realWindow {
 			return "", compaction.ErrTooLong
@@ -211,7 +212,8 @@ cat src/read0.go`
 		t.Errorf("got %s", got)
 	}
 	got := compaction.Ledger(toolLoop(500), 1000)
-	if wantText(t, got, true, "src/read499.go"); len(got) > 1100 {
+	wantText(t, got, true, "src/read499.go")
+	if len(got) > 1100 {
 		t.Errorf("%d bytes", len(got))
 	}
 }

@@ -25,10 +25,12 @@ func (t *Turn) Advance() <-chan struct{} {
 	if !t.mayStart() {
 		return nil
 	}
-	return t.start(AtThreshold).done
+	return t.startJob(AtThreshold).done
 }
 
-func (t *Turn) mayStart() bool { return t.Due() && t.running() == nil && !t.backingOff() }
+func (t *Turn) mayStart() bool {
+	return t.Due() && t.runningJob() == nil && !t.cachedBackoff().tooSoonFor(AtThreshold)
+}
 
 // Prepare makes the next checkpoint now, if one is due that needs no model. A
 // turn that uses it at once saves writing its new items to the provider's cache
@@ -37,10 +39,11 @@ func (t *Turn) Prepare(patience time.Duration) {
 	if !t.mayStart() {
 		return
 	}
-	if _, method := newPlan(t, t.goal(AtThreshold)).withoutModel(); method != Mask {
+	_, method := newPlan(t, t.goal(AtThreshold)).withoutModel()
+	if method != Mask {
 		return
 	}
-	j := t.start(AtThreshold)
+	j := t.startJob(AtThreshold)
 	select {
 	case <-j.done:
 		if j.made != nil {
@@ -66,14 +69,16 @@ func (t *Turn) Fit(ctx context.Context) error {
 func (t *Turn) WindowIfOverflowed() int {
 	guess := t.guessWindow(t.size())
 	// With no count to go by, a known window is more likely right than our estimate.
-	if guess == t.window() || t.window() > 0 && t.anchor.counted == 0 {
+	if guess == t.window() || t.window() > 0 && !t.estimator.hasUsage() {
 		return 0
 	}
-	return guess
+	return int(guess)
 }
 
-func (t *Turn) guessWindow(overflowing int) int {
-	guess := max(overflowing*9/10, t.facts.accepted, 1)
+// guessWindow returns a window a little under a size that overflowed. It is at
+// least the largest accepted input, unless the known window is smaller still.
+func (t *Turn) guessWindow(overflowing countedTokens) countedTokens {
+	guess := max(overflowing*9/10, t.estimator.largestAccepted, 1)
 	return min(guess, cmp.Or(t.window(), guess))
 }
 
@@ -81,11 +86,13 @@ func (t *Turn) guessWindow(overflowing int) int {
 // the window and the size if the provider stated them, and waits as Fit does.
 // It returns the window to remember, or 0.
 func (t *Turn) Overflowed(ctx context.Context, window, size int) (learnt int, _ error) {
-	learnt, size = cmp.Or(window, t.WindowIfOverflowed()), cmp.Or(size, t.size())
-	t.options.Window = cmp.Or(learnt, t.guessWindow(size))
-	size = max(size, t.window()+t.window()/20+1) // the estimate was low, or the reply needs the rest
-	t.anchor = anchor{t.base.key, t.fixed + t.viewed, size}
-	t.facts.density = float64(size) / float64(max(t.anchor.guess, 1))
+	learnt = cmp.Or(window, t.WindowIfOverflowed())
+	counted := cmp.Or(countedTokens(size), t.size())
+	t.options.Window = cmp.Or(learnt, int(t.guessWindow(counted)))
+	// Whatever the numbers say, the request did not fit: our estimate was low, or
+	// the reply needs the rest. So take it to be at least 5% over the window.
+	counted = max(counted, t.window()+t.window()/20+1)
+	t.estimator = t.estimator.afterOverflow(t.requestSize(), counted)
 	return learnt, t.Fit(ctx)
 }
 
@@ -103,47 +110,50 @@ func (t *Turn) Compact(ctx context.Context) ([]*responses.Item, responses.Usage,
 		return nil, usage, err
 	}
 	if usage == (responses.Usage{}) {
-		usage.Input = max(t.size(), 1) // clients take a reply with no count for a failure
+		usage.Input = int(max(t.size(), 1)) // clients treat a reply with no usage as a failure
 	}
 	return slices.Concat(t.history.lead, itemsOf(t.view)), usage, nil
 }
 
-// await works, or waits for others' work, until done or a failure.
+// await moves to newer checkpoints until done reports true. It waits for a job that
+// is running, or else starts one. Only the failure of a job that it started is an error.
 func (t *Turn) await(ctx context.Context, trigger Trigger, done func() bool) (usage responses.Usage, _ error) {
-	limited, cancel := context.WithTimeoutCause(ctx, t.engine.maxWait, StillAtWork)
+	limited, cancel := context.WithTimeoutCause(ctx, maxWait, StillAtWork)
 	defer cancel()
 	for !done() {
 		if len(t.history.items) < 2 {
 			return usage, NoGain
 		}
-		j, ours := t.running(), false
-		if j == nil {
-			j, ours = t.start(trigger), true
+		j := t.runningJob()
+		startedHere := j == nil
+		if startedHere {
+			j = t.startJob(trigger)
 		}
 		select {
 		case <-j.done:
 		case <-limited.Done():
 			return usage, context.Cause(limited)
 		}
-		if ours {
+		if startedHere {
 			usage = usage.Plus(j.usage)
 		}
 		if j.made != nil && j.madeAt.length >= t.base.length {
 			t.use(j.madeAt, j.made)
 			continue
 		}
-		switch moved, _ := t.lookUp(limited); { // if the store is down, the next job says so
-		case moved || !ours:
-		case j.outcome == Busy || j.outcome == ClaimHeld:
-			sleep(limited, pollEvery)
-		default:
+		changed, _ := t.useNewestCheckpoint(limited) // if the store is down, the next job reports it
+		if changed || !startedHere {
+			continue
+		}
+		if j.outcome != Busy && j.outcome != ClaimHeld {
 			return usage, j.outcome
 		}
+		sleep(limited, pollEvery)
 	}
 	return usage, nil
 }
 
-// pollEvery is how often a turn that must wait asks after another's work.
+// pollEvery is how often a blocked turn or job checks whether it can go on.
 const pollEvery = 200 * time.Millisecond
 
 func sleep(ctx context.Context, d time.Duration) {

@@ -1,0 +1,79 @@
+package compaction
+
+// An Attempt is one try at making a checkpoint.
+type Attempt struct {
+	Trigger Trigger
+	Method  Method
+	Outcome Outcome
+}
+
+// A Trigger is why a compaction was tried.
+type Trigger string
+
+// The triggers.
+const (
+	AtThreshold Trigger = "threshold" // the history has grown; no turn waits
+	AtOverflow  Trigger = "overflow"  // the history does not fit; a turn waits
+	ByClient    Trigger = "client"    // the client asked, and waits
+)
+
+// blocks reports whether a turn waits for the job. Other jobs run in the background.
+func (t Trigger) blocks() bool { return t != AtThreshold }
+
+// A Method is how a history was made shorter.
+type Method string
+
+// The methods, cheapest first.
+const (
+	Mask    Method = "mask"    // old tool text became stubs
+	Summary Method = "summary" // a model summarised the old part
+	Trim    Method = "trim"    // the newest tool outputs were cut in the middle
+)
+
+// An Outcome is how an attempt ended. Each but Committed is also an error.
+type Outcome string
+
+// The outcomes.
+const (
+	Committed   Outcome = "committed"
+	NoGain      Outcome = "no_gain"
+	ClaimHeld   Outcome = "claim_held"
+	ClaimLost   Outcome = "claim_lost"
+	StoreError  Outcome = "store_error"
+	Busy        Outcome = "busy"
+	Shutdown    Outcome = "shutdown"
+	Empty       Outcome = "empty"
+	Incomplete  Outcome = "incomplete"
+	ToolCall    Outcome = "tool_call"
+	Rejected    Outcome = "rejected"
+	Unreachable Outcome = "unreachable"
+	Internal    Outcome = "internal"
+	StillAtWork Outcome = "still_at_work" // a turn stopped waiting; the attempt goes on
+)
+
+var outcomeMeanings = map[Outcome]string{
+	NoGain:      "nothing more can be taken out of the history",
+	ClaimHeld:   "another replica is compacting this history",
+	ClaimLost:   "the claim on this history was lost",
+	StoreError:  "the store cannot be reached",
+	Busy:        "too many histories are being compacted",
+	Shutdown:    "turnmend is shutting down",
+	Empty:       "the model's summary was empty",
+	Incomplete:  "the model's summary was cut short",
+	ToolCall:    "the model called a tool in place of writing a summary",
+	Rejected:    "the provider rejected the summary request",
+	Unreachable: "the provider was not available for the summary request",
+	Internal:    "turnmend failed on this history",
+	StillAtWork: "the summary is still being written",
+}
+
+func (o Outcome) Error() string { return outcomeMeanings[o] }
+
+// Passing reports whether trying again soon may end otherwise.
+func (o Outcome) Passing() bool {
+	switch o {
+	case NoGain, Empty, Incomplete, ToolCall, Rejected, Internal:
+		return false
+	}
+	return true
+}
