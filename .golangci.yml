@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e]
+  build-tags: [e2e, soak]
 linters:
   default: standard
   enable:
@@ -32,6 +32,15 @@ linters:
           deny:
             - pkg: github.com/turnmend/turnmend
               desc: sanitize, compaction and diagnostics stand on responses alone
+        store:
+          files: ["**/store/*.go", "!**/internal/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/turnmend/turnmend/compaction
+            - github.com/turnmend/turnmend/internal/store
+          deny:
+            - pkg: github.com/turnmend/turnmend
+              desc: store only opens internal/store as a compaction.Store
         server:
           files: ["!**/internal/relay/*.go"]
           deny:

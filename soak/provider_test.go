@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && soak
 
 package soak
 
@@ -29,8 +29,6 @@ const (
 	maxSends      = 3
 	badBlobs      = 256
 	summaryPrompt = "[turnmend: summary request]"
-	// commitTime is how long a summary may take from the provider to the store.
-	commitTime = 2 * time.Second
 )
 
 func badBlob(n int) string { return "gAAAAAB" + mark("blob", n%badBlobs) + strings.Repeat("A", 80) }
@@ -56,8 +54,9 @@ type bill struct {
 }
 
 type summary struct {
-	mark string
-	at   time.Time
+	mark   string
+	at     time.Time
+	stored bool // a turn has used it, which turnmend allows only once it is stored
 }
 
 // A visit is one request to the provider.
@@ -102,6 +101,9 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		v.fault = fault(r.Header.Get(summaryFaultHeader))
 	} else if p.amend(v.call, func(b *bill) { b.sends++ }).sends > maxSends {
 		p.violation("%s was sent over %d times", v.call, maxSends)
+	}
+	if !v.summary {
+		p.noteUse(v, body)
 	}
 	judged := r.WithContext(context.WithValue(r.Context(), visitKey{}, v))
 	judged.Body = io.NopCloser(bytes.NewReader(body))
@@ -155,16 +157,27 @@ func (p *provider) billSummary(v *visit, body []byte) {
 	v.wrote = mark("summary", p.count("provider: billed summaries"))
 	p.mu.Lock()
 	last, repeat := p.newest[v.tenant+v.thread]
-	p.newest[v.tenant+v.thread] = summary{v.wrote, time.Now()}
+	p.newest[v.tenant+v.thread] = summary{mark: v.wrote, at: time.Now()}
 	p.mu.Unlock()
 	switch {
 	case !repeat:
 	case bytes.Contains(body, []byte(last.mark)):
 		p.count("summaries: built on the last")
-	case p.disrupted(summaries, last.at, last.at.Add(commitTime)), p.disrupted(checkpoints, last.at, time.Now()):
+	case !last.stored && p.disrupted(summaries, last.at, time.Now()), p.disrupted(checkpoints, last.at, time.Now()):
 		p.count("summaries: redone after a kill or an outage")
 	default:
 		p.violation("%s %s: %s was written %v ago, and its history is being summarised again", v.tenant, v.thread, last.mark, time.Since(last.at))
+	}
+}
+
+// noteUse marks the thread's last summary as stored, if a turn's body holds it.
+func (p *provider) noteUse(v *visit, body []byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	last, ok := p.newest[v.tenant+v.thread]
+	if ok && bytes.Contains(body, []byte(last.mark)) {
+		last.stored = true
+		p.newest[v.tenant+v.thread] = last
 	}
 }
 
