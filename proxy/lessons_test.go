@@ -3,7 +3,6 @@ package proxy_test
 import (
 	"net/http"
 	"testing"
-	"time"
 
 	"github.com/turnmend/turnmend/internal/simulator"
 	"github.com/turnmend/turnmend/proxy"
@@ -83,11 +82,10 @@ func TestRemedyThatWorksLateIsALesson(t *testing.T) {
 
 func TestLateRejectionIsHealedOnTheNextTry(t *testing.T) {
 	t.Parallel()
-	thinking := newGate()
-	slowly := func(http.ResponseWriter, *http.Request) { time.Sleep(3 * time.Second) }
+	thinking, thinkingAgain := newGate(), newGate()
 	r := start(t, play(
 		inTurn(emit(created), thinking.step, emit(failed(badHint))),
-		inTurn(emit(created), slowly, emit(failed(badHint))),
+		inTurn(emit(created), thinkingAgain.step, emit(failed(badHint))),
 		emit(created, delta, completed),
 	))
 	response := r.stream(withHint)
@@ -95,5 +93,11 @@ func TestLateRejectionIsHealedOnTheNextTry(t *testing.T) {
 	first := r.finish(response, nil)
 	equal(t, "events", first.eventTypes(), "created failed")
 	r.logOf(first)
-	r.turn(withHint).ok().says("Healed", "unsupported_parameter")
+
+	second := r.later(withHint)
+	await(t, "the second try", thinkingAgain.reached)
+	// Another proxy's opening began later. Once that is let through, the usual hold is over.
+	start(t, play(inTurn(emit(created), hang))).stream(withHint).Body.Close()
+	thinkingAgain.open()
+	await(t, "a reply", second).ok().says("Healed", "unsupported_parameter")
 }

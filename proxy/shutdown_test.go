@@ -6,8 +6,9 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"runtime/pprof"
+	"strings"
 	"testing"
-	"time"
 
 	"github.com/turnmend/turnmend/internal/simulator"
 	"github.com/turnmend/turnmend/proxy"
@@ -57,14 +58,21 @@ func TestDrainThatRunsOutBreaksOffWhatIsOpen(t *testing.T) {
 	}
 }
 
+// engineIsClosing reports whether any goroutine is in the engine's Close. A test
+// that asks must not be parallel, or it could see another test's engine.
+func engineIsClosing() bool {
+	var stacks strings.Builder
+	_ = pprof.Lookup("goroutine").WriteTo(&stacks, 1) // a Builder does not fail
+	return strings.Contains(stacks.String(), "compaction.(*Engine).Close")
+}
+
 func TestDrainWaitsForASummaryThatIsPaidFor(t *testing.T) {
-	t.Parallel()
 	writing := newGate()
 	r := start(t, simulate(simulator.Options{Model: slowSummaries(writing)}), window(smallWindow))
 	r.turn(request(nil, longChat()...)).ok()
 	await(t, "the summary request", writing.reached)
 	drained := r.drain(t.Context())
-	time.Sleep(300 * time.Millisecond)
+	eventually(t, "the drain to reach the summary", engineIsClosing)
 	writing.open()
 	equal(t, "result", await(t, "the drain's end", drained), nil)
 	equal(t, "checkpoints", r.metric("compactions_total", "committed"), 1)
@@ -82,12 +90,13 @@ func TestDrainStartsNoSummary(t *testing.T) {
 
 	drained := r.drain(t.Context())
 	due.open()
-	await(t, "a reply", dueReply).ok()
-	time.Sleep(300 * time.Millisecond) // time for a summary to start
+	r.logOf(await(t, "a reply", dueReply).ok()) // a turn starts its summary before it is logged
 	other.open()
 	await(t, "a reply", otherReply).ok()
 	equal(t, "result", await(t, "the drain's end", drained), nil)
 	equal(t, "sends", len(provider.requests()), 2)
+	// A summary that was started, and stopped before it was sent, would be logged.
+	lacks(t, "log", r.logText(), `"msg":"compaction"`)
 }
 
 func TestServeAfterShutdownReturns(t *testing.T) {

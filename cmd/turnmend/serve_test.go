@@ -91,8 +91,10 @@ func TestADrainLetsAStreamFinish(t *testing.T) {
 	p.serve("--upstream", url, "--log-level", "error")
 	whole := p.openStream()
 	p.signal(syscall.SIGTERM, "draining")
-	for p.send(p.status+"/-/ready", "", "").StatusCode == http.StatusOK {
-		time.Sleep(time.Millisecond) // the line comes just before
+	// The line is logged just before readiness changes.
+	deadline := time.Now().Add(time.Minute)
+	for p.send(p.status+"/-/ready", "", "").StatusCode == http.StatusOK && time.Now().Before(deadline) {
+		time.Sleep(time.Millisecond)
 	}
 	p.expect(p.status+"/-/ready", "", "", http.StatusServiceUnavailable, "draining")
 	p.expect(p.status+"/metrics", "", "", http.StatusOK, "turnmend_")

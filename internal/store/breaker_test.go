@@ -29,6 +29,14 @@ func wantOpenCircuit(t *testing.T, s *subject) {
 	}
 }
 
+// awaitProbe waits until the breaker of an open circuit has tried to connect.
+func awaitProbe(t *testing.T, s *subject) {
+	t.Helper()
+	state := &s.backend.(*remote).state
+	before := state.Load()
+	eventually(t, "a probe ends", func() bool { return state.Load() != before })
+}
+
 func TestAnOutageCostsOneWaitAndEndsByItself(t *testing.T) {
 	t.Parallel()
 	server := redistest.Start(t, redistest.Options{TLS: true})
@@ -84,7 +92,7 @@ func TestASilentShardOpensTheCircuit(t *testing.T) {
 		awaitSharing(t, s, s)
 		node.Pause()
 		eventually(t, "a call meets the silent shard", func() bool { return s.Put(t.Context(), rand.Text(), "k", nil, long) != nil })
-		time.Sleep(2 * probeWhenDown)
+		awaitProbe(t, s)
 		wantOpenCircuit(t, s)
 		node.Resume()
 	}

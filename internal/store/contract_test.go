@@ -140,7 +140,12 @@ func leasesExpireUnlessRenewed(t *testing.T, s *subject, g string) {
 		held, _ = s.Renew(ctx, g, "renewed", "a", long)
 	}
 	s.want(true)(s.Claim(ctx, g, []string{"left"}, "a", lease))
-	time.Sleep(lease + brief)
+	// This claim is the last to expire. Polling it leaves the others untouched.
+	s.want(true)(s.Claim(ctx, g, []string{"last"}, "a", lease))
+	eventually(t, "the last claim expires", func() bool {
+		won, _ := s.Claim(ctx, g, []string{"last"}, "b", long)
+		return won
+	})
 	s.want(false)(s.Renew(ctx, g, "left", "a", long))
 	s.want(true)(s.Claim(ctx, g, []string{"left"}, "b", long))
 	s.want(false)(s.Claim(ctx, g, []string{"renewed"}, "b", long))

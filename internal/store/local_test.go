@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -63,15 +64,17 @@ func TestAValueOverTheCapEvictsNothing(t *testing.T) {
 }
 
 func TestWritesClearAwayWhatHasExpired(t *testing.T) {
-	s := open(t, "memory:")
-	s.put("old", "k", "v", time.Millisecond)
-	s.want(true)(s.Claim(t.Context(), "old", []string{"k"}, "a", time.Millisecond))
-	time.Sleep(brief)
-	s.put("new", "k", "v", long)
-	s.want(true)(s.Claim(t.Context(), "new", []string{"k"}, "a", long))
-	if l := s.backend.(*local); len(l.index.groups) != 1 || len(l.claims) != 1 {
-		t.Errorf("%d groups and %d claims are left, want one of each", len(l.index.groups), len(l.claims))
-	}
+	synctest.Test(t, func(t *testing.T) {
+		s := open(t, "memory:")
+		s.put("old", "k", "v", time.Millisecond)
+		s.want(true)(s.Claim(t.Context(), "old", []string{"k"}, "a", time.Millisecond))
+		time.Sleep(brief)
+		s.put("new", "k", "v", long)
+		s.want(true)(s.Claim(t.Context(), "new", []string{"k"}, "a", long))
+		if l := s.backend.(*local); len(l.index.groups) != 1 || len(l.claims) != 1 {
+			t.Errorf("%d groups and %d claims are left, want one of each", len(l.index.groups), len(l.claims))
+		}
+	})
 }
 
 func TestReadsDoNotWaitForAWriter(t *testing.T) {
