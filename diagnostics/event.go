@@ -1,9 +1,12 @@
 package diagnostics
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/turnmend/turnmend/responses"
 )
 
 // A failure is an error as it was found, before it is classified.
@@ -97,40 +100,57 @@ func isSet(err gjson.Result) bool {
 }
 
 // failureInTranscript finds the first failure in server-sent events. If that
-// gives no error, a later event may.
-func failureInTranscript(text string) (first failure, found bool) {
+// one has no details, such as a bare response.failed, a later event may give them.
+func failureInTranscript(text string) (result failure, found bool) {
 	if !hasAnyPrefix(text, "data:", "event:", "id:", "retry:", ":") {
 		return failure{}, false
 	}
-	var name string
-	var data []string
-	for line := range strings.Lines(text + "\n\n") {
-		line = strings.TrimSpace(line)
-		if value, ok := strings.CutPrefix(line, "data:"); ok {
-			data = append(data, value)
-		} else if value, ok := strings.CutPrefix(line, "event:"); ok {
-			name = strings.TrimSpace(value)
+	events := responses.NewEventReader(strings.NewReader(asStream(text)))
+	for {
+		event, err := events.Next()
+		if err != nil {
+			return result, found
 		}
-		if line != "" {
-			continue
-		}
-		payload := strings.TrimSpace(strings.Join(data, "\n"))
-		f, failed := readFailure(payload)
-		if !failed && name == "error" {
-			f, failed = failure{event: name, layers: unwrapBody(payload)}, true
-		}
-		name, data = "", data[:0]
+		f, failed := failureInEvent(event)
 		if !failed {
 			continue
 		}
-		if found && f.responseID == "" {
-			f.responseID, f.responseStatus = first.responseID, first.responseStatus
+		if f.responseID == "" && found {
+			f.responseID = result.responseID
+			f.responseStatus = result.responseStatus
 		}
-		if first, found = f, true; f.layers.merged() != (layer{}) {
-			break
+		if f.layers.merged() != (layer{}) {
+			return f, true
 		}
+		result = f
+		found = true
 	}
-	return first, found
+}
+
+// asStream undoes what pasting does to a transcript: it removes the white space
+// around each line, and ends the last event, which may have been cut off.
+func asStream(transcript string) string {
+	var stream strings.Builder
+	stream.Grow(len(transcript) + len("\n\n"))
+	for line := range strings.Lines(transcript) {
+		stream.WriteString(strings.TrimSpace(line))
+		stream.WriteByte('\n')
+	}
+	stream.WriteByte('\n')
+	return stream.String()
+}
+
+// failureInEvent is readFailure, except that an event named "error" is a
+// failure whatever its data holds.
+func failureInEvent(event responses.Event) (failure, bool) {
+	data := string(bytes.TrimSpace(event.Data)) // a copy: the reader reuses its buffer
+	if f, failed := readFailure(data); failed {
+		return f, true
+	}
+	if string(bytes.TrimSpace(event.Name)) == responses.EventError {
+		return failure{event: responses.EventError, layers: unwrapBody(data)}, true
+	}
+	return failure{}, false
 }
 
 func hasAnyPrefix(s string, prefixes ...string) bool {

@@ -40,6 +40,25 @@ func TestEnvelopesGiveTheInnermostError(t *testing.T) {
 	}
 }
 
+func TestClassifyReadsDamagedTranscripts(t *testing.T) {
+	const failed = `{"type":"response.failed","response":{"id":"resp_1","status":"failed"}}`
+	for name, body := range map[string]string{
+		"indented":          "  event: ping\n  data: {}\n  \n\tevent: error \n\tdata: " + overflow + "\n",
+		"cut in the data":   "event: error\ndata: " + strings.TrimSuffix(overflow, "}"),
+		"cut after it":      "event:error\ndata:" + overflow + "\n\nevent: respon",
+		"details come late": "data: " + failed + "\n\nevent:  error\ndata: " + overflow,
+		"long":              strings.Repeat("data: {}\n\n", 5000) + "event: error\ndata: " + overflow + "\n\ndata: [DONE]",
+	} {
+		r := Classify(200, []byte(body))
+		if r.Reason != ContextLengthExceeded || r.Message != "Too much for us." || r.Event != "error" {
+			t.Errorf("%s: got %+v", name, r)
+		}
+		if strings.Contains(body, failed) && r.ResponseID != "resp_1" {
+			t.Errorf("%s: the response's id is %q", name, r.ResponseID)
+		}
+	}
+}
+
 func TestClassifyEvent(t *testing.T) {
 	echo := `"instructions":` + quoted(strings.Repeat(`"error":{"code":"rate_limit_exceeded"} `, 20_000)) + `,"output":[{"error":"tool failed"}]`
 	failures := map[string]Rejection{

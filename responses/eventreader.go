@@ -20,6 +20,7 @@ var ErrEventTooLarge = fmt.Errorf("a stream event is over %d MiB", MaxEventSize>
 type Event struct {
 	Raw  []byte // as it arrived, with its blank line
 	Data []byte // its data lines, joined; empty for a comment
+	Name []byte // the value of its event line, if any
 	Type string // the data's type, or else the event's name
 }
 
@@ -149,24 +150,28 @@ func (r *EventReader) last() (Event, error) {
 }
 
 func parseEvent(raw []byte) Event {
-	event, lines := Event{Raw: raw}, 0
-	var name []byte
+	event := Event{Raw: raw}
+	hasData := false
 	for rest := bytes.TrimPrefix(raw, []byte("\ufeff")); len(rest) > 0; {
 		length, width := lineEnd(rest)
 		key, value, _ := bytes.Cut(rest[:length], []byte(":"))
-		value, rest = bytes.TrimPrefix(value, []byte(" ")), rest[length+width:]
-		switch {
-		case string(key) == "event":
-			name = value
-		case string(key) != "data":
-		case lines == 0:
-			event.Data, lines = value[:len(value):len(value)], 1 // capped, so that appending copies
-		default:
-			event.Data = append(append(event.Data, '\n'), value...)
+		value = bytes.TrimPrefix(value, []byte(" "))
+		rest = rest[length+width:]
+		switch string(key) {
+		case "event":
+			event.Name = value
+		case "data":
+			if hasData {
+				event.Data = append(append(event.Data, '\n'), value...)
+			} else {
+				event.Data = slices.Clip(value) // so that appending copies, and leaves Raw alone
+			}
+			hasData = true
 		}
 	}
-	if event.Type = gjson.GetBytes(event.Data, "type").Str; event.Type == "" {
-		event.Type = string(name)
+	event.Type = gjson.GetBytes(event.Data, "type").Str
+	if event.Type == "" {
+		event.Type = string(event.Name)
 	}
 	if event.Type == "" && gjson.GetBytes(event.Data, "error").Type > gjson.Number {
 		event.Type = EventError // a bare error envelope
