@@ -32,7 +32,7 @@ var (
 	typeTag     = regexp.MustCompile(`^(?:[A-Z]\w+|\w+_call(?:_output)?|message|reasoning)\.`)
 	leadingPath = regexp.MustCompile(`^` + name)
 
-	namings = compile(
+	namePatterns = compile(
 		`(?i)\b(?:unknown|unsupported|unrecognized|unexpected|missing|extra|invalid)(?: required| request| keyword)? `+
 			`(?:param(?:eter)?|field|argument|property|key|name)(?:s|\(s\))?(?: supplied| in object)?(?:: *\[?'?| ')`+name,
 		`(?i)\b(?:property|field|parameter|argument) '`+name+`'`,
@@ -56,8 +56,8 @@ var (
 
 	// itemOnlyFields are never top-level parameters.
 	itemOnlyFields = []string{"call_id", "id", "summary", "namespace", "arguments", "output", "content", "role", "status", "annotations", "phase", "reasoning_content"}
-	// paramHomes gives the parameter that holds what a provider calls by another name.
-	paramHomes = map[string]string{
+	// paramAliases gives the parameter that holds what a provider calls by another name.
+	paramAliases = map[string]string{
 		"compact_threshold": "context_management",
 		"reasoning_effort":  "reasoning.effort",
 		"reasoning_summary": "reasoning.summary",
@@ -88,9 +88,11 @@ var brackets = strings.NewReplacer("[", ".", "]", "", "/", ".")
 func blameOf(ls layers) blame {
 	said := ls.merged()
 	b := blame{text: withoutPrefix(masked(said.message, isToken)), item: -1}
-	b.named = brackets.Replace(firstCapture(namings, b.text))
-	if b.union = unionPath.MatchString(said.param) || strings.Contains(b.text, " input.str ") || strings.Contains(b.text, "\ninput.str\n"); b.union {
-		b.root, b.named = "input", ""
+	b.named = brackets.Replace(firstCapture(namePatterns, b.text))
+	b.union = unionPath.MatchString(said.param) || strings.Contains(b.text, " input.str ") || strings.Contains(b.text, "\ninput.str\n")
+	if b.union {
+		b.root = "input"
+		b.named = ""
 		for _, l := range ls {
 			if m := unionIndex.FindStringSubmatch(l.param + " " + l.message); m != nil {
 				b.item = index(m[1])
@@ -110,7 +112,8 @@ func blameOf(ls layers) blame {
 		}
 		return b
 	}
-	b.root, b.indexed = m[1], true
+	b.root = m[1]
+	b.indexed = true
 	b.path = typeTag.ReplaceAllString(strings.TrimPrefix(brackets.Replace(m[4]), "."), "")
 	if b.root == "input" {
 		b.item = index(m[2] + m[3])
@@ -188,7 +191,7 @@ func (b blame) param(reason Reason) string {
 		steps = steps[:i]
 	}
 	param = strings.Join(steps, ".")
-	return cmp.Or(paramHomes[param], param)
+	return cmp.Or(paramAliases[param], param)
 }
 
 func (b blame) paramInWording() string {
@@ -205,7 +208,7 @@ func (b blame) paramInWording() string {
 
 const idToken = `([^\s',]*[^\s',.])`
 
-var idNamings = compile(
+var idPatterns = compile(
 	`(?i)\bitem '`+idToken+`' of type`,
 	`(?i)\b(?:with|for) (?:call[_ ])?id:? '?`+idToken,
 	`(?i)\bno tool output found for (?:\w+ )*?call '?`+idToken,
@@ -219,7 +222,7 @@ func blamedID(text string, reason Reason) string {
 	if reason.index() > InvalidEncryptedContent.index() { // the catalogue lists the reasons about items first
 		return ""
 	}
-	if id := firstCapture(idNamings, text); id != blank {
+	if id := firstCapture(idPatterns, text); id != blank {
 		return id
 	}
 	return ""

@@ -44,8 +44,8 @@ func firstMatch(rules []rule, b blame, texts ...string) (Reason, bool) {
 	return Unknown, false
 }
 
-// reasonOf weighs the evidence, the most telling first: exact wording, codes, a
-// telling status, vague wording, and any other status. At each step an inner
+// reasonOf weighs the evidence, the strongest first: exact wording, codes, a
+// status with one meaning, vague wording, and any other status. At each step an inner
 // error counts before the one that wraps it.
 func reasonOf(ls layers, b blame, status int) Reason {
 	if b.union {

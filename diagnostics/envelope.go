@@ -41,7 +41,7 @@ func (ls layers) merged() (m layer) {
 	return m
 }
 
-// Members that hold an error's text or a further error, the most telling first.
+// Members that hold an error's text or a further error, the most specific first.
 // No other member is read: envelopes also echo the request.
 var (
 	messageKeys = []string{"message", "msg", "error_message", "errormessage", "error_msg", "error_description", "title"}
@@ -85,7 +85,8 @@ func firstError(list gjson.Result) gjson.Result {
 // readLayer reads an object's own fields, and finds its message, the error
 // inside it, and the raw reply that a router kept.
 func readLayer(object gjson.Result) (l layer, message, inner, raw gjson.Result) {
-	messageRank, innerRank := len(messageKeys), len(innerKeys)
+	messageRank := len(messageKeys)
+	innerRank := len(innerKeys)
 	object.ForEach(func(key, value gjson.Result) bool {
 		if value.Type == gjson.Null || value.IsBool() || value.Raw == `""` || value.Raw == "[]" {
 			return true
@@ -110,7 +111,8 @@ func (l *layer) set(name string, value gjson.Result) {
 	text := scalar(value)
 	switch name {
 	case "code", "error_code", "errorcode":
-		l.code, l.status = text, cmp.Or(l.status, errorStatus(text))
+		l.code = text
+		l.status = cmp.Or(l.status, errorStatus(text))
 	case "type", "__type", "error_type":
 		if text != "error" && !strings.HasPrefix(text, "response.") {
 			l.kind = text

@@ -17,8 +17,8 @@ type failure struct {
 
 // members are the parts of an event or a response that tell of failure.
 type members struct {
-	kind, id, status            string
-	err, response, incompletion gjson.Result
+	kind, id, status                 string
+	err, response, incompleteDetails gjson.Result
 }
 
 // readMembers passes over an object once. Like all use of gjson here it skips
@@ -40,7 +40,7 @@ func readMembers(object gjson.Result) (m members) {
 		case "response":
 			m.response = value
 		case "incomplete_details":
-			m.incompletion = value
+			m.incompleteDetails = value
 		}
 		return true
 	})
@@ -61,10 +61,11 @@ func readFailure(text string) (failure, bool) {
 		response = readMembers(event.response)
 	}
 	if response.id != "" || f.event != "" || response.status == "failed" || response.status == "incomplete" {
-		f.responseID, f.responseStatus = response.id, response.status
+		f.responseID = response.id
+		f.responseStatus = response.status
 	}
 
-	switch why := response.incompletion.Get("reason").Str; {
+	switch why := response.incompleteDetails.Get("reason").Str; {
 	case f.event != "" && isSet(response.err):
 		f.layers = unwrap(nil, response.err)
 	case event.kind == "error" || event.kind == "response.error" || isSet(event.err) && !isItemEvent(event.kind):

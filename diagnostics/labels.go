@@ -56,7 +56,7 @@ const (
 const other = "other"
 
 // A label is a metric label with a closed set of values. The last value
-// stands for any that is not listed, so no caller can mint a series.
+// stands for any that is not listed, so no caller can create a new series.
 type label struct {
 	name   string
 	values []string

@@ -76,18 +76,23 @@ func opensQuote(s string, i int) bool {
 func closingQuote(s string, open int) int {
 	depth := 1
 	for i := open + 1; i < len(s); i++ {
-		switch {
-		case s[i] == '\\':
+		if s[i] == '\\' {
 			i++
-		case s[i] != s[open]:
-		case i+1 < len(s) && isAlphanumeric(s[i+1]):
+			continue
+		}
+		if s[i] != s[open] {
+			continue
+		}
+		// A mark before a word opens a quotation, unless it is an apostrophe.
+		if i+1 < len(s) && isAlphanumeric(s[i+1]) {
 			if !isAlphanumeric(s[i-1]) {
 				depth++
 			}
-		default:
-			if depth--; depth == 0 {
-				return i
-			}
+			continue
+		}
+		depth--
+		if depth == 0 {
+			return i
 		}
 	}
 	return len(s)

@@ -47,7 +47,7 @@ type Rejection struct {
 // is 0 if it is not known. Time is linear in the body, and the result shares no
 // memory with it.
 func Classify(status int, body []byte) Rejection {
-	text := view(body)
+	text := trimmedString(body)
 	if found, ok := failureInTranscript(text); ok {
 		return found.rejection(status)
 	}
@@ -63,16 +63,16 @@ func Classify(status int, body []byte) Rejection {
 // output tokens is none. A failed response that gives no error is [Unknown],
 // with no Message or Code: an error event may follow it.
 func ClassifyEvent(data []byte) (Rejection, bool) {
-	found, failed := readFailure(view(data))
+	found, failed := readFailure(trimmedString(data))
 	if !failed {
 		return Rejection{Item: -1}, false
 	}
 	return found.rejection(200), true
 }
 
-// view returns data as a string without copying it, since every successful
+// trimmedString returns data as a string without copying it, since every successful
 // reply passes through here. Whatever outlives the call must be cloned.
-func view(data []byte) string {
+func trimmedString(data []byte) string {
 	data = bytes.TrimSpace(bytes.TrimPrefix(bytes.TrimSpace(data), []byte("\uFEFF")))
 	return unsafe.String(unsafe.SliceData(data), len(data))
 }
@@ -92,12 +92,15 @@ func (f failure) rejection(status int) Rejection {
 	}
 	blamed := blameOf(f.layers)
 	r.Reason = reasonOf(f.layers, blamed, status)
-	r.Param, r.Item, r.Field = blamed.param(r.Reason), blamed.item, blamed.field(r.Reason)
+	r.Param = blamed.param(r.Reason)
+	r.Item = blamed.item
+	r.Field = blamed.field(r.Reason)
 	r.ItemID = blamedID(blamed.text, r.Reason)
 	switch r.Reason {
 	case ContextLengthExceeded:
 		limit, tokens := statedSizes(prose(said.message))
-		r.Limit, r.Tokens = cmp.Or(said.limit, limit), cmp.Or(said.tokens, tokens)
+		r.Limit = cmp.Or(said.limit, limit)
+		r.Tokens = cmp.Or(said.tokens, tokens)
 	case Unknown:
 		r.Fingerprint = fingerprint(said)
 	}

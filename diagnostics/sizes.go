@@ -8,8 +8,8 @@ import (
 const count = `(\d{1,3}(?:,\d{3})+|\d{3,})\b`
 
 var (
-	// limitNamings find the window in an overflow's prose, the surest first.
-	limitNamings = compile(
+	// limitPatterns find the window in an overflow's prose, the surest first.
+	limitPatterns = compile(
 		`\bn ctx[:= ]+`+count,
 		`should be \[1, ?`+count,
 		`(?:>|<=?) ?`+count,
@@ -25,7 +25,7 @@ var (
 // prose. Either is 0 if it is not stated.
 func statedSizes(text string) (limit, tokens int) {
 	text, _, _ = strings.Cut(text, "request id")
-	limit = tokenCount(firstCapture(limitNamings, text))
+	limit = tokenCount(firstCapture(limitPatterns, text))
 	for _, m := range amount.FindAllStringSubmatch(text, 8) {
 		n := tokenCount(m[1])
 		if limit > 0 && n > limit {

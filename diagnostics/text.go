@@ -53,7 +53,8 @@ func unwrapText(ls layers, text string) layers {
 	before, embedded := splitEmbedded(text)
 	if at := pageOpening.FindStringIndex(cut(before, 256)); at != nil && !strings.ContainsAny(before[:at[0]], quoteMarks) {
 		text = before[:at[0]] + pageText(text[at[0]:])
-		before, embedded = text, ""
+		before = text
+		embedded = ""
 	}
 	own := layer{message: text}
 	if embedded != "" && len(ls) > 0 && strings.Trim(before, "[ \r\n") == "" {
@@ -119,13 +120,16 @@ func looseJSON(s string) string {
 			}
 			out = appendBareWord(out, s[start:i])
 		case c == '(':
-			out, i = append(out, '['), i+1
+			out = append(out, '[')
+			i++
 		case c == ')':
-			out, i = append(out, ']'), i+1
+			out = append(out, ']')
+			i++
 		case c == '\\': // a line break that was printed as \n
 			i += 2
 		default:
-			out, i = append(out, c), i+1
+			out = append(out, c)
+			i++
 		}
 	}
 	return string(out)

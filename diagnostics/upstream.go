@@ -93,7 +93,8 @@ func (u *Upstream) End(e Exchange) {
 // Rejected counts a rejection and keeps its diagnostic, which should come
 // from [NewDiagnostic].
 func (u *Upstream) Rejected(d Diagnostic) {
-	d.Upstream, d.Reason = u.name, d.Reason.Entry().Reason
+	d.Upstream = u.name
+	d.Reason = d.Reason.Entry().Reason
 	incWithExemplar(u.rejections.at(string(d.Reason)), d.RequestID)
 	u.history.keep(d)
 	u.history.count(d.Reason, tally{rejected: 1})

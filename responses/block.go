@@ -4,7 +4,9 @@ import "math/bits"
 
 const blockSize = 64
 
-// classifyWords is classify for any processor. It finds no common bytes.
+// classifyWords is the portable form of classify. Each result has one bit for
+// each byte of text's first block. A stop is a quote or a control byte. It
+// leaves common at zero, so the caller checks every escape by itself.
 func classifyWords(text string) (stops, backslashes, common uint64) {
 	for left := suspectsIn(text); left != 0; left &= left - 1 {
 		at := bits.TrailingZeros64(left)
@@ -12,7 +14,8 @@ func classifyWords(text string) (stops, backslashes, common uint64) {
 		case c == '\\':
 			backslashes |= 1 << at
 		case c == '"' || c < ' ':
-			if stops |= 1 << at; at > 0 && backslashes == 0 { // nothing can escape it, so the string ends here
+			stops |= 1 << at
+			if at > 0 && backslashes == 0 { // nothing can escape it, so the string ends here
 				return stops, 0, 0
 			}
 		}
@@ -21,7 +24,7 @@ func classifyWords(text string) (stops, backslashes, common uint64) {
 }
 
 // suspectsIn returns a bit for each stop or backslash in the first block of
-// text, and now and then for another byte.
+// text. It may also flag other bytes, so the caller checks each one.
 func suspectsIn(text string) uint64 {
 	if len(text) < blockSize {
 		return 1<<len(text) - 1

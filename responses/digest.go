@@ -34,7 +34,7 @@ func (h *Hasher) Item(it *Item) Digest {
 	idCounts := !it.Kind.Detachable && !it.Kind.HoldsState
 	for member := range it.All() {
 		key := member.Key()
-		if key == "type" || key == "status" || key == "id" && !idCounts || member.IsEmpty() || private(key) {
+		if key == "type" || key == "status" || key == "id" && !idCounts || member.IsEmpty() || isPrivate(key) {
 			continue
 		}
 		h.add(member, xxh3.HashStringSeed(key, h.Seed), key == "content" || key == "output")
@@ -47,40 +47,42 @@ func (h *Hasher) Item(it *Item) Digest {
 
 // add sums the hashes of a value's leaves, each seeded by its path. A sum does
 // not depend on the order of keys; the path holds the order of elements.
-func (h *Hasher) add(v Value, path uint64, parts bool) {
+// With isParts, v holds content parts, whose empty and private members are skipped.
+func (h *Hasher) add(v Value, path uint64, isParts bool) {
 	switch {
 	case v.IsArray() && !v.IsEmpty():
 		for element := range v.All() {
 			path = path*0x9e3779b97f4a7c15 + 1
-			h.add(element, path, parts)
+			h.add(element, path, isParts)
 		}
 	case v.IsObject() && !v.IsEmpty():
 		for member := range v.All() {
-			if key := member.Key(); !parts || !member.IsEmpty() && !private(key) {
+			if key := member.Key(); !isParts || !member.IsEmpty() && !isPrivate(key) {
 				h.add(member, xxh3.HashStringSeed(key, path), false)
 			}
 		}
 	case v.IsArray() || v.IsObject():
-		h.leaf(xxh3.HashString128Seed(v.Raw()[:1], path))
+		h.addLeaf(xxh3.HashString128Seed(v.Raw()[:1], path))
 	case v.node().spelling&optional != 0:
 		plain := scratch.Get().(*[]byte)
-		*plain = v.appendPlainly(slices.Grow((*plain)[:0], len(v.Raw())))
-		if h.leaf(xxh3.Hash128Seed(*plain, path)); cap(*plain) <= 1<<20 {
+		*plain = v.appendCanonical(slices.Grow((*plain)[:0], len(v.Raw())))
+		h.addLeaf(xxh3.Hash128Seed(*plain, path))
+		if cap(*plain) <= 1<<20 {
 			scratch.Put(plain)
 		}
 	default:
-		h.leaf(xxh3.HashString128Seed(v.Raw(), path))
+		h.addLeaf(xxh3.HashString128Seed(v.Raw(), path))
 	}
 }
 
-func (h *Hasher) leaf(hash xxh3.Uint128) {
+func (h *Hasher) addLeaf(hash xxh3.Uint128) {
 	h.sum.Lo += hash.Lo
 	h.sum.Hi += hash.Hi
 }
 
-// private reports whether a field of an item or a part is a client's own
+// isPrivate reports whether a field of an item or a part is a client's own
 // bookkeeping, which no model reads.
-func private(key string) bool {
+func isPrivate(key string) bool {
 	switch key {
 	case "metadata", "created_by", "parsed", "parsed_arguments", "provider_data", "providerData",
 		"logprobs", "cache_control", "prompt_cache_breakpoint":

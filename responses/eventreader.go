@@ -35,14 +35,14 @@ func (e Event) Terminal() bool {
 
 // An EventReader splits a stream into whole events. Lines may end in LF, CRLF or CR.
 type EventReader struct {
-	source io.Reader
-	buf    []byte // buf[start:] is unread
-	start  int
-	line   int  // where the first unfinished line begins
-	seen   int  // how far buf was searched for line ends
-	afterR bool // the last line ended in CR, so an LF may belong to it
-	end    int  // the end of a whole event that was found; 0 if none
-	err    error
+	source  io.Reader
+	buf     []byte // buf[start:] is unread
+	start   int
+	line    int  // where the first unfinished line begins
+	seen    int  // how far buf was searched for line ends
+	afterCR bool // the last line ended in CR, so an LF may belong to it
+	end     int  // the end of a whole event that was found; 0 if none
+	err     error
 }
 
 const eventBuffer = 2 << 10
@@ -55,23 +55,24 @@ func NewEventReader(source io.Reader) *EventReader { return &EventReader{source:
 func (r *EventReader) Next() (Event, error) {
 	for !r.Ready() {
 		if r.err != nil {
-			return r.last()
+			return r.finalEvent()
 		}
 		r.fill()
 	}
 	raw := r.buf[r.start:r.end]
-	r.start, r.end = r.end, 0
+	r.start = r.end
+	r.end = 0
 	return parseEvent(raw), nil
 }
 
 // Ready reports whether Next would return an event without reading.
 func (r *EventReader) Ready() bool {
 	for r.end == 0 && r.seen < len(r.buf) {
-		if r.afterR && r.buf[r.seen] == '\n' {
+		if r.afterCR && r.buf[r.seen] == '\n' {
 			r.seen++
 			r.line++
 		}
-		r.afterR = false
+		r.afterCR = false
 		length, width := lineEnd(r.buf[r.seen:])
 		if width == 0 {
 			r.seen = len(r.buf)
@@ -79,7 +80,8 @@ func (r *EventReader) Ready() bool {
 		}
 		blank := r.seen+length == r.line
 		r.seen += length + width
-		r.line, r.afterR = r.seen, r.buf[r.seen-1] == '\r'
+		r.line = r.seen
+		r.afterCR = r.buf[r.seen-1] == '\r'
 		if blank {
 			r.end = r.seen
 		}
@@ -124,14 +126,17 @@ func (r *EventReader) fill() {
 	case r.start > 0:
 		r.buf = append(r.buf[:0], unread...)
 	}
-	r.line, r.seen, r.start = r.line-r.start, r.seen-r.start, 0
+	r.line -= r.start
+	r.seen -= r.start
+	r.start = 0
 	n, err := r.source.Read(r.buf[len(r.buf):cap(r.buf)])
-	r.buf, r.err = r.buf[:len(r.buf)+n], err
+	r.buf = r.buf[:len(r.buf)+n]
+	r.err = err
 }
 
-// last handles what is left when the stream ends. Some servers leave out the
+// finalEvent handles what is left when the stream ends. Some servers leave out the
 // blank line after their final event; it counts if its JSON is whole.
-func (r *EventReader) last() (Event, error) {
+func (r *EventReader) finalEvent() (Event, error) {
 	rest := r.buf[r.start:]
 	if len(rest) == 0 || !errors.Is(r.err, io.EOF) {
 		return Event{}, r.err

@@ -34,16 +34,19 @@ func NewMessage(role, text string) *Item {
 }
 
 func (it *Item) read(v Value, origin int) {
-	it.Value, it.Origin = v, origin
+	it.Value = v
+	it.Origin = origin
 	typed := false
 	for member := range v.All() {
 		switch member.Key() {
 		case "type":
-			it.Type, typed = member.Str(), !member.IsEmpty()
+			it.Type = member.Str()
+			typed = !member.IsEmpty()
 		case "role":
 			it.Role = member.Str()
 		case "id":
-			it.ID, it.HasID = member.Str(), true
+			it.ID = member.Str()
+			it.HasID = true
 		case "call_id":
 			it.CallID = member.Str()
 		}
@@ -79,20 +82,20 @@ func (it *Item) Without(key string) *Item {
 
 // Detachable reports whether the item means the same with no id.
 func (it *Item) Detachable() bool {
-	return it.Kind.Detachable && !it.serverSearch()
+	return it.Kind.Detachable && !it.isServerSearch()
 }
 
-// serverSearch reports whether the item is half of a tool search that the provider ran.
-func (it *Item) serverSearch() bool {
+// isServerSearch reports whether the item is half of a tool search that the provider ran.
+func (it *Item) isServerSearch() bool {
 	return (it.Type == ToolSearchCall || it.Kind.Call == ToolSearchCall) &&
 		(it.CallID == "" || it.Get("execution").Str() == "server")
 }
 
 // IsCall reports whether the item is a call that the client answers.
-func (it *Item) IsCall() bool { return it.Kind.Output != "" && it.CallID != "" && !it.serverSearch() }
+func (it *Item) IsCall() bool { return it.Kind.Output != "" && it.CallID != "" && !it.isServerSearch() }
 
 // IsOutput reports whether the item is the client's answer to a call.
-func (it *Item) IsOutput() bool { return it.Kind.Call != "" && it.CallID != "" && !it.serverSearch() }
+func (it *Item) IsOutput() bool { return it.Kind.Call != "" && it.CallID != "" && !it.isServerSearch() }
 
 // IsReasoning reports whether the item is reasoning, or a reference to some.
 func (it *Item) IsReasoning() bool {
@@ -117,7 +120,7 @@ func (it *Item) ByModel() bool {
 	case it.Kind.Name == "":
 		return strings.HasSuffix(it.Type, "_call")
 	}
-	return it.Kind.ByModel || it.Type == ItemReference || it.serverSearch()
+	return it.Kind.ByModel || it.Type == ItemReference || it.isServerSearch()
 }
 
 // Blob returns the encrypted content of a reasoning or compaction item.
@@ -149,10 +152,12 @@ func (it *Item) EditParts(field string, edit func(part Value) string) *Item {
 		return it
 	}
 	var few [4]string
-	raws, changed := few[:0], false
+	raws := few[:0]
+	changed := false
 	for part := range parts.All() {
 		raw := edit(part)
-		raws, changed = append(raws, raw), changed || raw != part.Raw()
+		raws = append(raws, raw)
+		changed = changed || raw != part.Raw()
 	}
 	if !changed {
 		return it

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// A Quirk is one way in which a provider's dialect differs. Most have the name
-// of the sanitize rule that serves them.
+// A Quirk is one way in which a provider differs from others. Most have the
+// name of the sanitize rule that serves them.
 type Quirk string
 
 // The quirks that a profile can have, or a lesson can teach.
@@ -60,8 +60,8 @@ const (
 	Unsupported
 )
 
-// A Profile is what we know of one provider. Where reports conflict it says
-// nothing: we send what the client sent, and heal.
+// A Profile is what we know of one provider. It leaves out what reports
+// disagree on: we then send what the client sent, and remedy any rejection.
 type Profile struct {
 	Name         string
 	Hosts        []string // patterns in the syntax of path.Match

@@ -105,6 +105,7 @@ func repeatedKey(object Value) (string, bool) {
 	if !object.IsObject() {
 		return "", false
 	}
+	// Most objects are small, so the first keys go in an array on the stack.
 	var few [12]string
 	var many map[string]bool
 	keys := few[:0]
@@ -144,7 +145,8 @@ func (r *Request) find(name string) int {
 // is JSON. Setting "input" replaces the history, as if the value had been parsed.
 func (r *Request) With(name, value string) *Request {
 	next := *r
-	next.fields, next.fieldsEdited = slices.Clone(r.fields), true
+	next.fields = slices.Clone(r.fields)
+	next.fieldsEdited = true
 	if at := r.find(name); at >= 0 {
 		next.fields[at].value = mustScan(value)
 	} else {
@@ -181,7 +183,8 @@ func (r *Request) WithItems(items []*Item) *Request {
 	if !r.Get("input").IsArray() {
 		next = *r.With("input", "[]")
 	}
-	next.items, next.itemsEdited = items, true
+	next.items = items
+	next.itemsEdited = true
 	return &next
 }
 

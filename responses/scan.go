@@ -38,8 +38,8 @@ const (
 type document struct {
 	text  string
 	nodes []node
-	// optional has the offset of each optional escape. They are rare, and this
-	// saves searching for them among all the others.
+	// optional has the offset of each \u and \/ escape. A digest must respell
+	// those, and the list saves it a search through all the other escapes.
 	optional []uint32
 }
 
@@ -55,10 +55,11 @@ func scan(text string, maxDepth, maxValues int) (Value, error) {
 		return Value{}, fmt.Errorf("%w: over 4 GiB", ErrTooLarge)
 	}
 	s := &scanner{maxDepth: maxDepth, maxValues: maxValues}
-	s.text, s.nodes = text, make([]node, 0, min(len(text)/256, 1<<14)+12)
-	at := s.value(s.space(0), 0, node{})
-	if s.err == nil && s.space(at) < len(text) {
-		s.fail(s.space(at), "the end of the body")
+	s.text = text
+	s.nodes = make([]node, 0, min(len(text)/256, 1<<14)+12)
+	at := s.value(s.skipSpace(0), 0, node{})
+	if s.err == nil && s.skipSpace(at) < len(text) {
+		s.fail(s.skipSpace(at), "the end of the body")
 	}
 	if s.err != nil {
 		return Value{}, s.err
@@ -66,13 +67,15 @@ func scan(text string, maxDepth, maxValues int) (Value, error) {
 	return Value{doc: &s.document}, nil
 }
 
-// fail records the first error. It names a place, never the text there.
+// fail records the first error, and returns the end of the text so that the
+// scan stops. The error gives a position and never quotes the body.
 func (s *scanner) fail(at int, wanted string) int {
-	switch {
-	case s.err != nil:
-	case at >= len(s.text):
+	if s.err != nil {
+		return len(s.text)
+	}
+	if at >= len(s.text) {
 		s.err = fmt.Errorf("the JSON ends after %d bytes, where %s should follow", len(s.text), wanted)
-	default:
+	} else {
 		line := 1 + strings.Count(s.text[:at], "\n")
 		column := at - strings.LastIndexByte(s.text[:at], '\n')
 		s.err = fmt.Errorf("invalid JSON at line %d, column %d: expected %s", line, column, wanted)
@@ -88,7 +91,8 @@ func (s *scanner) peek(at int) byte {
 	return 0
 }
 
-func (s *scanner) space(at int) int {
+// skipSpace returns the first offset from at that is not white space.
+func (s *scanner) skipSpace(at int) int {
 	for c := s.peek(at); c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r'); c = s.peek(at) {
 		at++
 	}
@@ -115,7 +119,8 @@ func (s *scanner) value(at, depth int, n node) int {
 	default:
 		at = s.literal(at)
 	}
-	s.nodes[self].end, s.nodes[self].size = uint32(at), uint32(len(s.nodes)-self)
+	s.nodes[self].end = uint32(at)
+	s.nodes[self].size = uint32(len(s.nodes) - self)
 	return at
 }
 
@@ -133,7 +138,8 @@ func (s *scanner) container(at, depth int) int {
 		return len(s.text)
 	}
 	closer := s.text[at] + 2 // '{'+2 is '}', and '['+2 is ']'
-	if at = s.space(at + 1); s.peek(at) == closer {
+	at = s.skipSpace(at + 1)
+	if s.peek(at) == closer {
 		return at + 1
 	}
 	for {
@@ -145,15 +151,16 @@ func (s *scanner) container(at, depth int) int {
 			n.key = uint32(at)
 			at, n.keySpelling = s.string(at)
 			n.keyEnd = uint32(at)
-			if at = s.space(at); s.peek(at) != ':' {
+			at = s.skipSpace(at)
+			if s.peek(at) != ':' {
 				return s.fail(at, "a colon")
 			}
-			at = s.space(at + 1)
+			at = s.skipSpace(at + 1)
 		}
-		at = s.space(s.value(at, depth, n))
+		at = s.skipSpace(s.value(at, depth, n))
 		switch s.peek(at) {
 		case ',':
-			at = s.space(at + 1)
+			at = s.skipSpace(at + 1)
 		case closer:
 			return at + 1
 		default:
@@ -180,7 +187,8 @@ func (s *scanner) literal(at int) int {
 		at = s.digits(at+1, "a digit")
 	}
 	if s.peek(at)|0x20 == 'e' {
-		if at++; s.peek(at) == '+' || s.peek(at) == '-' {
+		at++
+		if s.peek(at) == '+' || s.peek(at) == '-' {
 			at++
 		}
 		at = s.digits(at, "a digit")

@@ -2,9 +2,10 @@ package responses
 
 import "math/bits"
 
-// string passes over a string. Nearly all of a body is spent here. Code has an
-// escape every few words, and stopping at each costs more than the reading, so
-// a block's escapes are checked together and only the rare ones are visited.
+// string skips the string at an offset, and returns the offset after it. Most
+// of the parsing time is spent here. Source code in a string has an escape every
+// few words, and stopping at each would be slow. So the common escapes of a
+// 64-byte block are checked together, and only the rare ones one by one.
 func (s *scanner) string(at int) (int, spelling) {
 	if start := s.text[at+1:]; len(start) >= 16 { // keys are short
 		if first := bits.TrailingZeros64(suspects(word(start)) | suspects(word(start[8:]))<<8); first < 16 && start[first] == '"' {

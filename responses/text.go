@@ -62,7 +62,8 @@ func readEscape(s string) (r rune, width int) {
 	if s[1] != 'u' {
 		return rune(unescaped[s[1]]), 2
 	}
-	if r = hex4(s[2:]); !utf16.IsSurrogate(r) {
+	r = hex4(s[2:])
+	if !utf16.IsSurrogate(r) {
 		return r, 6
 	}
 	if strings.HasPrefix(s[6:], `\u`) {

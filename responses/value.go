@@ -106,7 +106,8 @@ func (v Value) HasPrefix(prefix string) bool {
 		if r == '\\' {
 			r, width = readEscape(rest)
 		}
-		if rest = rest[width:]; r != want {
+		rest = rest[width:]
+		if r != want {
 			return false
 		}
 	}
@@ -130,7 +131,7 @@ func (v Value) TextSize() int {
 	return size
 }
 
-// optionalEscapes returns the offsets in the document of those in a string.
+// optionalEscapes returns the document offsets of a string's \u and \/ escapes.
 func (v Value) optionalEscapes() []uint32 {
 	n := v.node()
 	if n.spelling&optional == 0 {
@@ -141,13 +142,15 @@ func (v Value) optionalEscapes() []uint32 {
 	return v.doc.optional[from:to]
 }
 
-// appendPlainly appends a string's JSON with no more escapes than it needs.
-func (v Value) appendPlainly(out []byte) []byte {
-	text, from := v.doc.text[:v.node().end], v.node().start
+// appendCanonical appends a string's JSON with no more escapes than it needs.
+func (v Value) appendCanonical(out []byte) []byte {
+	text := v.doc.text[:v.node().end]
+	from := v.node().start
 	for _, at := range v.optionalEscapes() {
 		if at >= from { // or it is the second half of a surrogate pair
 			r, width := readEscape(text[at:])
-			out, from = appendEscaped(append(out, text[from:at]...), r), at+uint32(width)
+			out = appendEscaped(append(out, text[from:at]...), r)
+			from = at + uint32(width)
 		}
 	}
 	return append(out, text[from:]...)
@@ -206,15 +209,15 @@ func (v Value) Get(key string) Value {
 
 // Set returns a JSON object with one member set to a value that is JSON already.
 func Set(object, key, value string) string {
-	return edited(sjson.SetRaw(object, gjson.Escape(key), value))
+	return mustEdit(sjson.SetRaw(object, gjson.Escape(key), value))
 }
 
 // Delete returns a JSON object without one member.
 func Delete(object, key string) string {
-	return edited(sjson.Delete(object, gjson.Escape(key)))
+	return mustEdit(sjson.Delete(object, gjson.Escape(key)))
 }
 
-func edited(object string, err error) string {
+func mustEdit(object string, err error) string {
 	if err != nil {
 		panic("responses: " + err.Error())
 	}

@@ -32,8 +32,9 @@ func inlineData(part responses.Value) responses.Value {
 	return responses.Value{}
 }
 
-// fixAttachments lets the error for the newest user message reach the client,
-// whose user can still send the picture again.
+// fixAttachments mends data URLs, and replaces those it cannot mend with a note.
+// In the newest user message a bad one stays: the user then sees the rejection,
+// and can attach the file again.
 func fixAttachments(p *pass) {
 	var newest *responses.Item
 	for at := len(p.items) - 1; at >= 0 && newest == nil; at-- {
@@ -80,7 +81,8 @@ func mendDataURL(url string, image bool) (string, bool) {
 	mediaType, _, _ := strings.Cut(head[strings.LastIndex(head, "data:")+len("data:"):], ";")
 	if subtype, isImage := strings.CutPrefix(mediaType, "image/"); image && (!isImage || subtype == "" || subtype == "*") {
 		start, _ := base64.StdEncoding.DecodeString(data[:min(len(data), 64)])
-		if mediaType = http.DetectContentType(start); !strings.HasPrefix(mediaType, "image/") {
+		mediaType = http.DetectContentType(start)
+		if !strings.HasPrefix(mediaType, "image/") {
 			return "", false
 		}
 	} else if len(head)+1+len(data) == len(url) && strings.HasSuffix(url, data) && strings.Count(head, "data:") == 1 && strings.HasSuffix(head, ";base64") {

@@ -18,8 +18,9 @@ func namedCall(it *responses.Item) bool {
 	return it.Type == responses.FunctionCall || it.Type == responses.CustomToolCall
 }
 
-// fixToolNames leaves a name that is on offer: a provider that takes it in
-// `tools` takes it in the history.
+// fixToolNames replaces the characters that providers reject in a call's name.
+// It leaves a name that is in `tools`: a provider that accepts it there accepts
+// it in the history too.
 func fixToolNames(p *pass) {
 	var offered map[string]bool
 	p.edit(func(it *responses.Item) *responses.Item {
@@ -47,26 +48,27 @@ func fixToolNames(p *pass) {
 }
 
 func restoreNamespaces(p *pass) {
-	request, namespaced := p.current(), false
+	request := p.current()
+	namespaced := false
 	for tool := range request.Tools() {
 		namespaced = namespaced || tool.Namespace != ""
 	}
 	if !namespaced {
 		return
 	}
-	homes := map[string]string{} // "" for a tool at the top level or in several places
+	namespaces := map[string]string{} // "" for a tool at the top level or in several places
 	for tool := range request.Tools() {
-		if home, known := homes[tool.Name]; known && home != tool.Namespace {
+		if namespace, known := namespaces[tool.Name]; known && namespace != tool.Namespace {
 			tool.Namespace = ""
 		}
-		homes[tool.Name] = tool.Namespace
+		namespaces[tool.Name] = tool.Namespace
 	}
 	p.edit(func(it *responses.Item) *responses.Item {
 		if !namedCall(it) || it.Get("namespace").Exists() {
 			return it
 		}
-		if home := homes[it.Get("name").Str()]; home != "" && home != "functions" { // the default one
-			return it.With("namespace", responses.Quote(home))
+		if namespace := namespaces[it.Get("name").Str()]; namespace != "" && namespace != "functions" { // "functions" is the default namespace
+			return it.With("namespace", responses.Quote(namespace))
 		}
 		return it
 	})
@@ -127,10 +129,10 @@ func cutOversized(it *responses.Item) *responses.Item {
 	}
 	field := it.Kind.Payload
 	switch payload := it.Get(field); {
-	case it.Type == responses.FunctionCall && over(payload, maxArguments):
-		// Escaping can make one byte six.
+	case it.Type == responses.FunctionCall && longerThan(payload, maxArguments):
+		// Keep an eighth of the limit: escaping can turn one byte into six.
 		return it.With(field, responses.Quote(`{"cut_arguments":`+responses.Quote(responses.CutMiddle(payload.Str(), maxArguments/8))+`}`))
-	case field != "" && over(payload, maxOutput):
+	case field != "" && longerThan(payload, maxOutput):
 		return it.With(field, responses.Quote(responses.CutMiddle(payload.Str(), maxOutput)))
 	case it.Kind.Call == "":
 		return it
@@ -138,7 +140,7 @@ func cutOversized(it *responses.Item) *responses.Item {
 	return it.EditParts(field, func(part responses.Value) string {
 		raw := part.Raw()
 		for _, key := range [...]string{"text", "stdout", "stderr"} {
-			if text := part.Get(key); over(text, maxOutput) {
+			if text := part.Get(key); longerThan(text, maxOutput) {
 				raw = responses.Set(raw, key, responses.Quote(responses.CutMiddle(text.Str(), maxOutput)))
 			}
 		}
@@ -146,7 +148,7 @@ func cutOversized(it *responses.Item) *responses.Item {
 	})
 }
 
-func over(text responses.Value, characters int) bool {
+func longerThan(text responses.Value, characters int) bool {
 	return len(text.Raw()) > characters && utf8.RuneCountInString(text.Str()) > characters
 }
 

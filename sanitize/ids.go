@@ -16,18 +16,20 @@ type followers struct {
 	reference bool // one is a reference, which is nothing but its id
 }
 
-// detachIDs keeps the ids of a run together or removes them together: a
-// provider rejects a model's id without its reasoning's, and the reverse.
+// detachIDs removes the ids that could get a request rejected. A run is a
+// reasoning item and the model's items that follow it. A provider rejects a run
+// in which only some items have ids, so a run keeps all its ids or loses them all.
 //
-// It walks backwards, since a reasoning item that is dropped hands its
-// followers to the run before it.
+// It walks backwards, since the followers of a reasoning item that is dropped
+// join the run before it.
 func detachIDs(p *pass) {
 	if p.IDs == IDsKeep {
 		return
 	}
 	everywhere := p.IDs == IDsStrip || p.Purpose == Summary
 	usable := p.usableIDs()
-	settle := func(from, to int, keep bool) {
+	// detachRange removes the ids in items[from:to]. With keep, it spares the usable ones.
+	detachRange := func(from, to int, keep bool) {
 		for at := from; at < to; at++ {
 			if it := p.items[at]; it.HasID && (!keep || !usable[at]) {
 				p.replace(at, detached(it))
@@ -39,9 +41,10 @@ func detachIDs(p *pass) {
 	for at := end - 1; at >= 0; at-- {
 		switch it := p.items[at]; {
 		case !it.ByModel():
-			settle(at+1, end, false)
-			settle(at, at+1, !everywhere)
-			run, end = followers{}, at
+			detachRange(at+1, end, false)
+			detachRange(at, at+1, !everywhere)
+			run = followers{}
+			end = at
 		case !it.IsReasoning():
 			run.any = true
 			run.unusable = run.unusable || !usable[at]
@@ -49,18 +52,21 @@ func detachIDs(p *pass) {
 			run.reference = run.reference || it.Type == responses.ItemReference
 		default:
 			keep := usable[at] && p.keepsRun(it, run, everywhere)
-			settle(at, end, keep)
-			if end = at; keep || !p.goesWithItsID(it) {
+			detachRange(at, end, keep)
+			end = at
+			if keep || !p.droppedWithoutID(it) {
 				run = followers{}
 			} else {
 				run.unusable = run.any
 			}
 		}
 	}
-	settle(0, end, false)
+	detachRange(0, end, false)
 	p.closeHoles()
 }
 
+// keepsRun reports whether a run keeps its ids. With everywhere, ids are removed
+// wherever the history can do without them.
 func (p *pass) keepsRun(reasoning *responses.Item, run followers, everywhere bool) bool {
 	switch {
 	case !run.any, !p.stored() && reasoning.Get("encrypted_content").IsEmpty():
@@ -71,8 +77,8 @@ func (p *pass) keepsRun(reasoning *responses.Item, run followers, everywhere boo
 	return run.pinned || !run.unusable
 }
 
-// detached returns an item without its id, if it can do without. A reference
-// to reasoning is then nothing at all.
+// detached returns an item without its id, if it can do without. For a
+// reference to reasoning, which is only an id, it returns nil.
 func detached(it *responses.Item) *responses.Item {
 	switch {
 	case it.Detachable():
@@ -83,18 +89,20 @@ func detached(it *responses.Item) *responses.Item {
 	return it
 }
 
-// goesWithItsID reports whether a reasoning item is dropped once it has no id.
-func (p *pass) goesWithItsID(reasoning *responses.Item) bool {
+// droppedWithoutID reports whether a reasoning item is dropped once it has no id.
+func (p *pass) droppedWithoutID(reasoning *responses.Item) bool {
 	return reasoning.Type == responses.ItemReference ||
 		p.Has(responses.NeedsReasoningID) && p.runs(string(responses.NeedsReasoningID)) ||
-		!hasSubstance(reasoning) && p.runs(ruleDropReasoning)
+		!hasBlobOrText(reasoning) && p.runs(ruleDropReasoning)
 }
 
 // usableIDs tells for each item whether its id is well formed, new in the
 // request, and not known to be stale.
 func (p *pass) usableIDs() []bool {
-	usable, seen := make([]bool, len(p.items)), make(map[string]struct{}, p.countIDs())
-	stale, freeForm := p.marked(func(r *Remedy) Marks { return r.IDs }), p.Has(responses.FreeFormIDs)
+	usable := make([]bool, len(p.items))
+	seen := make(map[string]struct{}, p.countIDs())
+	stale := p.marked(func(r *Remedy) Marks { return r.IDs })
+	freeForm := p.Has(responses.FreeFormIDs)
 	for at, it := range p.items {
 		if _, repeated := seen[it.ID]; it.ID == "" || repeated {
 			continue

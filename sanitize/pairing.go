@@ -7,8 +7,8 @@ const none = -1
 // A pairing links calls and outputs by occurrence, since call ids repeat.
 type pairing struct {
 	links []link // one for each item
-	// What there is to mend, so that a healthy history is walked once.
-	loose, repeatedCalls, repeatedOutputs bool
+	// Which faults were seen. A rule returns at once if its own was not.
+	unpaired, repeatedCalls, repeatedOutputs bool
 }
 
 type link struct {
@@ -18,15 +18,19 @@ type link struct {
 	next     int  // the next call in this step with this call's id
 }
 
-// pairing gives an output to the latest step's calls with its id, oldest first.
+// pairing links each output to a call with its call id: the oldest unanswered
+// one in the latest step that used the id. The result is cached until an edit.
 func (p *pass) pairing() *pairing {
 	if p.pairs != nil {
 		return p.pairs
 	}
+	// For one call id: the index of the oldest unanswered call, and of the newest call.
 	type queue struct{ waiting, last int }
 	pairs := &pairing{links: make([]link, len(p.items))}
 	calls := make(map[string]queue, len(p.items)/3)
-	step, open, afterModel := 0, 0, false
+	step := 0
+	open := 0
+	afterModel := false
 	for at, it := range p.items {
 		byModel := it.ByModel()
 		if byModel && (!afterModel || it.IsReasoning()) {
@@ -43,52 +47,55 @@ func (p *pass) pairing() *pairing {
 			} else {
 				q.waiting = at
 			}
-			calls[it.CallID], self.repeated = queue{q.waiting, at}, known
+			calls[it.CallID] = queue{q.waiting, at}
+			self.repeated = known
 			pairs.repeatedCalls = pairs.repeatedCalls || known
 			open++
 		case it.IsOutput():
 			switch q, known := calls[it.CallID]; {
 			case !known:
-				pairs.loose = true
+				pairs.unpaired = true
 			case q.waiting == none:
-				self.partner, pairs.repeatedOutputs = q.last, true
+				self.partner = q.last
+				pairs.repeatedOutputs = true
 			default:
-				self.partner, pairs.links[q.waiting].partner = q.waiting, at
+				self.partner = q.waiting
+				pairs.links[q.waiting].partner = at
 				calls[it.CallID] = queue{pairs.links[q.waiting].next, q.last}
 				open--
 			}
 		}
 	}
-	pairs.loose = pairs.loose || open > 0
+	pairs.unpaired = pairs.unpaired || open > 0
 	p.pairs = pairs
 	return pairs
 }
 
-// looseItems returns the indexes of the calls or outputs that lack a partner
-// and can be given one. Where the partner may be on the server, that is only
-// those to which the provider has objected.
-func (p *pass) looseItems(is func(*responses.Item) bool) []int {
+// unpairedItems returns the indexes of the calls or outputs that lack a partner
+// and can be given one. If the partner may be stored at the provider, an item
+// counts only once a rejection has named it.
+func (p *pass) unpairedItems(is func(*responses.Item) bool) []int {
 	pairs := p.pairing()
-	if !pairs.loose {
+	if !pairs.unpaired {
 		return nil
 	}
 	onServer := p.request.HistoryOnServer()
 	for _, it := range p.items {
 		onServer = onServer || it.Type == responses.ItemReference && !it.IsReasoning()
 	}
-	objected := p.marked(func(r *Remedy) Marks { return r.Calls })
-	var loose []int
+	rejected := p.marked(func(r *Remedy) Marks { return r.Calls })
+	var unpaired []int
 	for at, it := range p.items {
-		if is(it) && pairs.links[at].partner == none && !leftAlone(it) && (!onServer || objected.Has(it.CallID)) {
-			loose = append(loose, at)
+		if is(it) && pairs.links[at].partner == none && !exemptFromPairing(it) && (!onServer || rejected.Has(it.CallID)) {
+			unpaired = append(unpaired, at)
 		}
 	}
-	return loose
+	return unpaired
 }
 
-// leftAlone reports whether an item may rightly wait for its partner, or is
+// exemptFromPairing reports whether an item may rightly wait for its partner, or is
 // referred to by others.
-func leftAlone(it *responses.Item) bool {
+func exemptFromPairing(it *responses.Item) bool {
 	return isAsync(it) || it.Type == responses.Program || it.Kind.Call == responses.Program
 }
 

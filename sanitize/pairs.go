@@ -17,57 +17,63 @@ func matchOutputTypes(p *pass) {
 		if link.partner == none || link.partner > at {
 			continue
 		}
-		switch call := p.items[link.partner]; {
-		case output.Kind.Call == call.Type, leftAlone(call):
-		case call.Type == responses.LocalShellCall && output.Type == responses.FunctionCallOutput: // as Codex answers
-		case call.Type == responses.CustomToolCall:
+		call := p.items[link.partner]
+		if output.Kind.Call == call.Type || exemptFromPairing(call) {
+			continue
+		}
+		if call.Type == responses.LocalShellCall && output.Type == responses.FunctionCallOutput {
+			continue // this is how Codex answers a local shell call
+		}
+		if call.Type == responses.CustomToolCall {
 			p.replace(at, asFunctionOutput(output).With("type", responses.Quote(call.Kind.Output)))
-		default:
-			p.replace(link.partner, asFunctionCall(call))
-			p.replace(at, asFunctionOutput(output))
-			if first := links[link.partner].partner; first != at {
-				p.replace(first, asFunctionOutput(p.items[first]))
-			}
+			continue
+		}
+		p.replace(link.partner, asFunctionCall(call))
+		p.replace(at, asFunctionOutput(output))
+		if first := links[link.partner].partner; first != at {
+			p.replace(first, asFunctionOutput(p.items[first]))
 		}
 	}
 }
 
 func addMissingCalls(p *pass) {
 	var standIns []insertion
-	for _, at := range p.looseItems((*responses.Item).IsOutput) {
+	for _, at := range p.unpairedItems((*responses.Item).IsOutput) {
 		if it := p.items[at]; it.Type == responses.LocalShellOutput {
-			p.replace(at, asFunctionOutput(it)) // its own call would need an invented id
+			p.replace(at, asFunctionOutput(it)) // a stand-in local_shell_call would need an invented item id
 		} else {
-			p.found(it.Origin)
+			p.recordRepair(it.Origin)
 		}
 		standIns = append(standIns, insertion{at, standInCall(p.items[at], p.items[at].Get("name").Str())})
 	}
 	p.insert(standIns)
 }
 
-// addMissingOutputs puts each stand-in where the model's reply ends, so that
-// it splits no run and does not move when the history grows. The one exception
-// is a history that ends in the call: a next reply with no reasoning of its own
-// cannot be told from more of this one, and the stand-in moves past it, once.
+// addMissingOutputs gives each unanswered call a stand-in output. It goes at the
+// end of the model's reply, where it splits no run (see detachIDs) and stays put
+// as the history grows. It moves only if the history ended in the call and the
+// next reply has no reasoning: the two replies then look like one.
 func addMissingOutputs(p *pass) {
 	var standIns []insertion
 	for _, remedy := range p.Remedies {
 		named := func(it *responses.Item) bool { return it.CallID == remedy.ServerCall }
 		if remedy.ServerCall != "" && !slices.ContainsFunc(p.items, named) {
-			p.found(-1)
+			p.recordRepair(-1)
 			standIns = append(standIns, insertion{0, standInOutput(responses.FunctionCallOutput, remedy.ServerCall)})
 		}
 	}
 	end := 0
-	for _, at := range p.looseItems((*responses.Item).IsCall) {
+	for _, at := range p.unpairedItems((*responses.Item).IsCall) {
 		if it := p.items[at]; it.Type == responses.ComputerCall {
-			// Its own output is a screenshot, and a blank one misleads. Under
-			// its old id, it could pair with another computer call's output.
+			// A computer call's output must be a screenshot, and a blank one would
+			// mislead the model, so it becomes a function call. It gets a new id,
+			// since the old one could pair with another computer call's output.
 			p.replace(at, functionCall(it, hashedCallID(it.CallID), fieldsOf(it, "")))
 		} else {
-			p.found(it.Origin)
+			p.recordRepair(it.Origin)
 		}
-		for end = max(end, at+1); end < len(p.items) && p.items[end].ByModel() && !p.items[end].IsReasoning(); {
+		end = max(end, at+1)
+		for end < len(p.items) && p.items[end].ByModel() && !p.items[end].IsReasoning() {
 			end++
 		}
 		call := p.items[at]
@@ -87,7 +93,7 @@ func renameRepeatedCalls(p *pass) {
 	}
 	uses := map[string]int{}
 	for at, link := range pairs.links {
-		if call := p.items[at]; link.repeated && link.partner != none && !leftAlone(call) {
+		if call := p.items[at]; link.repeated && link.partner != none && !exemptFromPairing(call) {
 			uses[call.CallID]++
 			id := hashedCallID(call.CallID + "\x00" + strconv.Itoa(uses[call.CallID]))
 			p.replace(at, withCallID(call, id))
@@ -120,7 +126,8 @@ func withCallID(it *responses.Item, id string) *responses.Item {
 }
 
 func adjacentOutputs(p *pass) {
-	links, before := p.pairing().links, len(p.findings)
+	links := p.pairing().links
+	before := len(p.findings)
 	items := make([]*responses.Item, 0, len(p.items))
 	var due []int // the outputs of the calls just passed
 	for at, it := range p.items {
@@ -137,7 +144,7 @@ func adjacentOutputs(p *pass) {
 		slices.Sort(due)
 		for _, output := range due {
 			if output != len(items) {
-				p.found(p.items[output].Origin)
+				p.recordRepair(p.items[output].Origin)
 			}
 			items = append(items, p.items[output])
 		}

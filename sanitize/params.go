@@ -91,7 +91,8 @@ func withoutPath(v responses.Value, path string) string {
 		changed := false
 		for element := range v.All() {
 			raw := withoutPath(element, path)
-			elements, changed = append(elements, raw), changed || raw != element.Raw()
+			elements = append(elements, raw)
+			changed = changed || raw != element.Raw()
 		}
 		if changed {
 			return responses.Array(elements...)
@@ -127,7 +128,8 @@ func moveAdditionalTools(p *pass) {
 			if at, ok := index[key]; ok {
 				tools[at] = tool.Raw()
 			} else {
-				index[key], tools = len(tools), append(tools, tool.Raw())
+				index[key] = len(tools)
+				tools = append(tools, tool.Raw())
 			}
 		}
 	}
@@ -138,7 +140,8 @@ func moveAdditionalTools(p *pass) {
 			return it
 		}
 		for tool := range it.Get("tools").All() {
-			// Such a server skips what else it finds in `tools`, and would answer without it.
+			// This provider silently ignores other types in `tools`. The item stays, so
+			// that the request is rejected and not answered without the tool.
 			if p.Has(responses.OnlyPlainItems) && tool.Get("type").Str() != "function" {
 				return it
 			}

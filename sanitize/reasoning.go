@@ -2,14 +2,14 @@ package sanitize
 
 import "github.com/turnmend/turnmend/responses"
 
-// hasSubstance reports whether a reasoning item holds a blob or text.
-func hasSubstance(reasoning *responses.Item) bool {
+// hasBlobOrText reports whether a reasoning item holds a blob or text.
+func hasBlobOrText(reasoning *responses.Item) bool {
 	return !reasoning.Get("encrypted_content").IsEmpty() ||
 		responses.Text(reasoning.Get("summary")) != "" || responses.Text(reasoning.Get("content")) != ""
 }
 
 func dropEmptyReasoning(it *responses.Item) *responses.Item {
-	if it.Type == responses.Reasoning && it.ID == "" && !hasSubstance(it) {
+	if it.Type == responses.Reasoning && it.ID == "" && !hasBlobOrText(it) {
 		return nil
 	}
 	return it

@@ -10,8 +10,8 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
-// A Remedy tells the rules of a fault that only the provider could see. What
-// its JSON holds is hashes and field names, so it can be stored.
+// A Remedy is the edit that a rejection calls for. Its JSON holds only hashes
+// and field names, never conversation text, so it is safe to store.
 type Remedy struct {
 	Quirks   []responses.Quirk `json:"quirks,omitempty"`
 	Params   []string          `json:"params,omitempty"`   // parameters to drop, as dotted paths
@@ -21,7 +21,7 @@ type Remedy struct {
 
 	IDs         Marks `json:"ids,omitempty"`         // item ids that the provider cannot use
 	Blobs       Marks `json:"blobs,omitempty"`       // encrypted reasoning that it cannot read
-	Calls       Marks `json:"calls,omitempty"`       // call ids whose partner it does not hold either
+	Calls       Marks `json:"calls,omitempty"`       // call ids whose call or output is missing at the provider too
 	Attachments Marks `json:"attachments,omitempty"` // data URLs that it cannot read
 
 	// ServerCall is a function call on the provider's side that waits for its output.
@@ -72,7 +72,8 @@ func (m Marks) MarshalText() ([]byte, error) {
 // UnmarshalText reads what MarshalText wrote.
 func (m *Marks) UnmarshalText(text []byte) error {
 	packed, err := base64.StdEncoding.AppendDecode(nil, text)
-	for *m = make(Marks, 0, len(packed)/8); len(packed) >= 8; packed = packed[8:] {
+	*m = make(Marks, 0, len(packed)/8)
+	for ; len(packed) >= 8; packed = packed[8:] {
 		*m = append(*m, binary.BigEndian.Uint64(packed))
 	}
 	return err
@@ -88,8 +89,8 @@ func (p *pass) marked(set func(*Remedy) Marks) Marks {
 	return union
 }
 
-// Bears reports whether a remedy has a part in what was found in a request, so
-// that one which no longer does can be forgotten.
+// Bears reports whether a remedy still applies to a request: it caused one of
+// the repairs, or names one of the items. One that does not can be forgotten.
 func (r Remedy) Bears(request *responses.Request, findings []Finding) bool {
 	for _, f := range findings {
 		if slices.Contains(r.Quirks, responses.Quirk(f.Rule)) ||

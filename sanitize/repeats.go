@@ -6,7 +6,13 @@ import "github.com/turnmend/turnmend/responses"
 // which a client may give to two turns that happen to read the same.
 const uniqueIDLength = 20
 
-// dropRepeatedItems leaves outputs to the pair rules.
+// hasUniqueID reports whether an item's id can be trusted to name only this item.
+func hasUniqueID(it *responses.Item) bool {
+	return it.IsReasoning() || !it.Detachable() || it.ByModel() && len(it.ID) >= uniqueIDLength
+}
+
+// dropRepeatedItems drops a copy of the item before it, or of an earlier item
+// with the same id. Repeated outputs are left to mergeRepeatedOutputs.
 func dropRepeatedItems(p *pass) {
 	var hasher responses.Hasher
 	var previous *responses.Item
@@ -21,11 +27,11 @@ func dropRepeatedItems(p *pass) {
 		if previous != nil && previous.ID == it.ID && previous.CallID == it.CallID && len(previous.Raw()) <= 2*len(it.Raw()) && same(previous, it) {
 			return nil
 		}
-		switch earlier := first[it.ID]; {
-		case it.ID == "":
-		case earlier == nil:
+		earlier := first[it.ID]
+		if earlier == nil && it.ID != "" {
 			first[it.ID] = it
-		case it.IsReasoning() || !it.Detachable() || it.ByModel() && len(it.ID) >= uniqueIDLength:
+		}
+		if earlier != nil && hasUniqueID(it) {
 			if _, ok := digests[earlier]; !ok {
 				digests[earlier] = hasher.Item(earlier)
 			}
@@ -38,9 +44,9 @@ func dropRepeatedItems(p *pass) {
 	})
 }
 
-// mergeRepeatedOutputs handles a call that is answered twice. When both
-// answers came in one turn, the later takes the call. A later turn's answer
-// gets a stand-in call, so that what was already sent stays as it was.
+// mergeRepeatedOutputs handles a call that is answered twice. Two outputs
+// from one turn are merged, with the later one's text first. An output from a
+// later turn gets a stand-in call, so that what was already sent stays as it was.
 func mergeRepeatedOutputs(p *pass) {
 	pairs := p.pairing()
 	if !pairs.repeatedOutputs {
@@ -52,15 +58,20 @@ func mergeRepeatedOutputs(p *pass) {
 	}
 	var hasher responses.Hasher
 	var standIns []insertion
-	given, merged := map[answer]bool{}, map[int]bool{}
+	given := map[answer]bool{}
+	merged := map[int]bool{}
 	for at, it := range p.items {
 		link := pairs.links[at]
 		if !it.IsOutput() || link.partner == none || isAsync(p.items[link.partner]) {
 			continue
 		}
-		this, first := answer{link.partner, hasher.Item(it)}, pairs.links[link.partner].partner
+		this := answer{link.partner, hasher.Item(it)}
+		first := pairs.links[link.partner].partner
+		if at == first {
+			given[this] = true
+			continue
+		}
 		switch {
-		case at == first:
 		case given[this]:
 			p.replace(at, nil)
 		case !merged[first] && link.step == pairs.links[first].step && it.Get("output").IsString() && p.items[first].Get("output").IsString():
@@ -69,7 +80,7 @@ func mergeRepeatedOutputs(p *pass) {
 			p.items[first] = p.items[first].With("output", responses.Quote(it.Get("output").Str()+
 				"\n[turnmend: the result above replaces an earlier one for this call, which read:]\n"+p.items[first].Get("output").Str()))
 		default:
-			p.found(it.Origin)
+			p.recordRepair(it.Origin)
 			standIns = append(standIns, insertion{at, standInCall(it, p.items[link.partner].Get("name").Str())})
 		}
 		given[this] = true

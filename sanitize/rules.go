@@ -6,7 +6,7 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
-// A Rule is one kind of edit.
+// A Rule is one named kind of edit to a request.
 type Rule struct {
 	Name    string
 	Doc     string
@@ -28,29 +28,30 @@ func rule(name string, apply func(*pass), doc string) Rule {
 	return Rule{Name: name, Doc: doc, apply: apply}
 }
 
-func dialect(quirk responses.Quirk, apply func(*pass), doc string) Rule {
+func quirkRule(quirk responses.Quirk, apply func(*pass), doc string) Rule {
 	return Rule{Name: string(quirk), Doc: doc, Dialect: true, apply: apply}
 }
 
-// Each rule leaves nothing for an earlier one to do: what adds or removes
-// items comes before the ids, which depend on an item's neighbours.
+// The rules run once, in this order, so none may make work for an earlier one.
+// Those that add or remove items come before detach_id, which looks at an
+// item's neighbours.
 var rules = []Rule{
-	dialect(responses.NeedsStoreFalse, storeFalse, "Sets `store` to false for a provider that stores nothing and insists on being told so."),
-	dialect(responses.NeedsStream, streamTrue, "Sets `stream` for a provider that only streams. A client that asked for JSON gets the reply assembled."),
-	dialect(responses.NeedsInstructions, addInstructions, "Adds empty `instructions` for a provider that requires the field."),
-	dialect(responses.NeedsInputArray, inputArray, "Turns a string `input` into one user message."),
+	quirkRule(responses.NeedsStoreFalse, storeFalse, "Sets `store` to false for a provider that stores nothing and insists on being told so."),
+	quirkRule(responses.NeedsStream, streamTrue, "Sets `stream` for a provider that only streams. A client that asked for JSON gets the reply assembled."),
+	quirkRule(responses.NeedsInstructions, addInstructions, "Adds empty `instructions` for a provider that requires the field."),
+	quirkRule(responses.NeedsInputArray, inputArray, "Turns a string `input` into one user message."),
 	rule(ruleDropParam, dropParams, "Removes a parameter that the profile lists as unsupported, or a hint that the provider has rejected."),
-	dialect(responses.NoAdditionalTools, moveAdditionalTools, "Moves the tools of `additional_tools` items into `tools`."),
-	dialect(responses.ToolChoiceNeedsTools, dropToolChoice, "Removes a `tool_choice` that forces nothing from a request with no tools."),
-	dialect(responses.SummaryCallsTools, summaryToolChoice, "Sets `tool_choice` to `none` on a summary request, so that the reply is text."),
+	quirkRule(responses.NoAdditionalTools, moveAdditionalTools, "Moves the tools of `additional_tools` items into `tools`."),
+	quirkRule(responses.ToolChoiceNeedsTools, dropToolChoice, "Removes a `tool_choice` that forces nothing from a request with no tools."),
+	quirkRule(responses.SummaryCallsTools, summaryToolChoice, "Sets `tool_choice` to `none` on a summary request, so that the reply is text."),
 
 	rule(ruleUnknownField, dropUnknownFields, "Removes a field that the provider has rejected as unknown from every item of that type."),
 	rule("strip_blob", stripBlobs, "Removes encrypted reasoning that the provider could not read, and its id."),
 	rule("failed_image_call", dropFailedImageCalls, "Drops an image call with no result when storage is off, since it could only be looked up."),
 	rule("repeated_item", dropRepeatedItems, "Drops an item that is identical to an earlier one with the same id."),
-	dialect(responses.NoReasoningContent, each(stripReasoningContent), "Removes the plain `content` of a reasoning item."),
-	dialect(responses.NeedsReasoningContent, each(plainReasoning), "Gives a reasoning item its summary as `content`, and drops one that has no text."),
-	dialect(responses.OnlyPlainItems, plainItems, "Rewrites other tools' calls and results as function calls and outputs."),
+	quirkRule(responses.NoReasoningContent, each(stripReasoningContent), "Removes the plain `content` of a reasoning item."),
+	quirkRule(responses.NeedsReasoningContent, each(plainReasoning), "Gives a reasoning item its summary as `content`, and drops one that has no text."),
+	quirkRule(responses.OnlyPlainItems, plainItems, "Rewrites other tools' calls and results as function calls and outputs."),
 
 	rule("output_type", matchOutputTypes, "Makes an output's type match its call's."),
 	rule("repeated_output", mergeRepeatedOutputs, "Leaves one output for a call. The later is the real one; the earlier one's text is kept."),
@@ -58,22 +59,22 @@ var rules = []Rule{
 	rule("missing_output", addMissingOutputs, "Gives a call with no output one that says the call may or may not have run."),
 	rule("repeated_call_id", renameRepeatedCalls, "Renames a later call and its output when an earlier pair has the same `call_id`."),
 	rule("long_call_id", each(shortenCallID), "Shortens a `call_id` over 64 characters with a hash, alike on call and output."),
-	dialect(responses.NeedsAdjacentOutputs, adjacentOutputs, "Moves outputs to directly after their calls."),
+	quirkRule(responses.NeedsAdjacentOutputs, adjacentOutputs, "Moves outputs to directly after their calls."),
 
 	rule("tool_name", fixToolNames, "Rewrites a past call's name that does not match `^[a-zA-Z0-9_-]+$` and is not on offer."),
 	rule("tool_namespace", restoreNamespaces, "Puts back the `namespace` of a call to a tool that only one namespace offers."),
 	rule("payload_type", each(fixPayloadType), "Gives `arguments` or `output` the JSON type that the item needs."),
-	dialect(responses.NeedsJSONArguments, each(wrapBrokenArguments), "Wraps `arguments` that are not JSON in an object."),
+	quirkRule(responses.NeedsJSONArguments, each(wrapBrokenArguments), "Wraps `arguments` that are not JSON in an object."),
 	rule("required_field", each(addRequiredField), "Adds an empty `summary` to reasoning, or `status` to a patch call or output."),
 	rule("part_type", each(fixPartTypes), "Gives content parts the type that their role needs: `output_text` for the assistant, `input_*` for the rest."),
 	rule("attachment", fixAttachments, "Mends a broken data URL, or puts a note in its place, except in the newest user message."),
 	rule("oversized", each(cutOversized), "Cuts the middle from a tool's output or arguments that are over the provider's limit, and says so there."),
-	dialect(responses.OnlyComputerActions, each(computerActions), "Gives a computer call `actions` in place of `action`."),
-	dialect(responses.NoSystemRole, each(systemToDeveloper), "Turns system messages into developer messages."),
+	quirkRule(responses.OnlyComputerActions, each(computerActions), "Gives a computer call `actions` in place of `action`."),
+	quirkRule(responses.NoSystemRole, each(systemToDeveloper), "Turns system messages into developer messages."),
 
 	rule("detach_id", detachIDs, "Removes an item's `id` when it is malformed, repeated, stale or cut off from its reasoning, and in summary requests."),
 	rule(ruleDropReasoning, each(dropEmptyReasoning), "Drops a reasoning item that has no id, blob or text."),
-	dialect(responses.NeedsReasoningID, each(dropIDLessReasoning), "Drops a reasoning item that has no id."),
-	dialect(responses.NeedsStringContent, each(assistantStringContent), "Gives an assistant message with no id its content as a string."),
-	dialect(responses.NeedsMessageType, each(addMessageType), "Adds `type` to an assistant message."),
+	quirkRule(responses.NeedsReasoningID, each(dropIDLessReasoning), "Drops a reasoning item that has no id."),
+	quirkRule(responses.NeedsStringContent, each(assistantStringContent), "Gives an assistant message with no id its content as a string."),
+	quirkRule(responses.NeedsMessageType, each(addMessageType), "Adds `type` to an assistant message."),
 }

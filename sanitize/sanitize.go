@@ -2,8 +2,8 @@
 // without changing what it means.
 //
 // Rules are deterministic and idempotent. A request that needs nothing comes
-// back as it is, and what is made of a history stays a prefix of what is made
-// of its continuation, so the provider's prompt cache keeps working.
+// back as it is. When a history grows, its earlier items are mended as they were
+// before, so the provider's prompt cache keeps working.
 package sanitize
 
 import (
@@ -38,7 +38,7 @@ type Options struct {
 	IDs      IDPolicy
 	Purpose  Purpose
 	Off      []string // names of rules to leave out
-	Remedies []Remedy // what the provider's own answers have shown
+	Remedies []Remedy // what the provider's rejections have called for
 }
 
 // Has reports whether the profile or a remedy names a quirk.
@@ -46,13 +46,13 @@ func (o Options) Has(quirk responses.Quirk) bool {
 	return o.Profile.Has(quirk) || slices.ContainsFunc(o.Remedies, func(r Remedy) bool { return slices.Contains(r.Quirks, quirk) })
 }
 
-// A Finding is one edit.
+// A Finding is a repair: one edit that a rule made.
 type Finding struct {
 	Rule string
 	Item int // index in the client's input; -1 for a top-level field or an item of ours
 }
 
-// Apply returns the mended request and every edit made. With no findings, it
+// Apply returns the mended request and its repairs. With no repairs, it
 // returns the request that it was given.
 func Apply(request *responses.Request, options Options) (*responses.Request, []Finding) {
 	p := pass{Options: options, request: request, items: request.Items()}
@@ -84,12 +84,13 @@ func (p *pass) runs(rule string) bool {
 		!slices.ContainsFunc(p.Remedies, func(r Remedy) bool { return slices.Contains(r.Off, rule) })
 }
 
-func (p *pass) found(item int) { p.findings = append(p.findings, Finding{p.rule, item}) }
+// recordRepair notes that the running rule edited the item with an Origin.
+func (p *pass) recordRepair(item int) { p.findings = append(p.findings, Finding{p.rule, item}) }
 
 // setRequest records an edit of a top-level field.
 func (p *pass) setRequest(edited *responses.Request) {
 	p.request = edited
-	p.found(-1)
+	p.recordRepair(-1)
 }
 
 // replace puts an item in another's place. Nil leaves a hole for closeHoles.
@@ -98,10 +99,12 @@ func (p *pass) replace(at int, item *responses.Item) {
 		return
 	}
 	if !p.itemsEdited {
-		p.items, p.itemsEdited = slices.Clone(p.items), true
+		p.items = slices.Clone(p.items)
+		p.itemsEdited = true
 	}
-	p.found(p.items[at].Origin)
-	p.items[at], p.pairs = item, nil
+	p.recordRepair(p.items[at].Origin)
+	p.items[at] = item
+	p.pairs = nil
 }
 
 func (p *pass) closeHoles() {
@@ -110,9 +113,11 @@ func (p *pass) closeHoles() {
 	}
 }
 
-// setItems replaces the whole history. The caller records the findings.
+// setItems replaces the whole history. The caller records the repairs.
 func (p *pass) setItems(items []*responses.Item) {
-	p.items, p.itemsEdited, p.pairs = items, true, nil
+	p.items = items
+	p.itemsEdited = true
+	p.pairs = nil
 }
 
 // An insertion puts an item before the one at an index.
@@ -126,9 +131,11 @@ func (p *pass) insert(insertions []insertion) {
 	if len(insertions) == 0 {
 		return
 	}
-	items, from := make([]*responses.Item, 0, len(p.items)+len(insertions)), 0
+	items := make([]*responses.Item, 0, len(p.items)+len(insertions))
+	from := 0
 	for _, in := range insertions {
-		items, from = append(append(items, p.items[from:in.at]...), in.item), in.at
+		items = append(append(items, p.items[from:in.at]...), in.item)
+		from = in.at
 	}
 	p.setItems(append(items, p.items[from:]...))
 }

@@ -2,6 +2,7 @@ package sanitize
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/turnmend/turnmend/responses"
@@ -32,7 +33,8 @@ func standInOutput(outputType, callID string) *responses.Item {
 }
 
 func standInCall(output *responses.Item, name string) *responses.Item {
-	callType, named := output.Kind.Call, `"name":`+responses.Quote(cmp.Or(name, unknownTool))
+	callType := output.Kind.Call
+	named := `"name":` + responses.Quote(cmp.Or(name, unknownTool))
 	fields := named + `,"arguments":"{}"`
 	switch callType {
 	case responses.CustomToolCall:
@@ -70,11 +72,12 @@ func asFunctionOutput(output *responses.Item) *responses.Item {
 		return output
 	}
 	result := output.Get(cmp.Or(output.Kind.Payload, "output"))
-	raw := result.Raw()
+	var raw string
 	switch {
 	case output.Kind.Call == responses.CustomToolCall && result.Exists(), result.IsString() && output.Get("status").Str() != "failed":
+		raw = result.Raw()
 	case output.Kind.Call == responses.ComputerCall && result.IsObject():
-		raw = responses.Array(responses.Set(raw, "type", `"input_image"`))
+		raw = responses.Array(responses.Set(result.Raw(), "type", `"input_image"`))
 	case result.IsString():
 		raw = responses.Quote("failed: " + result.Str())
 	case output.Kind.Call == "shell_call" && responses.Text(result) != "":
@@ -98,17 +101,16 @@ func shellText(results responses.Value) string {
 func fieldsOf(it *responses.Item, except string) string {
 	var members []string
 	for member := range it.All() {
-		switch key := member.Key(); key {
-		case "type", "id", "call_id", "name", "status", except:
-		default:
+		key := member.Key()
+		if !slices.Contains([]string{"type", "id", "call_id", "name", "status", except}, key) {
 			members = append(members, responses.Quote(key)+":"+member.Raw())
 		}
 	}
 	return "{" + strings.Join(members, ",") + "}"
 }
 
-// plainItems leaves what it cannot say in other words, such as a reference or
-// an approval, for the provider to refuse.
+// plainItems rewrites every tool's items as function calls and outputs. An item
+// with no such form, like a reference or an approval, stays for the provider to reject.
 func plainItems(p *pass) {
 	var outputs []insertion
 	for at, it := range p.items {
@@ -118,7 +120,8 @@ func plainItems(p *pass) {
 		case it.IsOutput():
 			p.replace(at, asFunctionOutput(it))
 		case ranByProvider(it):
-			resultField, result := cmp.Or(it.Kind.Payload, "result"), `"[turnmend: the provider ran this tool. Its result is not in the history.]"`
+			resultField := cmp.Or(it.Kind.Payload, "result")
+			result := `"[turnmend: the provider ran this tool. Its result is not in the history.]"`
 			if given := it.Get(resultField); it.Type == responses.ImageCall && given.Str() != "" {
 				result = `[{"type":"input_image","image_url":` + responses.Quote("data:image/png;base64,"+given.Str()) + `}]`
 			} else if !given.IsEmpty() {
