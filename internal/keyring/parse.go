@@ -19,7 +19,8 @@ func Parse(text string) ([][]byte, error) {
 	separator := func(r rune) bool { return r == ',' || r == '\n' || r == '\r' }
 	standard := strings.NewReplacer("-", "+", "_", "/")
 	for field := range strings.FieldsFuncSeq(strings.TrimPrefix(text, byteOrderMark), separator) {
-		if field = strings.TrimSpace(field); field == "" {
+		field = strings.TrimSpace(field)
+		if field == "" {
 			continue
 		}
 		k, err := base64.RawStdEncoding.DecodeString(standard.Replace(strings.TrimRight(field, "=")))

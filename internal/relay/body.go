@@ -35,7 +35,8 @@ func (c *Call) ReadBody(budget *Budget, limit int) (*Body, *Fault) {
 		decoder := newDecoder(encoding, source)
 		decoder.budget = budget
 		defer decoder.Close()
-		source, declared = decoder, -1
+		source = decoder
+		declared = -1
 	case encoding != "" && !strings.EqualFold(encoding, "identity"):
 		return nil, BadRequest("unsupported_encoding", "The Content-Encoding must be gzip, deflate or zstd.")
 	}
@@ -139,7 +140,9 @@ func (r *pieceReader) Read(p []byte) (n int, err error) {
 	defer r.mu.Unlock()
 	for n < len(p) && len(r.pieces) > 0 {
 		copied := copy(p[n:], r.pieces[0])
-		if n, r.pieces[0] = n+copied, r.pieces[0][copied:]; r.pieces[0] == "" {
+		n += copied
+		r.pieces[0] = r.pieces[0][copied:]
+		if r.pieces[0] == "" {
 			r.pieces = r.pieces[1:]
 		}
 	}
@@ -166,6 +169,7 @@ func (r *pieceReader) Close() error {
 	if r.holding != nil {
 		r.holding.Release()
 	}
-	r.pieces, r.holding = nil, nil
+	r.pieces = nil
+	r.holding = nil
 	return nil
 }

@@ -62,7 +62,7 @@ func (c *Call) Defer(f func()) { c.deferred = append(c.deferred, f) }
 // Go runs f in a goroutine whose panic, like the handler's, is only logged.
 func (c *Call) Go(f func()) {
 	go func() {
-		defer c.server.contain(func() {})
+		defer c.server.recoverPanic(func() {})
 		f()
 	}()
 }
@@ -117,7 +117,8 @@ func (c *Call) Forward(reply *http.Response, start []byte, done func(error)) {
 	c.FlushHeaders()
 	c.stream(reply.StatusCode, reply.Header, reply.ContentLength, func(w io.Writer) error {
 		_, err := w.Write(start)
-		if start = nil; err == nil {
+		start = nil // a long stream should not keep it in memory
+		if err == nil {
 			_, err = io.Copy(struct{ io.Writer }{w}, reply.Body)
 		}
 		done(err)
@@ -125,8 +126,8 @@ func (c *Call) Forward(reply *http.Response, start []byte, done func(error)) {
 	})
 }
 
-// handled runs when the handler returns.
-func (c *Call) handled() {
+// afterHandler runs when the handler returns.
+func (c *Call) afterHandler() {
 	if !c.upload.whole.Load() {
 		c.reply.SetConnectionClose()
 		c.upload.conn.linger.Store(c.reply.StatusCode() != http.StatusRequestTimeout)
@@ -137,7 +138,7 @@ func (c *Call) handled() {
 }
 
 func (c *Call) finish() {
-	defer c.server.contain(func() {})
+	defer c.server.recoverPanic(func() {})
 	c.upload.end()
 	defer c.upload.cancel(nil)
 	for _, f := range c.deferred {
@@ -160,7 +161,7 @@ func (*streamBody) SupportsBodyWriteTo() bool { return true }
 func (*streamBody) Read([]byte) (int, error) { return 0, errors.ErrUnsupported }
 
 func (b *streamBody) WriteTo(w io.Writer) (_ int64, err error) {
-	defer b.call.server.contain(func() { err = io.ErrClosedPipe })
+	defer b.call.server.recoverPanic(func() { err = io.ErrClosedPipe })
 	if b.unframed {
 		w = b.call.upload.conn
 	}
@@ -183,7 +184,8 @@ type clientWriter struct {
 
 func (c *clientWriter) Write(p []byte) (int, error) {
 	n, err := c.w.Write(p)
-	if c.written += int64(n); err != nil {
+	c.written += int64(n)
+	if err != nil {
 		c.cancel(ErrClientLeft)
 	}
 	return n, err

@@ -30,12 +30,12 @@ func (l connListener) Accept() (net.Conn, error) {
 // bodies are read from in.
 type conn struct {
 	net.Conn
-	in         *bufio.Reader
-	line       int // bytes of the current head line that were read already
-	afterCR    bool
-	timeout    time.Duration
-	writableTo time.Time
-	linger     atomic.Bool // the client may still be sending
+	in            *bufio.Reader
+	line          int // bytes of the current head line that were read already
+	afterCR       bool
+	timeout       time.Duration
+	writeDeadline time.Time
+	linger        atomic.Bool // the client may still be sending
 }
 
 // errBareLF refuses a head that fasthttp would not end at its first blank line.
@@ -48,31 +48,38 @@ func (c *conn) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	ready, _ := c.in.Peek(min(len(p), c.in.Buffered()))
-	n, line, afterCR := 0, c.line, c.afterCR
+	n := 0
+	line := c.line
+	afterCR := c.afterCR
 	for blank := false; n < len(ready) && !blank; n++ {
 		if ready[n] == '\n' {
 			if !afterCR {
 				return 0, errBareLF
 			}
-			blank, line = line == len("\r"), -1
+			blank = line == len("\r")
+			line = 0
+		} else {
+			line++
 		}
-		line, afterCR = line+1, ready[n] == '\r'
+		afterCR = ready[n] == '\r'
 	}
-	c.line, c.afterCR = line, afterCR
+	c.line = line
+	c.afterCR = afterCR
 	return c.in.Read(p[:n])
 }
 
-// Write gives the client the timeout for each piece, however long the reply is.
+// Write gives the client the timeout for each 256 KiB, however long the reply is.
 func (c *conn) Write(p []byte) (written int, err error) {
 	for len(p) > 0 && err == nil {
-		// Moving a deadline has a cost, so it is set with some slack and left.
-		if now := time.Now(); c.writableTo.Sub(now) < c.timeout {
-			c.writableTo = now.Add(c.timeout + c.timeout/8)
-			_ = c.SetWriteDeadline(c.writableTo) // if this fails, so does the write
+		// Setting a deadline is slow, so it gets some slack and is moved only when that is used up.
+		if now := time.Now(); c.writeDeadline.Sub(now) < c.timeout {
+			c.writeDeadline = now.Add(c.timeout + c.timeout/8)
+			_ = c.SetWriteDeadline(c.writeDeadline) // if this fails, so does the write
 		}
 		var n int
 		n, err = c.Conn.Write(p[:min(len(p), 256<<10)])
-		written, p = written+n, p[n:]
+		written += n
+		p = p[n:]
 	}
 	return written, err
 }

@@ -62,7 +62,7 @@ func (d *decoder) open() (io.Reader, error) {
 
 func (d *decoder) openZstd() (io.Reader, error) {
 	source := bufio.NewReader(d.compressed)
-	start, _ := source.Peek(zstd.HeaderMaxSize) // the decoder finds any fault again
+	start, _ := source.Peek(zstd.HeaderMaxSize) // the decoder will report any error itself
 	var header zstd.Header
 	_ = header.Decode(start)
 	if header.SingleSegment {

@@ -59,8 +59,8 @@ func (c *Call) outboundHeader() http.Header {
 // as JSON, asking for a reply that can be read as it is.
 func (c *Call) JSONHeader() http.Header {
 	header := c.outboundHeader()
-	for _, ofOldBody := range [...]string{"Content-Encoding", "Content-Md5", "Content-Digest"} {
-		delete(header, ofOldBody)
+	for _, name := range [...]string{"Content-Encoding", "Content-Md5", "Content-Digest"} {
+		delete(header, name)
 	}
 	header["Accept-Encoding"] = []string{"identity"}
 	if !strings.Contains(header.Get("Content-Type"), "json") {

@@ -62,15 +62,15 @@ func NewServer(handle func(*Call), clientTimeout time.Duration, log *slog.Logger
 		NoDefaultContentType:  true,
 		CloseOnShutdown:       true,
 		SecureErrorLogMessage: true,
-		Logger:                silent{},
+		Logger:                discardLogger{},
 	}
 	return s
 }
 
-// silent drops fasthttp's own messages, which quote what clients send.
-type silent struct{}
+// discardLogger drops fasthttp's own messages, which quote what clients send.
+type discardLogger struct{}
 
-func (silent) Printf(string, ...any) {}
+func (discardLogger) Printf(string, ...any) {}
 
 // Serve accepts connections until Shutdown.
 func (s *Server) Serve(listener net.Listener) error {
@@ -81,20 +81,20 @@ func (s *Server) Serve(listener net.Listener) error {
 // Shutdown stops accepting and waits for open exchanges. When ctx ends first
 // it cancels them, and gives them a moment to tell their clients.
 func (s *Server) Shutdown(ctx context.Context) error {
-	const lastWords = 2 * time.Second
+	const gracePeriod = 2 * time.Second
 	defer s.close()
 	defer context.AfterFunc(ctx, func() { s.cancel(ErrShutdown) })()
 	grace, stop := context.WithCancel(context.Background())
 	defer stop()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, stop) })()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(gracePeriod, stop) })()
 	if err := s.fast.ShutdownWithContext(grace); err != nil {
 		return err
 	}
 	return context.Cause(s.ctx)
 }
 
-// hideBody makes fasthttp see a request with no body. The header's raw form,
-// which Call reads, still has the truth.
+// hideBody makes fasthttp see a request with no body. Call reads the raw
+// headers, which still have the real Content-Length and Expect.
 func hideBody(head *fasthttp.RequestHeader) fasthttp.RequestConfig {
 	head.SetContentLength(0)
 	head.Del("Expect")
@@ -114,7 +114,7 @@ func (s *Server) refuseHead(ctx *fasthttp.RequestCtx, err error) {
 	}
 }
 
-// refuse answers what is not a request that a handler could be given.
+// refuse answers a request that is too malformed to give to the handler.
 func (s *Server) refuse(reply *fasthttp.Response, fault *Fault) {
 	s.log.Warn("unreadable request", "status", fault.Status, "error", fault.Code)
 	fault.write(reply)
@@ -122,8 +122,8 @@ func (s *Server) refuse(reply *fasthttp.Response, fault *Fault) {
 
 func (s *Server) serve(ctx *fasthttp.RequestCtx) {
 	call, fault := newCall(s, ctx)
-	defer call.handled()
-	defer s.contain(func() {
+	defer call.afterHandler()
+	defer s.recoverPanic(func() {
 		call.Refuse(&Fault{Status: http.StatusInternalServerError, Code: "internal_error", Message: "turnmend failed on this request. Please report it."})
 	})
 	if fault != nil {
@@ -133,11 +133,12 @@ func (s *Server) serve(ctx *fasthttp.RequestCtx) {
 	s.handle(call)
 }
 
-// contain keeps a panic to its request. The panic's value may quote the
-// conversation, so only the stack is logged.
-func (s *Server) contain(then func()) {
+// recoverPanic stops a panic from ending the process, and then calls onPanic.
+// It must be deferred directly. The panic's value may quote the conversation,
+// so only the stack is logged.
+func (s *Server) recoverPanic(onPanic func()) {
 	if recover() != nil {
 		s.log.Error("panic", "stack", string(debug.Stack()))
-		then()
+		onPanic()
 	}
 }

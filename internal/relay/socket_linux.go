@@ -23,7 +23,7 @@ type socket struct {
 type transfer struct {
 	sync.Mutex
 	trap  uintptr
-	try   func(fd uintptr) bool // attempt, bound once
+	try   func(fd uintptr) bool // the attempt method, bound once so that a call does not allocate
 	buf   []byte
 	n     int
 	errno syscall.Errno
@@ -39,7 +39,8 @@ func newSocket(c net.Conn) net.Conn {
 		return c
 	}
 	s := &socket{TCPConn: tcp, raw: raw, in: transfer{trap: syscall.SYS_READ}, out: transfer{trap: syscall.SYS_WRITE}}
-	s.in.try, s.out.try = s.in.attempt, s.out.attempt
+	s.in.try = s.in.attempt
+	s.out.try = s.out.attempt
 	return s
 }
 
@@ -48,7 +49,8 @@ func (t *transfer) attempt(fd uintptr) bool {
 	for {
 		n, _, errno := syscall.RawSyscall(t.trap, fd, uintptr(unsafe.Pointer(unsafe.SliceData(t.buf))), uintptr(len(t.buf)))
 		if errno != syscall.EINTR {
-			t.n, t.errno = int(n), errno
+			t.n = int(n)
+			t.errno = errno
 			return errno != syscall.EAGAIN
 		}
 	}
@@ -57,7 +59,8 @@ func (t *transfer) attempt(fd uintptr) bool {
 func (t *transfer) run(op string, poll func(func(uintptr) bool) error, p []byte) (int, error) {
 	t.buf = p
 	err := poll(t.try)
-	if t.buf = nil; err == nil && t.errno != 0 {
+	t.buf = nil
+	if err == nil && t.errno != 0 {
 		err = &net.OpError{Op: op, Net: "tcp", Err: os.NewSyscallError(op, t.errno)}
 	}
 	if err != nil {

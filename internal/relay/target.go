@@ -27,16 +27,16 @@ func (u *Upstream) Resolve(target string) (*url.URL, *Fault) {
 		path = u.basePath + rest
 	}
 	decoded, err := url.PathUnescape(path)
-	if err != nil || !strings.HasPrefix(target, "/") || climbs(decoded) || strings.ContainsFunc(target, func(r rune) bool { return r <= ' ' || r == 0x7f }) {
+	if err != nil || !strings.HasPrefix(target, "/") || hasDotDot(decoded) || strings.ContainsFunc(target, func(r rune) bool { return r <= ' ' || r == 0x7f }) {
 		return nil, BadRequest("invalid_path", "The path must start with a slash, be well encoded, and hold no `..` segment.")
 	}
 	return &url.URL{Scheme: u.base.Scheme, Host: u.base.Host, Path: decoded, RawPath: path, RawQuery: u.withBaseQuery(query)}, nil
 }
 
-// climbs reports whether any server might read a `..` segment in a decoded
+// hasDotDot reports whether any server might read a `..` segment in a decoded
 // path: some decode twice, some take a backslash for a slash, some drop what
 // follows a semicolon.
-func climbs(path string) bool {
+func hasDotDot(path string) bool {
 	if strings.Contains(path, "%") {
 		path = strings.NewReplacer("%2e", ".", "%2f", "/", "%5c", "/").Replace(strings.ToLower(path))
 	}

@@ -25,28 +25,32 @@ type upload struct {
 	ended atomic.Bool // the exchange is over: no more reads
 	whole atomic.Bool // all of the body was read
 
-	mu      sync.Mutex // held while reading, which the transport may do at any time
-	chunks  io.Reader
-	expects bool // the client waits for 100 Continue
-	read    int64
-	began   time.Time
+	mu              sync.Mutex // held while reading, which the transport may do at any time
+	chunks          io.Reader
+	expectsContinue bool // the client waits for 100 Continue
+	read            int64
+	began           time.Time
 }
 
 // frame takes the body's framing from the headers. Anything that two servers
 // could read differently is refused.
 func (u *upload) frame(header http.Header) *Fault {
-	lengths, encodings := header["Content-Length"], header["Transfer-Encoding"]
-	u.expects, u.began = strings.EqualFold(header.Get("Expect"), "100-continue"), time.Now()
+	lengths := header["Content-Length"]
+	encodings := header["Transfer-Encoding"]
+	u.expectsContinue = strings.EqualFold(header.Get("Expect"), "100-continue")
+	u.began = time.Now()
 	switch {
 	case len(encodings) == 1 && len(lengths) == 0 && strings.EqualFold(encodings[0], "chunked"):
-		u.length, u.chunks = -1, httputil.NewChunkedReader(u.conn.in)
+		u.length = -1
+		u.chunks = httputil.NewChunkedReader(u.conn.in)
 		return nil
 	case len(encodings)+len(lengths) == 0:
 		u.complete()
 		return nil
 	case len(lengths) == 1 && len(encodings) == 0:
 		if length, err := strconv.ParseUint(lengths[0], 10, 63); err == nil {
-			if u.length = int64(length); length == 0 {
+			u.length = int64(length)
+			if length == 0 {
 				u.complete()
 			}
 			return nil
@@ -70,19 +74,11 @@ func (u *upload) Read(p []byte) (n int, err error) {
 	if u.ended.Load() {
 		return 0, io.ErrClosedPipe
 	}
-	if u.expects {
-		u.expects = false
+	if u.expectsContinue {
+		u.expectsContinue = false
 		_, _ = u.conn.Write([]byte("HTTP/1.1 100 Continue\r\n\r\n")) // if this fails, so does the read
 	}
-	if u.chunks != nil {
-		if n, err = u.chunks.Read(p); errors.Is(err, io.EOF) {
-			err = skipTrailers(u.conn.in)
-		}
-	} else if n, err = u.conn.in.Read(p[:min(int64(len(p)), u.length-u.read)]); u.read+int64(n) == u.length {
-		err = io.EOF
-	} else if errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF
-	}
+	n, err = u.readFramed(p)
 	u.read += int64(n)
 	switch {
 	case errors.Is(err, io.EOF):
@@ -91,6 +87,26 @@ func (u *upload) Read(p []byte) (n int, err error) {
 		err = errClientTooSlow
 	case err != nil:
 		err = BadRequest("invalid_http", "The request's body was cut short or wrongly framed.")
+	}
+	return n, err
+}
+
+// readFramed reads from the connection, and returns io.EOF where the body ends.
+func (u *upload) readFramed(p []byte) (int, error) {
+	if u.chunks != nil {
+		n, err := u.chunks.Read(p)
+		if errors.Is(err, io.EOF) {
+			err = skipTrailers(u.conn.in)
+		}
+		return n, err
+	}
+	left := u.length - u.read
+	n, err := u.conn.in.Read(p[:min(int64(len(p)), left)])
+	if int64(n) == left {
+		return n, io.EOF
+	}
+	if errors.Is(err, io.EOF) {
+		return n, io.ErrUnexpectedEOF
 	}
 	return n, err
 }
@@ -123,7 +139,7 @@ func (u *upload) watch() {
 		return
 	}
 	_ = u.conn.SetReadDeadline(time.Time{})
-	if u.ended.Load() { // end's interruption came before the line above
+	if u.ended.Load() { // end may have set its deadline just before we cleared it
 		return
 	}
 	if _, err := u.conn.in.Peek(1); err != nil && !u.ended.Load() {

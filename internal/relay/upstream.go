@@ -62,7 +62,8 @@ func (u *Upstream) Post(ctx context.Context, target *url.URL, header http.Header
 		return nil, err
 	}
 	if encoding := reply.Header.Get("Content-Encoding"); decodable(encoding) {
-		reply.Body, reply.ContentLength = newDecoder(encoding, reply.Body), -1
+		reply.Body = newDecoder(encoding, reply.Body)
+		reply.ContentLength = -1
 		reply.Header.Del("Content-Encoding")
 	}
 	return reply, nil
@@ -72,7 +73,8 @@ func (u *Upstream) Post(ctx context.Context, target *url.URL, header http.Header
 func (u *Upstream) Pass(call *Call, target *url.URL) (*http.Response, error) {
 	request := &http.Request{Method: call.Method, URL: target, Header: call.outboundHeader(), ContentLength: call.upload.length}
 	if protocol := call.Upgrade(); protocol != "" {
-		request.Header["Connection"], request.Header["Upgrade"] = []string{"Upgrade"}, []string{protocol}
+		request.Header["Connection"] = []string{"Upgrade"}
+		request.Header["Upgrade"] = []string{protocol}
 	}
 	if request.ContentLength == 0 {
 		return u.send(call.ctx, request, nil)
@@ -86,13 +88,14 @@ var errUpstreamSilent = &Fault{Status: http.StatusGatewayTimeout, Code: "upstrea
 func (u *Upstream) send(ctx context.Context, request *http.Request, body io.ReadCloser) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	watchdog := time.AfterFunc(u.timeouts.Header, func() { cancel(errUpstreamSilent) })
-	if request.Body = body; body != nil && request.ContentLength < 0 || request.ContentLength > maxPooled {
-		request.Body = &watchedBody{body, ctx, watchdog, u.timeouts.Header, nil} // a long upload is no silence
+	request.Body = body
+	if body != nil && request.ContentLength < 0 || request.ContentLength > maxPooled {
+		request.Body = &watchedBody{body, ctx, watchdog, u.timeouts.Header, nil} // the header timeout starts again while the upload makes progress
 	}
 	reply, err := u.transport.RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		watchdog.Stop()
-		err = explain(ctx, err)
+		err = asFault(ctx, err)
 		cancel(nil)
 		return nil, err
 	}
@@ -106,21 +109,21 @@ func (u *Upstream) send(ctx context.Context, request *http.Request, body io.Read
 	return reply, nil
 }
 
-// A watchedBody puts off a watchdog for as long as bytes flow.
+// A watchedBody resets a watchdog timer after each successful read.
 type watchedBody struct {
 	io.ReadCloser
 	ctx      context.Context
 	watchdog *time.Timer
-	patience time.Duration
+	timeout  time.Duration
 	cancel   context.CancelCauseFunc // of the whole request, for a reply's body
 }
 
 func (b *watchedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if err == nil {
-		b.watchdog.Reset(b.patience)
+		b.watchdog.Reset(b.timeout)
 	} else if !errors.Is(err, io.EOF) {
-		err = explain(b.ctx, err)
+		err = asFault(b.ctx, err)
 	}
 	return n, err
 }
@@ -140,13 +143,13 @@ type watchedTunnel struct {
 }
 
 func (t watchedTunnel) Write(p []byte) (int, error) {
-	t.watchdog.Reset(t.patience)
+	t.watchdog.Reset(t.timeout)
 	return t.writer.Write(p)
 }
 
-// explain turns a transport's error into the context's cause or a Fault. The
+// asFault turns a transport's error into the context's cause or a Fault. The
 // error's own text can quote the reply, and is left out.
-func explain(ctx context.Context, err error) error {
+func asFault(ctx context.Context, err error) error {
 	if cause := context.Cause(ctx); cause != nil {
 		return cause
 	}

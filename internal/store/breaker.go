@@ -39,21 +39,22 @@ type circuit struct {
 // start makes the first attempt, and fails only if waiting would not help.
 func (b *breaker) start() error {
 	ctx, stop := context.WithCancel(context.Background())
-	c, lasting := b.connect(ctx)
-	if lasting {
+	c, permanent := b.connect(ctx)
+	if permanent {
 		stop()
 		return c.err
 	}
 	if c.err != nil {
 		b.onError(opRead, c.err)
 	}
-	b.stop, b.tripped = stop, make(chan struct{}, 1)
+	b.stop = stop
+	b.tripped = make(chan struct{}, 1)
 	b.state.Store(c)
 	b.stopped.Go(func() { b.watch(ctx, c) })
 	return nil
 }
 
-func (b *breaker) connect(ctx context.Context) (c *circuit, lasting bool) {
+func (b *breaker) connect(ctx context.Context) (c *circuit, permanent bool) {
 	client := b.url.newClient()
 	// go-redis does not interrupt a read for a cancelled context.
 	defer context.AfterFunc(ctx, func() { client.Close() })()
@@ -62,8 +63,8 @@ func (b *breaker) connect(ctx context.Context) (c *circuit, lasting bool) {
 		return &circuit{client: client}, false
 	}
 	client.Close()
-	lasting, err = b.url.advise(err)
-	return &circuit{err: err}, lasting
+	permanent, err = b.url.withHint(err)
+	return &circuit{err: err}, permanent
 }
 
 func (b *breaker) check(ctx context.Context, client redis.UniversalClient) error {
@@ -72,7 +73,7 @@ func (b *breaker) check(ctx context.Context, client redis.UniversalClient) error
 	return b.probe(ctx, client)
 }
 
-// watch owns the circuits, from the first to the last.
+// watch probes the server until ctx ends, and replaces a circuit that has failed.
 func (b *breaker) watch(ctx context.Context, c *circuit) {
 	for {
 		wait := probeWhenUp
@@ -89,7 +90,7 @@ func (b *breaker) watch(ctx context.Context, c *circuit) {
 		}
 		if c.err == nil && b.state.Load() == c {
 			if err := b.check(ctx, c.client); err != nil && ctx.Err() == nil {
-				_, err = b.url.advise(err)
+				_, err = b.url.withHint(err)
 				b.trip(c, err)
 				b.onError(opRead, err)
 			}
@@ -138,13 +139,14 @@ func (b *breaker) eval(ctx context.Context, size int, script string, keys []stri
 		return reply, nil
 	}
 	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
-		<-ctx.Done() // the socket noticed first
+		<-ctx.Done() // the socket's deadline fired just before the context's
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	_, err := b.url.advise(reply.Err())
-	// A refusal costs no waiting, and a full server can still be read.
+	_, err := b.url.withHint(reply.Err())
+	// An error reply does not trip the breaker: it comes quickly, and a full server
+	// can still be read. READONLY does, since it means that the master has changed.
 	if _, answered := errors.AsType[redis.Error](reply.Err()); !answered || redis.IsReadOnlyError(reply.Err()) {
 		b.trip(c, err)
 	}

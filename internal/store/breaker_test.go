@@ -117,7 +117,7 @@ func TestArrivingBytesBuyTime(t *testing.T) {
 	must(t, conn.SetDeadline(deadline))
 	_, err = io.ReadFull(conn, make([]byte, size))
 	must(t, err)
-	if gained := conn.(*patientConn).deadline.Sub(deadline); gained != size*timePerByte {
+	if gained := conn.(*slidingDeadlineConn).deadline.Sub(deadline); gained != size*timePerByte {
 		t.Errorf("gained %v", gained)
 	}
 }

@@ -27,17 +27,18 @@ const (
 func checkDirectory(dir string, keysGiven bool) error {
 	_, err := os.Stat(filepath.Join(dir, fileName))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return advise(dir, err)
+		return withHint(dir, err)
 	}
 	if keysGiven {
 		return nil
 	}
 	inUse := err == nil
-	switch _, err = keyring.Load(dir); {
-	case !errors.Is(err, fs.ErrNotExist):
+	_, err = keyring.Load(dir)
+	if !errors.Is(err, fs.ErrNotExist) {
 		return err
-	case inUse:
-		return advise(dir, errWrongKeys) // a new key file would only hide the loss
+	}
+	if inUse {
+		return withHint(dir, errWrongKeys) // a new key file would only hide the loss
 	}
 	return nil
 }
@@ -47,7 +48,7 @@ func directoryKeys(dir string) ([][]byte, error) {
 		return nil, err
 	}
 	keys, err := keyring.LoadOrCreate(dir)
-	return keys, advise(dir, err)
+	return keys, withHint(dir, err)
 }
 
 // openDirectory writes to an existing file only after it has proved sound,
@@ -62,11 +63,11 @@ func openDirectory(dir string, ring *keyring.Ring, maxBytes int64) (*local, erro
 		err = verifyFile(path)
 	}
 	if err != nil {
-		return nil, advise(dir, err)
+		return nil, withHint(dir, err)
 	}
 	d, err := openDisk(path, maxBytes)
 	if err != nil {
-		return nil, advise(dir, err)
+		return nil, withHint(dir, err)
 	}
 	l := newLocal(d, maxBytes)
 	err = d.update(func(tx *bolt.Tx) error { return load(tx, l, ring) })
@@ -145,7 +146,8 @@ func load(tx *bolt.Tx, l *local, ring *keyring.Ring) error {
 }
 
 func loadIndex(tx *bolt.Tx, x *index) error {
-	values, expiry := tx.Bucket([]byte(valuesTable)), tx.Bucket([]byte(expiryTable))
+	values := tx.Bucket([]byte(valuesTable))
+	expiry := tx.Bucket([]byte(expiryTable))
 	if values == nil || expiry == nil {
 		return fmt.Errorf("%w (a table is missing)", errDamaged)
 	}
@@ -160,8 +162,8 @@ func loadIndex(tx *bolt.Tx, x *index) error {
 	})
 }
 
-// advise adds to a directory's failure what an operator should do about it.
-func advise(dir string, err error) error {
+// withHint adds to a directory's failure what an operator should do about it.
+func withHint(dir string, err error) error {
 	const startAgain = "move " + fileName + " away to start empty (checkpoints and lessons are made again)"
 	is := func(target error) bool { return errors.Is(err, target) }
 	switch {

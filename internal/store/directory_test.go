@@ -104,7 +104,7 @@ func TestALockedStoreIsRefused(t *testing.T) {
 func TestANewerStoreIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir)
-	must(t, s.backend.(*local).medium.(*disk).update(func(tx *bolt.Tx) error {
+	must(t, s.backend.(*local).storage.(*disk).update(func(tx *bolt.Tx) error {
 		return tx.Bucket([]byte(metaTable)).Put([]byte(secretRow), []byte{formatVersion + 1})
 	}))
 	must(t, s.Close())

@@ -19,7 +19,7 @@ import (
 // claimRoom is the free space that a claim asks for: enough for a checkpoint.
 const claimRoom = 256 << 10
 
-// disk is the medium of a store in a directory: one bbolt file.
+// disk is the storage of a store in a directory: one bbolt file.
 type disk struct {
 	db  *bolt.DB
 	dir string
@@ -62,7 +62,8 @@ func (d *disk) commit(changes ...change) error {
 	}
 	return d.update(func(tx *bolt.Tx) (err error) {
 		for _, c := range changes {
-			table, row := tx.Bucket([]byte(c.table)), []byte(c.at.String())
+			table := tx.Bucket([]byte(c.table))
+			row := []byte(c.at.String())
 			if c.data == nil {
 				err = table.Delete(row)
 			} else {
@@ -87,12 +88,12 @@ func (d *disk) guard(transact func(func(*bolt.Tx) error) error, f func(*bolt.Tx)
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if recover() != nil {
-			fault := advise(d.dir, fmt.Errorf("%w (a page could not be read)", errDamaged))
+			fault := withHint(d.dir, fmt.Errorf("%w (a page could not be read)", errDamaged))
 			d.fault.Store(&fault)
 			err = fault
 		}
 	}()
-	return advise(d.dir, transact(f))
+	return withHint(d.dir, transact(f))
 }
 
 // checkRoom writes a scratch file. A claim's own row proves too little: it
@@ -100,7 +101,7 @@ func (d *disk) guard(transact func(func(*bolt.Tx) error) error, f func(*bolt.Tx)
 func (d *disk) checkRoom() error {
 	path := filepath.Join(d.dir, fileName+".room")
 	defer os.Remove(path)
-	return advise(d.dir, os.WriteFile(path, make([]byte, claimRoom), 0o600))
+	return withHint(d.dir, os.WriteFile(path, make([]byte, claimRoom), 0o600))
 }
 
 func (d *disk) close() error {

@@ -103,7 +103,8 @@ func (x *index) extend(e *entry, expires int64) {
 // first, to leave at most room bytes. The entry about to be replaced, if any,
 // is neither counted nor named. Nothing is removed, since the write may fail.
 func (x *index) victims(room int64, replaced *entry) []*entry {
-	size, now := x.size, time.Now().UnixMilli()
+	size := x.size
+	now := time.Now().UnixMilli()
 	if replaced != nil {
 		size -= replaced.size
 	}

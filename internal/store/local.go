@@ -16,8 +16,8 @@ const (
 	claimsTable = "claims"
 )
 
-// A medium holds the bytes of a local store.
-type medium interface {
+// A storage holds the bytes of a local store.
+type storage interface {
 	// read returns a value, or nil. It does not wait for a commit.
 	read(at slot) ([]byte, error)
 	// commit makes all of the changes or none.
@@ -39,10 +39,10 @@ func expiryChange(at slot, expires int64) change {
 }
 
 // local is the backend of a store that one process owns. A writer commits to
-// the medium and only then tells the index, so readers see nothing that a
+// the storage and only then tells the index, so readers see nothing that a
 // crash could take back, and share no lock with a commit.
 type local struct {
-	medium   medium
+	storage  storage
 	secret   *secret
 	maxBytes int64
 	index    index
@@ -56,8 +56,8 @@ type claim struct {
 	expires time.Time
 }
 
-func newLocal(m medium, maxBytes int64) *local {
-	return &local{medium: m, maxBytes: maxBytes, writer: make(chan struct{}, 1), claims: map[slot]claim{}}
+func newLocal(m storage, maxBytes int64) *local {
+	return &local{storage: m, maxBytes: maxBytes, writer: make(chan struct{}, 1), claims: map[slot]claim{}}
 }
 
 func (l *local) lock(ctx context.Context) error {
@@ -88,7 +88,7 @@ func (l *local) tag(group string) (tag, error) {
 func (l *local) last(_ context.Context, group tag, keys []string) (int, []byte, error) {
 	for i := l.index.last(group, keys); i >= 0; i = l.index.last(group, keys[:i]) {
 		// No value and no error: it was evicted a moment ago.
-		if value, err := l.medium.read(slot{group, keys[i]}); value != nil || err != nil {
+		if value, err := l.storage.read(slot{group, keys[i]}); value != nil || err != nil {
 			return i, value, err
 		}
 	}
@@ -102,7 +102,7 @@ func (l *local) write(ctx context.Context, at slot, value []byte, ttl time.Durat
 	defer l.unlock()
 	old := l.index.get(at)
 	if old.live() {
-		kept, err := l.medium.read(at)
+		kept, err := l.storage.read(at)
 		if err != nil || len(kept) > 0 && (len(over) == 0 || !bytes.HasPrefix(kept, over)) {
 			return kept, err
 		}
@@ -120,7 +120,7 @@ func (l *local) evict(victims []*entry, changes ...change) error {
 	for _, e := range victims {
 		changes = append(changes, change{table: valuesTable, at: e.slot}, change{table: expiryTable, at: e.slot})
 	}
-	if err := l.medium.commit(changes...); err != nil {
+	if err := l.storage.commit(changes...); err != nil {
 		return err
 	}
 	for _, e := range victims {
@@ -132,7 +132,7 @@ func (l *local) evict(victims []*entry, changes ...change) error {
 // discard only hides the value. Its bytes go when they expire or are replaced.
 func (l *local) discard(_ context.Context, at slot, prefix []byte) error {
 	e := l.index.get(at)
-	value, err := l.medium.read(at)
+	value, err := l.storage.read(at)
 	if err == nil && e != nil && bytes.HasPrefix(value, prefix) {
 		e.discarded.Store(true)
 	}
@@ -150,7 +150,7 @@ func (l *local) touch(ctx context.Context, at slot, ttl time.Duration) error {
 	}
 	defer l.unlock()
 	if e := l.index.get(at); due(e) {
-		if err := l.medium.commit(expiryChange(at, expires)); err != nil {
+		if err := l.storage.commit(expiryChange(at, expires)); err != nil {
 			return err
 		}
 		l.index.extend(e, expires)
@@ -169,7 +169,7 @@ func (l *local) claim(ctx context.Context, at slot, keys []string, owner string,
 			return false, nil
 		}
 	}
-	if err := l.medium.checkRoom(); err != nil {
+	if err := l.storage.checkRoom(); err != nil {
 		return false, err
 	}
 	return l.hold(at, claim{owner, now.Add(lease)})
@@ -197,7 +197,7 @@ func (l *local) hold(at slot, c claim) (bool, error) {
 		}
 	}
 	row := append(binary.BigEndian.AppendUint64(nil, uint64(c.expires.UnixMilli())), c.owner...)
-	if err := l.medium.commit(append(expired, change{claimsTable, at, row})...); err != nil {
+	if err := l.storage.commit(append(expired, change{claimsTable, at, row})...); err != nil {
 		return false, err
 	}
 	for _, gone := range expired {
@@ -216,7 +216,7 @@ func (l *local) release(ctx context.Context, at slot, owner string) error {
 		return nil
 	}
 	delete(l.claims, at) // even if the commit fails: the row is void at the next start
-	return l.medium.commit(change{table: claimsTable, at: at})
+	return l.storage.commit(change{table: claimsTable, at: at})
 }
 
 func (l *local) close() error {
@@ -225,5 +225,5 @@ func (l *local) close() error {
 	if l.closed.Swap(true) {
 		return nil
 	}
-	return l.medium.close()
+	return l.storage.close()
 }

@@ -50,7 +50,7 @@ func TestTheCapEvictsTheSoonestToExpire(t *testing.T) {
 				}
 			}
 		}
-		if kept := len(s.backend.(*local).medium.(*memory).values); kept != len(model) {
+		if kept := len(s.backend.(*local).storage.(*memory).values); kept != len(model) {
 			r.Fatalf("%d values take memory, want %d", kept, len(model))
 		}
 	})
@@ -83,7 +83,7 @@ func TestReadsDoNotWaitForAWriter(t *testing.T) {
 	l := s.backend.(*local)
 	must(t, l.lock(t.Context()))
 	defer l.unlock()
-	must(t, l.medium.(*disk).update(func(*bolt.Tx) error {
+	must(t, l.storage.(*disk).update(func(*bolt.Tx) error {
 		s.wantLast("g", []string{"k", "other"}, 0, "v")
 		must(t, s.Touch(t.Context(), "g", "k", long))
 		hurried, cancel := context.WithTimeout(t.Context(), brief)
@@ -99,7 +99,7 @@ func TestReadsDoNotWaitForAWriter(t *testing.T) {
 // these writes would never end.
 func TestGrowingTheFileNeedsNoRemap(t *testing.T) {
 	s := open(t, t.TempDir())
-	reader, err := s.backend.(*local).medium.(*disk).db.Begin(false)
+	reader, err := s.backend.(*local).storage.(*disk).db.Begin(false)
 	must(t, err)
 	for _, k := range manyKeys(4) {
 		s.put("g", k, strings.Repeat("v", 1<<20), long)

@@ -6,7 +6,7 @@ import (
 	"github.com/turnmend/turnmend/internal/keyring"
 )
 
-// memory is the medium of a store that ends with its process. It keeps only
+// memory is the storage of a store that ends with its process. It keeps only
 // values: expiry and claims are in memory already.
 type memory struct {
 	mu     sync.RWMutex
@@ -29,11 +29,12 @@ func (m *memory) commit(changes ...change) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, c := range changes {
-		switch {
-		case c.table != valuesTable:
-		case c.data == nil:
+		if c.table != valuesTable {
+			continue
+		}
+		if c.data == nil {
 			delete(m.values, c.at)
-		default:
+		} else {
 			m.values[c.at] = c.data
 		}
 	}

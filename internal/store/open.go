@@ -33,8 +33,8 @@ type Options struct {
 	OnError func(op string, err error)
 }
 
-// A place is a parsed location: a directory, Redis or, with neither, memory.
-type place struct {
+// A parsedLocation is a directory, Redis or, with neither, memory.
+type parsedLocation struct {
 	dir   string
 	redis *redisURL
 }
@@ -51,7 +51,8 @@ func Open(location string, o Options) (*Store, error) {
 		s.onError = func(string, error) {}
 	}
 	if len(s.keys) == 0 {
-		if s.keys, err = p.ownKeys(); err != nil {
+		s.keys, err = p.ownKeys()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -59,7 +60,8 @@ func Open(location string, o Options) (*Store, error) {
 	if keys == nil {
 		keys = [][]byte{keyring.Generate()}
 	}
-	if s.ring, err = keyring.New(keys...); err != nil {
+	s.ring, err = keyring.New(keys...)
+	if err != nil {
 		return nil, err
 	}
 	switch {
@@ -88,7 +90,7 @@ func Check(location string, o Options) error {
 	return checkDirectory(p.dir, len(o.Keys) > 0)
 }
 
-func (p place) ownKeys() ([][]byte, error) {
+func (p parsedLocation) ownKeys() ([][]byte, error) {
 	if p.dir == "" {
 		return nil, nil
 	}
@@ -99,30 +101,30 @@ func (p place) ownKeys() ([][]byte, error) {
 // quietly become a directory, nor be quoted: it may hold a password.
 var notAPath = regexp.MustCompile(`(?i)://|^(rediss?|valkeys?|memory)(\+\w+)?:|^[^/]*:\d+(/\d+)?$`)
 
-func parseLocation(location string, o Options) (place, error) {
+func parseLocation(location string, o Options) (parsedLocation, error) {
 	if o.MaxBytes < 0 {
-		return place{}, errors.New("the store's size cap is negative")
+		return parsedLocation{}, errors.New("the store's size cap is negative")
 	}
 	if len(o.Keys) > 0 {
 		if _, err := keyring.New(o.Keys...); err != nil {
-			return place{}, fmt.Errorf("TURNMEND_KEYS: %w", err)
+			return parsedLocation{}, fmt.Errorf("TURNMEND_KEYS: %w", err)
 		}
 	}
 	location = strings.TrimSpace(location)
 	switch {
 	case location == "":
-		return place{}, errors.New("no store is named: give a directory, memory: or a redis:// URL")
+		return parsedLocation{}, errors.New("no store is named: give a directory, memory: or a redis:// URL")
 	case location == "memory:":
-		return place{}, nil
+		return parsedLocation{}, nil
 	case !notAPath.MatchString(location):
-		return place{dir: location}, nil
+		return parsedLocation{dir: location}, nil
 	}
 	u, err := parseRedisURL(location)
 	if err != nil {
-		return place{}, fmt.Errorf("store URL: %w", err)
+		return parsedLocation{}, fmt.Errorf("store URL: %w", err)
 	}
 	if len(o.Keys) == 0 {
-		return place{}, errors.New("a Redis store needs TURNMEND_KEYS, the same on every replica: make a key with `openssl rand -base64 32`")
+		return parsedLocation{}, errors.New("a Redis store needs TURNMEND_KEYS, the same on every replica: make a key with `openssl rand -base64 32`")
 	}
-	return place{redis: u}, nil
+	return parsedLocation{redis: u}, nil
 }

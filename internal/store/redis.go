@@ -85,15 +85,18 @@ func openRedis(u *redisURL, ring *keyring.Ring, firstKey []byte, onError func(st
 	}
 	r := &remote{ring: ring}
 	r.secret.Store(&secret{key: proposal})
-	r.url, r.probe, r.onError = u, r.agree, onError
+	r.url = u
+	r.probe = r.syncSecret
+	r.onError = onError
 	return r, r.start()
 }
 
-// agree is the breaker's probe. It puts our secret back if Redis has lost it,
+// syncSecret is the breaker's probe. It puts our secret back if Redis has lost it,
 // adopts the one that is there if not, and moves it to the newest key.
-func (r *remote) agree(ctx context.Context, client redis.UniversalClient) error {
+func (r *remote) syncSecret(ctx context.Context, client redis.UniversalClient) error {
 	if cluster, ok := client.(*redis.ClusterClient); ok {
-		// Or a silent shard would pass the probe, and make callers wait again.
+		// Ping every shard. Otherwise the probe could pass while one is down, and
+		// callers would wait for that one again.
 		ping := func(ctx context.Context, master *redis.Client) error { return master.Ping(ctx).Err() }
 		if err := cluster.ForEachMaster(ctx, ping); err != nil {
 			return err
@@ -139,8 +142,8 @@ func (r *remote) names(group tag, space string, keys ...string) (names []string,
 	return names, size
 }
 
-// decide runs a script that answers 0 or 1.
-func (r *remote) decide(ctx context.Context, script string, group tag, space string, keys []string, args ...any) (bool, error) {
+// evalBool runs a script that answers 0 or 1.
+func (r *remote) evalBool(ctx context.Context, script string, group tag, space string, keys []string, args ...any) (bool, error) {
 	names, size := r.names(group, space, keys...)
 	reply, err := r.eval(ctx, size, script, names, args...)
 	if err != nil {
@@ -180,24 +183,24 @@ func (r *remote) write(ctx context.Context, at slot, value []byte, ttl time.Dura
 }
 
 func (r *remote) discard(ctx context.Context, at slot, prefix []byte) error {
-	_, err := r.decide(ctx, discardScript, at.group, valueSpace, []string{at.key}, prefix)
+	_, err := r.evalBool(ctx, discardScript, at.group, valueSpace, []string{at.key}, prefix)
 	return err
 }
 
 func (r *remote) touch(ctx context.Context, at slot, ttl time.Duration) error {
-	_, err := r.decide(ctx, touchScript, at.group, valueSpace, []string{at.key}, ttl.Milliseconds())
+	_, err := r.evalBool(ctx, touchScript, at.group, valueSpace, []string{at.key}, ttl.Milliseconds())
 	return err
 }
 
 func (r *remote) claim(ctx context.Context, at slot, keys []string, owner string, lease time.Duration) (bool, error) {
-	return r.decide(ctx, claimScript, at.group, claimSpace, keys, owner, lease.Milliseconds())
+	return r.evalBool(ctx, claimScript, at.group, claimSpace, keys, owner, lease.Milliseconds())
 }
 
 func (r *remote) renew(ctx context.Context, at slot, owner string, lease time.Duration) (bool, error) {
-	return r.decide(ctx, renewScript, at.group, claimSpace, []string{at.key}, owner, lease.Milliseconds())
+	return r.evalBool(ctx, renewScript, at.group, claimSpace, []string{at.key}, owner, lease.Milliseconds())
 }
 
 func (r *remote) release(ctx context.Context, at slot, owner string) error {
-	_, err := r.decide(ctx, releaseScript, at.group, claimSpace, []string{at.key}, owner)
+	_, err := r.evalBool(ctx, releaseScript, at.group, claimSpace, []string{at.key}, owner)
 	return err
 }

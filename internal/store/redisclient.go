@@ -62,7 +62,7 @@ func (u *redisURL) dial(ctx context.Context, _, addr string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn := &patientConn{TCPConn: tcp.(*net.TCPConn)}
+	conn := &slidingDeadlineConn{TCPConn: tcp.(*net.TCPConn)}
 	if u.tls == nil {
 		return conn, nil
 	}
@@ -78,26 +78,26 @@ func (u *redisURL) dial(ctx context.Context, _, addr string) (net.Conn, error) {
 	return secure, nil
 }
 
-// A patientConn moves its read deadline on as bytes arrive, since the size of
+// A slidingDeadlineConn moves its read deadline on as bytes arrive, since the size of
 // a reply is not known when the deadline is set.
-type patientConn struct {
+type slidingDeadlineConn struct {
 	*net.TCPConn
 	mu       sync.Mutex
 	deadline time.Time
 }
 
-func (c *patientConn) SetDeadline(t time.Time) error {
+func (c *slidingDeadlineConn) SetDeadline(t time.Time) error {
 	return errors.Join(c.SetReadDeadline(t), c.SetWriteDeadline(t))
 }
 
-func (c *patientConn) SetReadDeadline(t time.Time) error {
+func (c *slidingDeadlineConn) SetReadDeadline(t time.Time) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.deadline = t
 	return c.TCPConn.SetReadDeadline(t)
 }
 
-func (c *patientConn) Read(b []byte) (int, error) {
+func (c *slidingDeadlineConn) Read(b []byte) (int, error) {
 	n, err := c.TCPConn.Read(b)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -108,15 +108,15 @@ func (c *patientConn) Read(b []byte) (int, error) {
 	return n, err
 }
 
-// advise adds to a failure what an operator should do about it. It is lasting
-// if waiting will not mend it.
-func (u *redisURL) advise(err error) (lasting bool, advised error) {
+// withHint adds to a failure what an operator should do about it. The failure is
+// permanent if waiting will not mend it.
+func (u *redisURL) withHint(err error) (permanent bool, hinted error) {
 	// A server that does not know a command quotes its arguments.
 	text, _, _ := strings.Cut(err.Error(), ", with args beginning with")
-	says := func(words string) bool { return strings.Contains(text, words) }
+	mentions := func(words string) bool { return strings.Contains(text, words) }
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	startAgain := "delete the key " + u.secretKey() + " to start empty"
-	lasting = true
+	permanent = true
 	switch {
 	case errors.Is(err, errWrongKeys):
 		text = "was " + text + ": give every replica the same TURNMEND_KEYS, with the key that it last ran with, or " + startAgain
@@ -124,20 +124,22 @@ func (u *redisURL) advise(err error) (lasting bool, advised error) {
 		text = "was " + text + ": upgrade, or use another prefix"
 	case errors.Is(err, errDamaged):
 		text = "is " + text + ": " + startAgain
-	case says("WRONGPASS"), says("NOAUTH"), says("NOPERM"), says("ERR AUTH"):
+	case mentions("WRONGPASS"), mentions("NOAUTH"), mentions("NOPERM"), mentions("ERR AUTH"):
 		text = "refused access (" + text + "): check the user, its password and its ACL"
 	case untrusted:
 		text = "is not trusted (" + text + "): set ca or server_name in the URL"
-	case !u.cluster && (says("MOVED") || says("CROSSSLOT")):
+	case !u.cluster && (mentions("MOVED") || mentions("CROSSSLOT")):
 		text = "is a cluster: use redis+cluster://"
-	case says("cluster support disabled"):
+	case mentions("cluster support disabled"):
 		text = "is not a cluster: use redis://"
-	case says("OOM "):
-		lasting, text = false, "is full ("+text+"): raise maxmemory, or set maxmemory-policy to volatile-lru"
+	case mentions("OOM "):
+		permanent = false
+		text = "is full (" + text + "): raise maxmemory, or set maxmemory-policy to volatile-lru"
 	default:
-		lasting, text = false, "is unavailable ("+text+"): it is used again as soon as it answers"
+		permanent = false
+		text = "is unavailable (" + text + "): it is used again as soon as it answers"
 	}
-	return lasting, fmt.Errorf("store redis://%s %s", strings.Join(u.addrs, ","), text)
+	return permanent, fmt.Errorf("store redis://%s %s", strings.Join(u.addrs, ","), text)
 }
 
 func (u *redisURL) secretKey() string { return u.prefix + ":secret" }

@@ -76,7 +76,8 @@ func (u *redisURL) setUser(text string) (err error) {
 	if !found {
 		username, password = "", username // as redis-cli reads it
 	}
-	if u.username, err = url.PathUnescape(username); err == nil {
+	u.username, err = url.PathUnescape(username)
+	if err == nil {
 		u.password, err = url.PathUnescape(password)
 	}
 	return err
@@ -108,7 +109,8 @@ func (u *redisURL) setHosts(text string) error {
 func (u *redisURL) setPath(path string) error {
 	path = strings.Trim(path, "/")
 	if u.sentinel {
-		if u.master, path, _ = strings.Cut(path, "/"); u.master == "" {
+		u.master, path, _ = strings.Cut(path, "/")
+		if u.master == "" {
 			return errors.New("name the master in the path, as in redis+sentinel://host:26379/mymaster")
 		}
 	}
@@ -139,14 +141,17 @@ func (u *redisURL) setParameters(q url.Values, secure bool) (err error) {
 			return fmt.Errorf("unknown parameter: this scheme takes %s", strings.Join(known, ", "))
 		}
 	}
-	u.sentinelUsername, u.sentinelPassword = q.Get("sentinel_username"), q.Get("sentinel_password")
+	u.sentinelUsername = q.Get("sentinel_username")
+	u.sentinelPassword = q.Get("sentinel_password")
 	if q.Has("prefix") {
-		if u.prefix = q.Get("prefix"); !keyPrefix.MatchString(u.prefix) {
+		u.prefix = q.Get("prefix")
+		if !keyPrefix.MatchString(u.prefix) {
 			return errors.New("prefix may hold only letters, digits and _ : . -")
 		}
 	}
 	if q.Has("timeout") {
-		if u.timeout, err = time.ParseDuration(q.Get("timeout")); err != nil || u.timeout < time.Millisecond || u.timeout > time.Minute {
+		u.timeout, err = time.ParseDuration(q.Get("timeout"))
+		if err != nil || u.timeout < time.Millisecond || u.timeout > time.Minute {
 			return errors.New("timeout must be a duration from 1ms to 1m, such as 250ms")
 		}
 	}
@@ -163,7 +168,8 @@ func tlsConfig(q url.Values) (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("ca: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, errors.New("ca: the file holds no PEM certificate")
 		}
 	}

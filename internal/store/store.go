@@ -78,7 +78,8 @@ func (s *Store) Last(ctx context.Context, group string, keys []string) (int, []b
 	for err == nil && len(keys) > 0 {
 		var i int
 		var sealed []byte
-		if i, sealed, err = s.backend.last(ctx, hashed, keys); err != nil || i < 0 {
+		i, sealed, err = s.backend.last(ctx, hashed, keys)
+		if err != nil || i < 0 {
 			break
 		}
 		at := slot{hashed, keys[i]}

@@ -155,7 +155,8 @@ func (w *pageWalk) tree(page []byte) bool {
 	if len(page) < pageHeader {
 		return false
 	}
-	kind, count := u16(page[8:]), u16(page[10:])
+	kind := u16(page[8:])
+	count := u16(page[10:])
 	if pageHeader+count*elementSize > uint64(len(page)) || kind != leafPage && (kind != branchPage || count == 0) {
 		return false
 	}

@@ -17,7 +17,7 @@ func soundFile(tb testing.TB) []byte {
 	for i, k := range manyKeys(30) {
 		s.put("g", k, strings.Repeat("v", 100+i/29*9000), long)
 	}
-	tx, err := s.backend.(*local).medium.(*disk).db.Begin(false)
+	tx, err := s.backend.(*local).storage.(*disk).db.Begin(false)
 	must(tb, err)
 	size := tx.Size()
 	must(tb, tx.Rollback())

@@ -61,8 +61,10 @@ func Start(tb testing.TB, o Options) *Server {
 	for range 10 {
 		// Below the ephemeral range, so that a port stays free for Restart.
 		port := 20000 + rand.IntN(12000)
-		s.port, s.busPort = strconv.Itoa(port), strconv.Itoa(port+1)
-		if log = s.launch(); s.process != nil {
+		s.port = strconv.Itoa(port)
+		s.busPort = strconv.Itoa(port + 1)
+		log = s.launch()
+		if s.process != nil {
 			return s
 		}
 	}

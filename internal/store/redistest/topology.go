@@ -49,7 +49,8 @@ func StartCluster(tb testing.TB) Cluster {
 		for _, other := range c.Nodes {
 			node.Do("CLUSTER", "MEET", "127.0.0.1", other.port, other.busPort)
 		}
-		c.Nodes, addrs = append(c.Nodes, node), append(addrs, node.Addr())
+		c.Nodes = append(c.Nodes, node)
+		addrs = append(addrs, node.Addr())
 	}
 	for _, node := range c.Nodes {
 		node.await("cluster_state:ok", "CLUSTER", "INFO")
