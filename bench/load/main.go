@@ -40,7 +40,7 @@ type options struct {
 func main() {
 	var err error
 	if role := os.Getenv(roleVariable); role != "" {
-		err = play(role, os.Args[1:])
+		err = serveRole(role, os.Args[1:])
 	} else {
 		err = run(os.Args[1:], os.Stdout)
 	}
@@ -88,7 +88,8 @@ func run(args []string, out io.Writer) error {
 		}
 		return nil
 	}
-	if o.nginx, err = exec.LookPath(o.nginx); err != nil {
+	o.nginx, err = exec.LookPath(o.nginx)
+	if err != nil {
 		return err
 	}
 	if err := shareFileLimit(); err != nil {
@@ -100,7 +101,8 @@ func run(args []string, out io.Writer) error {
 	}
 	defer os.RemoveAll(dir)
 	if o.binary == "" {
-		if o.binary, err = process.Build(dir); err != nil {
+		o.binary, err = process.Build(dir)
+		if err != nil {
 			return err
 		}
 	}

@@ -71,7 +71,8 @@ func (r *rig) measureLatency(t *target) error {
 
 // load keeps some clients busy for a batch, and returns each call's latency. Each makes at least one.
 func (r *rig) load(t *target, clients int) ([]time.Duration, error) {
-	latencies, errs := make([][]time.Duration, clients), make([]error, clients)
+	latencies := make([][]time.Duration, clients)
+	errs := make([]error, clients)
 	end := time.Now().Add(r.batch)
 	var running sync.WaitGroup
 	for at := range clients {

@@ -97,7 +97,8 @@ func startRig(s scenario, o options, parent string) (*rig, error) {
 
 func (r *rig) readPeaks() (err error) {
 	for _, t := range r.proxies() {
-		if t.peak, err = t.process.PeakMemory(); err != nil {
+		t.peak, err = t.process.PeakMemory()
+		if err != nil {
 			return fmt.Errorf("%s: %w", t.name, err)
 		}
 	}

@@ -71,7 +71,8 @@ func (s scenario) window() int {
 
 // verify fails unless turnmend's headers show that it did what the case is named for, and no more.
 func (s scenario) verify(header http.Header) error {
-	repairs, compaction := header.Get("X-Turnmend-Repairs"), header.Get("X-Turnmend-Compaction")
+	repairs := header.Get("X-Turnmend-Repairs")
+	compaction := header.Get("X-Turnmend-Compaction")
 	if header.Get("X-Turnmend-Request-Id") == "" || (repairs != "") != (s.history == repaired) || (compaction != "") != (s.history == checkpointed) {
 		return fmt.Errorf("the reply does not show a %s history: repairs %q, compaction %q", s.history, repairs, compaction)
 	}

@@ -19,8 +19,8 @@ const (
 	roleReverseProxy = "reverseproxy"
 )
 
-// play serves on the address args[0]. A proxy's upstream is args[1].
-func play(role string, args []string) error {
+// serveRole serves on the address args[0]. A proxy's upstream is args[1].
+func serveRole(role string, args []string) error {
 	switch {
 	case role == roleUpstream && len(args) == 1:
 		return http.ListenAndServe(args[0], http.HandlerFunc(answer))
@@ -68,7 +68,8 @@ func answer(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	want, tokens := reply(r.Header.Get(replyHeader)), size/bytesPerToken
+	want := reply(r.Header.Get(replyHeader))
+	tokens := size / bytesPerToken
 	if want == whole {
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, response, tokens)

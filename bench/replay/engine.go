@@ -21,9 +21,9 @@ type replay struct {
 	calls   chan *responses.Request // summary requests
 	replies chan reply
 
-	job  <-chan struct{} // closes when the background job has ended; nil for none
-	owed reply           // the answer that it waits for
-	due  int             // turns until it gets that
+	job       <-chan struct{} // closes when the background job has ended; nil for none
+	pending   reply           // the answer that it waits for
+	turnsLeft int             // turns until it gets that
 }
 
 type reply struct {
@@ -50,15 +50,17 @@ func (r *replay) follow() {
 	case <-r.job:
 		r.job = nil
 	case request := <-r.calls:
-		r.owed, r.due = r.answer(request), summaryTurns
+		r.pending = r.answer(request)
+		r.turnsLeft = summaryTurns
 	}
 }
 
 // stall runs a wait, answering every summary request at once. It counts as a stall if there was one.
 func (r *replay) stall(wait func() error) error {
-	done, waited := make(chan error), r.job != nil
+	done := make(chan error)
+	waited := r.job != nil
 	if waited {
-		r.replies <- r.owed
+		r.replies <- r.pending
 	}
 	go func() { done <- wait() }()
 	for {
@@ -67,7 +69,8 @@ func (r *replay) stall(wait func() error) error {
 			waited = true
 			r.replies <- r.answer(request)
 		case err := <-done:
-			if r.job = nil; waited {
+			r.job = nil
+			if waited {
 				r.stalls++
 			}
 			return err
@@ -87,20 +90,22 @@ func throughEngine(c *conversation, window int, settings compaction.Settings, re
 	r := &replay{meter: newMeter(c, result), window: window, calls: make(chan *responses.Request), replies: make(chan reply)}
 	defer func() {
 		for r.job != nil {
-			r.replies <- r.owed
+			r.replies <- r.pending
 			r.follow()
 		}
 	}()
 
 	var history []*responses.Item
 	for _, t := range c.turns {
-		if r.due--; r.job != nil && r.due < 0 {
-			r.replies <- r.owed
+		r.turnsLeft--
+		if r.job != nil && r.turnsLeft < 0 {
+			r.replies <- r.pending
 			r.follow()
 		}
 		history = append(history, t.send...)
 		turn := engine.Begin(ctx, c.head.WithItems(history), compaction.Options{Settings: settings, Scope: "replay", Window: window, Summarizer: r})
-		if turn.Prepare(time.Hour); !turn.Fits() {
+		turn.Prepare(time.Hour)
+		if !turn.Fits() {
 			err = r.stall(func() error { return turn.Fit(ctx) })
 		}
 		if size, _, _ := r.measure(turn.Request()); size > window && err == nil {

@@ -53,8 +53,10 @@ func prepare(given workload.Conversation) (*conversation, error) {
 	read := func(raws []json.RawMessage) (items []*responses.Item, names, used []string) {
 		for _, raw := range raws {
 			it := responses.NewItem(string(raw))
-			found := fileName.FindAllString(c.about(it).text, -1)
-			if items, names = append(items, it), append(names, found...); it.IsCall() {
+			found := fileName.FindAllString(c.factsOf(it).text, -1)
+			items = append(items, it)
+			names = append(names, found...)
+			if it.IsCall() {
 				used = append(used, found...)
 			}
 		}
@@ -75,7 +77,7 @@ func prepare(given workload.Conversation) (*conversation, error) {
 	return c, err
 }
 
-func (c *conversation) about(it *responses.Item) *facts {
+func (c *conversation) factsOf(it *responses.Item) *facts {
 	hash := xxh3.HashString(it.Raw())
 	if c.facts[hash] == nil {
 		item, _ := simulator.ParseItem([]byte(it.Raw())) // it was indexed, so it is JSON
@@ -101,9 +103,11 @@ func (m *meter) measure(request *responses.Request) (tokens, cached int, chain [
 	head := responses.NewItem(string(simulator.User(request.Get("instructions").Str() + request.Get("tools").Raw()).JSON()))
 	var hash uint64
 	for _, it := range slices.Concat([]*responses.Item{head}, request.Items()) {
-		f := m.about(it)
-		tokens, hash = tokens+f.tokens, (hash^f.hash)*0x9e3779b97f4a7c15+1
-		if chain = append(chain, hash); m.cache[hash] {
+		f := m.factsOf(it)
+		tokens += f.tokens
+		hash = (hash^f.hash)*0x9e3779b97f4a7c15 + 1
+		chain = append(chain, hash)
+		if m.cache[hash] {
 			cached = tokens
 		}
 	}
@@ -127,7 +131,7 @@ func (m *meter) turn(t turn, request *responses.Request) (tokens int) {
 	}
 	m.previous = chain[len(chain)-1]
 	for _, name := range t.needs {
-		if !slices.ContainsFunc(request.Items(), func(it *responses.Item) bool { return strings.Contains(m.about(it).text, name) }) {
+		if !slices.ContainsFunc(request.Items(), func(it *responses.Item) bool { return strings.Contains(m.factsOf(it).text, name) }) {
 			m.lost++
 		}
 	}

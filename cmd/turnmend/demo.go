@@ -45,11 +45,13 @@ func (c *demoCommand) play(ctx context.Context, term terminal) error {
 	options := demo.Options{Version: version()}
 	if c.Stay {
 		var err error
-		if options.Proxy, err = demoListener("--listen", c.Listen, "127.0.0.1:8080"); err != nil {
+		options.Proxy, err = demoListener("--listen", c.Listen, "127.0.0.1:8080")
+		if err != nil {
 			return err
 		}
 		defer options.Proxy.Close()
-		if options.Admin, err = demoListener("--admin-listen", c.AdminListen, "127.0.0.1:9464"); err != nil {
+		options.Admin, err = demoListener("--admin-listen", c.AdminListen, "127.0.0.1:9464")
+		if err != nil {
 			return err
 		}
 		defer options.Admin.Close()
@@ -72,7 +74,8 @@ func (c *demoCommand) play(ctx context.Context, term terminal) error {
 	return stage.Traffic(ctx)
 }
 
-// demoListener insists on an address that was asked for, but not on the usual one.
+// demoListener listens on the address that was asked for. With none, it tries
+// the usual one and then any free port.
 func demoListener(flag, asked, usual string) (net.Listener, error) {
 	if asked == "" {
 		if listener, err := net.Listen("tcp", usual); err == nil {

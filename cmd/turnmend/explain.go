@@ -47,7 +47,8 @@ func (c *explainCommand) Run(term terminal) error {
 	if err != nil {
 		return err
 	}
-	if text = strings.TrimSpace(text); text == "" && c.Status == 0 {
+	text = strings.TrimSpace(text)
+	if text == "" && c.Status == 0 {
 		return errors.New("there is nothing to explain: give the error's text as an argument or on standard input")
 	}
 	e := explain(c.Status, text)

@@ -46,6 +46,8 @@ func (e *storeErrors) due() (unlogged int, _ bool) {
 		e.unlogged++
 		return 0, false
 	}
-	unlogged, e.unlogged, e.next = e.unlogged, 0, time.Now().Add(storeErrorInterval)
+	unlogged = e.unlogged
+	e.unlogged = 0
+	e.next = time.Now().Add(storeErrorInterval)
 	return unlogged, true
 }

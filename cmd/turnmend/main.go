@@ -39,7 +39,7 @@ type terminal struct {
 	out, err io.Writer
 }
 
-// errFindings ends a command that has said all there is to say with status 1.
+// errFindings makes a command exit with status 1 and no further message.
 var errFindings = errors.New("there are findings")
 
 func main() { os.Exit(run(os.Args[1:], terminal{os.Stdin, os.Stdout, os.Stderr})) }

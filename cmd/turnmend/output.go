@@ -74,13 +74,14 @@ func replaceFile(path, text string) error {
 			return errors.New("it is not a regular file")
 		}
 		mode = info.Mode().Perm()
-		if path, err = filepath.EvalSymlinks(path); err != nil {
+		path, err = filepath.EvalSymlinks(path)
+		if err != nil {
 			return err
 		}
 	}
 	draft, err := os.CreateTemp(filepath.Dir(path), ".turnmend-*")
 	if err != nil {
-		return errors.Unwrap(err) // the draft's name would only puzzle
+		return errors.Unwrap(err) // leave out the temporary file's name, which the user never gave
 	}
 	defer os.Remove(draft.Name())
 	_, err = draft.WriteString(text)

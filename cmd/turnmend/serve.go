@@ -44,8 +44,9 @@ func (c *serveCommand) Run(term terminal) error {
 		return err
 	}
 
-	// Signals are caught first, so that one sent during start-up waits its turn.
-	reloads, stops := make(chan os.Signal, 1), make(chan os.Signal, 2)
+	// Signals are caught first, so that one sent during start-up is handled after it.
+	reloads := make(chan os.Signal, 1)
+	stops := make(chan os.Signal, 2)
 	signal.Notify(reloads, syscall.SIGHUP)
 	signal.Notify(stops, syscall.SIGTERM, os.Interrupt)
 	signal.Ignore(syscall.SIGPIPE) // a log reader that dies must not take open streams with it

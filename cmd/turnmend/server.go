@@ -42,7 +42,8 @@ func startServer(settings *config.Config, storeOptions store.Options, logs io.Wr
 	s := &server{fixed: settings.Fixed, monitor: proxy.NewMonitor(version()), failed: make(chan error, 2)}
 	s.settings.Store(settings)
 	s.level.Set(settings.LogLevel)
-	s.log, s.events = newLogger(logs, settings.LogFormat, &s.level), newLogger(logs, settings.LogFormat, slog.LevelInfo)
+	s.log = newLogger(logs, settings.LogFormat, &s.level)
+	s.events = newLogger(logs, settings.LogFormat, slog.LevelInfo)
 	closeOnError := func(c io.Closer) {
 		if err != nil {
 			_ = c.Close()
@@ -60,7 +61,8 @@ func startServer(settings *config.Config, storeOptions store.Options, logs io.Wr
 	}
 	defer closeOnError(operators)
 	storeOptions.OnError = (&storeErrors{monitor: s.monitor, log: s.log}).report
-	if s.store, err = store.Open(string(settings.Store), storeOptions); err != nil {
+	s.store, err = store.Open(string(settings.Store), storeOptions)
+	if err != nil {
 		return nil, err
 	}
 	defer closeOnError(s.store)
@@ -75,8 +77,8 @@ func startServer(settings *config.Config, storeOptions store.Options, logs io.Wr
 
 	s.events.Info("listening", "listen", clients.Addr().String(), "tls", settings.TLS, "admin_listen", operators.Addr().String(),
 		settings.Upstreams(), "store", settings.Store.String(), "seals", len(s.store.Keys()) > 0, "version", version())
-	go func() { s.failed <- stopped("--listen", s.proxy.Serve(s.secured(clients))) }()
-	go func() { s.failed <- stopped("--admin-listen", s.admin.Serve(operators)) }()
+	go func() { s.failed <- listenerError("--listen", s.proxy.Serve(s.withTLS(clients))) }()
+	go func() { s.failed <- listenerError("--admin-listen", s.admin.Serve(operators)) }()
 	return s, nil
 }
 
@@ -91,11 +93,11 @@ func listen(flag string, address config.Address) (net.Listener, error) {
 	return listener, nil
 }
 
-func stopped(flag string, cause error) error {
+func listenerError(flag string, cause error) error {
 	return errors.Join(fmt.Errorf("the listener of %s has stopped", flag), cause)
 }
 
-func (s *server) secured(listener net.Listener) net.Listener {
+func (s *server) withTLS(listener net.Listener) net.Listener {
 	if !s.fixed.TLS {
 		return listener
 	}
@@ -125,7 +127,8 @@ func (s *server) reload(load func() (*config.Config, error)) {
 	if err == nil {
 		err = s.proxy.Reload(next.Proxy)
 	}
-	if s.monitor.ConfigLoaded(err == nil); err != nil {
+	s.monitor.ConfigLoaded(err == nil)
+	if err != nil {
 		s.events.Error("reload failed; the old config stays", "error", err.Error())
 		return
 	}

@@ -60,14 +60,16 @@ func (c *unsealCommand) unseal(request *responses.Request) (*responses.Request, 
 	if err != nil {
 		return nil, err
 	}
-	if plain, err = sealer.Unseal(request); errors.Is(err, compaction.ErrUnknownKey) {
+	plain, err = sealer.Unseal(request)
+	if errors.Is(err, compaction.ErrUnknownKey) {
 		err = fmt.Errorf("%w (from %s): list the key that sealed it in %s", err, origin, keysVariable)
 	}
 	return plain, err
 }
 
 func (c *unsealCommand) keys() (keys [][]byte, origin string, err error) {
-	if keys, err = environmentKeys(); err != nil || len(keys) > 0 {
+	keys, err = environmentKeys()
+	if err != nil || len(keys) > 0 {
 		return keys, keysVariable, err
 	}
 	location, err := config.StoreLocation(string(c.Config), c.Store)
@@ -77,7 +79,8 @@ func (c *unsealCommand) keys() (keys [][]byte, origin string, err error) {
 	if !location.IsDirectory() {
 		return nil, "", fmt.Errorf("the store %s has no key file: set %s as the server has it", location, keysVariable)
 	}
-	if keys, err = keyring.Load(string(location)); errors.Is(err, fs.ErrNotExist) {
+	keys, err = keyring.Load(string(location))
+	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("there is no %s in %s: give --store the server's directory, or set %s", keyring.FileName, location, keysVariable)
 	}
 	return keys, "the key file in " + location.String(), err

@@ -44,7 +44,7 @@ func newStatusPage(o Options) statusPage {
 			"tokens":    roughly,
 			"percent":   percent,
 			"span":      span,
-			// The odd pieces of a sentence from the catalogue are code.
+			// A catalogue sentence is split at its backticks, so every second part is code.
 			"pieces": func(sentence string) []string { return strings.Split(sentence, "`") },
 			"odd":    func(i int) bool { return i%2 == 1 },
 			// A reason is one long word, and may break only after an underscore.
@@ -60,7 +60,9 @@ func (p statusPage) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	s := newStatus(p.Monitor.Snapshot(), filter, p.Monitor.Recent(filter))
-	s.Version, s.Draining, s.Live = p.Version, !p.Ready(), r.URL.Query().Has("live")
+	s.Version = p.Version
+	s.Draining = !p.Ready()
+	s.Live = r.URL.Query().Has("live")
 
 	var page bytes.Buffer
 	if err := p.template.Execute(&page, s); err != nil {

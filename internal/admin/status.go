@@ -87,8 +87,9 @@ func newStatus(snapshot diagnostics.Snapshot, filter diagnostics.Filter, found [
 		Snapshot: snapshot, Uptime: snapshot.Taken.Sub(snapshot.Started),
 		Filter: filter, Filtered: filter != diagnostics.Filter{}, Kept: len(found),
 	}
-	if s.Listed = found[:min(len(found), maxMatches)]; !s.Filtered {
-		s.Listed = varied(found)
+	s.Listed = found[:min(len(found), maxMatches)]
+	if !s.Filtered {
+		s.Listed = limitPerCause(found)
 	}
 	for _, u := range snapshot.Upstreams {
 		for _, trend := range u.Trends {
@@ -138,13 +139,14 @@ func byUrgency(a, b row) int {
 	return cmp.Or(cmp.Compare(felt(b), felt(a)), cmp.Compare(b.Last, a.Last), cmp.Compare(b.Rejected, a.Rejected))
 }
 
-// varied thins a list so that a flood of one cause does not fill it.
-func varied(found []diagnostics.Diagnostic) []diagnostics.Diagnostic {
+// limitPerCause thins a list so that a flood of one cause does not fill it.
+func limitPerCause(found []diagnostics.Diagnostic) []diagnostics.Diagnostic {
 	var listed []diagnostics.Diagnostic
 	seen := map[[3]string]int{}
 	for _, d := range found {
 		cause := [3]string{d.Upstream, string(d.Reason), d.CompactionFailure}
-		if seen[cause]++; seen[cause] <= listedPerCause && len(listed) < maxListed {
+		seen[cause]++
+		if seen[cause] <= listedPerCause && len(listed) < maxListed {
 			listed = append(listed, d)
 		}
 	}

@@ -34,7 +34,8 @@ func answer(ctx context.Context, r sim.Request) sim.Reply {
 	case modelStubborn:
 		reply.Error = &sim.Rejection{Code: "invalid_encrypted_content", Message: "The encrypted content could not be verified."}
 	case modelCut:
-		reply.CutInArguments, reply.Abort = true, true
+		reply.CutInArguments = true
+		reply.Abort = true
 	}
 	return reply
 }

@@ -30,8 +30,8 @@ const (
 	foreignBlob    = "gAAAAAB-made-for-another-account"
 )
 
-// pastOfProviders is what happened before the demo began, and no request shows.
-func pastOfProviders() sim.Knowledge {
+// providerKnowledge is what happened before the demo began, and no request shows.
+func providerKnowledge() sim.Knowledge {
 	return sim.Knowledge{
 		NeedsReasoning: map[string]string{callOfLost: lostReasoning, messageOfLost: lostReasoning},
 		UnknownIDs:     []string{expiredMessage},

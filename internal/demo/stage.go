@@ -80,18 +80,22 @@ func Start(o Options) (_ *Stage, err error) {
 			URL: &url.URL{Scheme: "http", Host: listener.Addr().String()},
 		})
 	}
-	if s.store, err = store.Open("memory:", store.Options{}); err != nil {
+	s.store, err = store.Open("memory:", store.Options{})
+	if err != nil {
 		return nil, err
 	}
 	monitor := proxy.NewMonitor(o.Version)
-	if s.proxy, err = proxy.New(config, proxy.Options{Store: s.store, Keys: [][]byte{keyring.Generate()}, Monitor: monitor}); err != nil {
+	s.proxy, err = proxy.New(config, proxy.Options{Store: s.store, Keys: [][]byte{keyring.Generate()}, Monitor: monitor})
+	if err != nil {
 		return nil, err
 	}
-	if o.Admin, err = orFreePort(o.Admin); err != nil {
+	o.Admin, err = orFreePort(o.Admin)
+	if err != nil {
 		return nil, err
 	}
 	s.AdminURL = s.serve(o.Admin, admin.Handler(admin.Options{Monitor: monitor, Ready: s.proxy.Ready, Version: o.Version}))
-	if o.Proxy, err = orFreePort(o.Proxy); err != nil {
+	o.Proxy, err = orFreePort(o.Proxy)
+	if err != nil {
 		return nil, err
 	}
 	s.ProxyURL = urlOf(o.Proxy)
@@ -123,7 +127,7 @@ func (s *Stage) Close() error {
 
 func (s *Stage) provider(u upstream) http.Handler {
 	provider := simulator.New(simulator.Options{Dialect: u.name, Window: window, Model: answer})
-	provider.Know(pastOfProviders())
+	provider.Know(providerKnowledge())
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.sends.Add(1)
 		provider.ServeHTTP(w, r)

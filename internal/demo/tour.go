@@ -49,7 +49,7 @@ func (s *Stage) Tour(ctx context.Context, w io.Writer) error {
 			}
 		}
 	}
-	return errors.Join(append(surprises, s.outgrow(ctx, w))...)
+	return errors.Join(append(surprises, s.playLongSession(ctx, w))...)
 }
 
 // describe says in a few words what a reply to a request was.
@@ -77,9 +77,10 @@ func describe(request []byte, r reply, afterHeal bool) string {
 	return fmt.Sprintf("%d %s", r.status, what)
 }
 
-// outgrow plays a coding session that is several times the window.
-func (s *Stage) outgrow(ctx context.Context, w io.Writer) error {
-	session, direct := workload.Generate(tourSeed, workload.ToolHeavy, tourTurns), s.direct(openAI, tourKey)
+// playLongSession plays a coding session that is several times the window.
+func (s *Stage) playLongSession(ctx context.Context, w io.Writer) error {
+	session := workload.Generate(tourSeed, workload.ToolHeavy, tourTurns)
+	direct := s.direct(openAI, tourKey)
 	count, err := direct.post(ctx, "/responses/input_tokens", session.Request(session.Input(tourTurns-1), false))
 	if err != nil {
 		return err
@@ -124,7 +125,8 @@ func (a agent) replay(ctx context.Context, c workload.Conversation) (run, error)
 		if err != nil {
 			return r, err
 		}
-		if r.status = got.status; r.status != http.StatusOK {
+		r.status = got.status
+		if r.status != http.StatusOK {
 			r.reason = diagnostics.Classify(got.status, got.body).Reason
 			break
 		}

@@ -49,13 +49,15 @@ func (s *Stage) Round(ctx context.Context, pace time.Duration) error {
 			steps = append(steps, slices.Repeat([]step{{s.proxied(scene.upstream, key), scene.body}}, repeats)...)
 		}
 	}
-	for _, body := range troubles(round) {
+	for _, body := range faultyRequests(round) {
 		steps = append(steps, step{either(), body})
 	}
 	steps = append(steps, make([]step, sessionTurns)...) // the session's turns, which must keep their order
 	random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
 
-	session, coder, turn := workload.Generate(round, workload.ToolHeavy, sessionTurns), either(), 0
+	session := workload.Generate(round, workload.ToolHeavy, sessionTurns)
+	coder := either()
+	turn := 0
 	for _, next := range steps {
 		if next.body == nil {
 			next = step{coder, session.Request(session.Input(turn), true)}
@@ -69,8 +71,8 @@ func (s *Stage) Round(ctx context.Context, pace time.Duration) error {
 	return nil
 }
 
-// troubles returns requests that meet what the tour has no room for.
-func troubles(seed uint64) [][]byte {
+// faultyRequests returns requests with faults that the tour does not show.
+func faultyRequests(seed uint64) [][]byte {
 	// A long discussion that arrives all at once must wait for its summary.
 	resumed := workload.Generate(seed, workload.ProseHeavy, sessionTurns)
 	resumed.Model = modelSlow

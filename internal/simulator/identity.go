@@ -73,7 +73,8 @@ func (j *judge) checkID(item Item, at string) *Rejection {
 }
 
 func (j *judge) checkSyntax(item Item, at string) *Rejection {
-	id, shape := item.ID(), shapes[item.Type()]
+	id := item.ID()
+	shape := shapes[item.Type()]
 	switch {
 	case j.opaqueIDs && id != "":
 		return nil
@@ -97,7 +98,8 @@ func (j *judge) checkFound(item Item) *Rejection {
 	case "image_generation_call":
 		lookedUp = item.Str("result") == ""
 	}
-	id, status := item.ID(), cmp.Or(j.notFoundStatus, http.StatusNotFound)
+	id := item.ID()
+	status := cmp.Or(j.notFoundStatus, http.StatusNotFound)
 	if lookedUp && !j.stores(j.request) {
 		return invalid("input", "", "Item with id '%s' not found. Items are not persisted when `store` is set to false. "+
 			"Try again with `store` set to true, or remove this item from your input.", id).withStatus(status)

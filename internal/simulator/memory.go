@@ -20,7 +20,9 @@ type issuedItem struct {
 // Budgets are in tokens for what holds text, and in entries for prefixes.
 func newMemory() *memory {
 	m := new(memory)
-	m.items.budget, m.responses.budget, m.prefixes.budget = 4<<20, 2<<20, 1<<17
+	m.items.budget = 4 << 20
+	m.responses.budget = 2 << 20
+	m.prefixes.budget = 1 << 17
 	return m
 }
 
@@ -47,7 +49,9 @@ func (r *recent[K, V]) put(key K, value V, weight int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.young == nil || r.weight >= r.budget {
-		r.old, r.young, r.weight = r.young, map[K]V{}, 0
+		r.old = r.young
+		r.young = map[K]V{}
+		r.weight = 0
 	}
 	if _, present := r.young[key]; !present {
 		r.weight += weight

@@ -103,7 +103,8 @@ func sample(schema Object) any {
 }
 
 func summary(history []Item) string {
-	goal, calls := "not stated", 0
+	goal := "not stated"
+	calls := 0
 	for _, item := range slices.Backward(history) {
 		if item.Str("role") == "user" {
 			goal = clip(item.Text())

@@ -25,9 +25,11 @@ type pairs struct {
 func (j *judge) checkPairs() *Rejection {
 	p := pairs{waiting: map[pair]int{}, answered: map[string]bool{}, unseen: map[string]int{}}
 	for _, item := range j.request.History {
+		if item.Str("execution") == "server" {
+			continue
+		}
 		var no *Rejection
 		switch name := item.Type(); {
-		case item.Str("execution") == "server":
 		case slices.Contains(blocking, name), name == "program":
 			p.call(item)
 		case shapes[name].answers != nil:
@@ -45,7 +47,7 @@ func (j *judge) checkPairs() *Rejection {
 		}
 	}
 	for _, call := range p.unanswered() {
-		if !p.excuse(call.call + "_output") {
+		if !p.useReference(call.call + "_output") {
 			return invalid("input", "", "No tool output found for %s %s.", spoken(call.call), call.id)
 		}
 	}
@@ -67,7 +69,8 @@ func (p *pairs) call(item Item) {
 }
 
 func (j *judge) checkOutput(p *pairs, item Item) *Rejection {
-	name, id := item.Type(), item.Str("call_id")
+	name := item.Type()
+	id := item.Str("call_id")
 	if name == "local_shell_call_output" {
 		id = item.ID()
 	}
@@ -89,7 +92,7 @@ func (j *judge) checkOutput(p *pairs, item Item) *Rejection {
 		}
 		called = called || known
 	}
-	if called || j.hiddenPast || p.excuse(shapes[name].answers[0]) {
+	if called || j.hiddenPast || p.useReference(shapes[name].answers[0]) {
 		return nil
 	}
 	return invalid("input", "", "No tool call found for %s with call_id %s.", spoken(name), id)
@@ -99,8 +102,8 @@ func (p *pairs) unanswered() []pair {
 	return slices.DeleteFunc(slices.Clone(p.order), func(key pair) bool { return p.waiting[key] == 0 })
 }
 
-// excuse lets one unresolved reference stand for a missing partner of its type.
-func (p *pairs) excuse(partner string) bool {
+// useReference lets one unresolved reference stand for a missing partner of its type.
+func (p *pairs) useReference(partner string) bool {
 	if p.unseen[partner] == 0 {
 		return false
 	}

@@ -14,7 +14,8 @@ var (
 )
 
 func checkParts(item Item, at string) *Rejection {
-	field, allowed := "output", inputParts
+	var field string
+	allowed := inputParts
 	switch item.Type() {
 	case "message":
 		field = "content"
@@ -22,6 +23,7 @@ func checkParts(item Item, at string) *Rejection {
 			allowed = outputParts
 		}
 	case "function_call_output", "custom_tool_call_output":
+		field = "output"
 	case "computer_call_output":
 		return checkImage(item.Child("output"), at+".output")
 	default:

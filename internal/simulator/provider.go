@@ -79,8 +79,10 @@ const (
 )
 
 func (p *Provider) route(r *http.Request) route {
+	if r.Method != http.MethodPost {
+		return notFound
+	}
 	switch path := r.URL.Path; {
-	case r.Method != http.MethodPost:
 	case strings.HasSuffix(path, "/responses"):
 		return create
 	case strings.HasSuffix(path, "/responses/compact") && p.dialect.compact:
@@ -93,7 +95,8 @@ func (p *Provider) route(r *http.Request) route {
 
 func (p *Provider) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
 	p.mu.Lock()
-	model, knows := p.model, p.knows
+	model := p.model
+	knows := p.knows
 	p.mu.Unlock()
 
 	route := p.route(hr)
@@ -124,7 +127,8 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
 // admit reads, judges and counts a request.
 func (p *Provider) admit(r *Request, hr *http.Request, route route, knows Knowledge) *Rejection {
 	var err error
-	if r.Body, err = readBody(hr); err != nil {
+	r.Body, err = readBody(hr)
+	if err != nil {
 		return invalid("", "", "We could not read the body of your request: %v.", err)
 	}
 	no := r.parse()

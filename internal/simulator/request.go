@@ -42,17 +42,18 @@ type Request struct {
 }
 
 func readBody(r *http.Request) ([]byte, error) {
-	var body io.Reader = r.Body
+	var body io.Reader
 	switch encoding := r.Header.Get("Content-Encoding"); encoding {
 	case "", "identity":
+		body = r.Body
 	case "gzip":
-		unzipped, err := gzip.NewReader(body)
+		unzipped, err := gzip.NewReader(r.Body)
 		if err != nil {
 			return nil, err
 		}
 		body = unzipped
 	case "zstd":
-		unzipped, err := zstd.NewReader(body, zstd.WithDecoderConcurrency(1))
+		unzipped, err := zstd.NewReader(r.Body, zstd.WithDecoderConcurrency(1))
 		if err != nil {
 			return nil, err
 		}
@@ -73,14 +74,17 @@ func (r *Request) parse() *Rejection {
 	switch input := top["input"].(type) {
 	case nil:
 	case string:
-		r.Items, r.textInput = []Item{User(input)}, true
+		r.Items = []Item{User(input)}
+		r.textInput = true
 	case []any:
 		r.Items = top.List("input")
 	default:
 		return wrongType("input", "one of a string or array of input items")
 	}
 	r.Fields = top.Without("input")
-	r.Model, r.Instructions, r.Stream = top.Str("model"), top.Str("instructions"), top["stream"] == true
+	r.Model = top.Str("model")
+	r.Instructions = top.Str("instructions")
+	r.Stream = top["stream"] == true
 	r.ToolChoice = top.Str("tool_choice") + top.Child("tool_choice").Str("type")
 	r.Tools = top.List("tools")
 	for _, item := range r.Items {

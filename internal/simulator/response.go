@@ -115,7 +115,8 @@ func newResponse(r *Request) Object {
 }
 
 func usage(r *Request, output []Item) Object {
-	made, reasoning := sumTokens(output), 0
+	made := sumTokens(output)
+	reasoning := 0
 	for _, item := range output {
 		if item.Type() == "reasoning" {
 			reasoning += Tokens(item)
@@ -130,7 +131,8 @@ func usage(r *Request, output []Item) Object {
 
 // issue returns a reply's items with all that the provider adds to them.
 func (p *Provider) issue(r *Request, reply Reply) []Item {
-	output, calls := make([]Item, len(reply.Output)), 0
+	output := make([]Item, len(reply.Output))
+	calls := 0
 	idSize := 50
 	if p.dialect.opaqueIDs {
 		idSize = 400
@@ -147,22 +149,23 @@ func (p *Provider) issue(r *Request, reply Reply) []Item {
 			}
 			calls++
 		}
-		switch {
-		case name == "reasoning":
-			p.think(r, item)
-		case name == "compaction":
-		case reply.Incomplete && i == len(output)-1:
-			item["status"] = "incomplete"
-		case !item.Has("status"):
-			item["status"] = "completed"
+		if name == "reasoning" {
+			p.fillReasoning(r, item)
+		}
+		if name != "reasoning" && name != "compaction" {
+			if reply.Incomplete && i == len(output)-1 {
+				item["status"] = "incomplete"
+			} else if !item.Has("status") {
+				item["status"] = "completed"
+			}
 		}
 		output[i] = item
 	}
 	return output
 }
 
-// think gives a reasoning item the form in which the dialect takes it back.
-func (p *Provider) think(r *Request, item Item) {
+// fillReasoning gives a reasoning item the form in which the dialect takes it back.
+func (p *Provider) fillReasoning(r *Request, item Item) {
 	d := p.dialect
 	switch {
 	case d.plainReasoning && !item.Has("content"):
@@ -175,14 +178,18 @@ func (p *Provider) think(r *Request, item Item) {
 // remember records what later requests are judged against.
 func (p *Provider) remember(r *Request, responseID string, output []Item) {
 	const entryWeight = 64
-	stores, reasoning := p.dialect.stores(r), ""
+	stores := p.dialect.stores(r)
+	reasoning := ""
 	for _, item := range output {
-		issued, weight := issuedItem{reasoning: reasoning}, entryWeight
+		issued := issuedItem{reasoning: reasoning}
+		weight := entryWeight
 		if item.Type() == "reasoning" && !p.dialect.plainReasoning {
-			issued.reasoning, reasoning = "", item.ID()
+			issued.reasoning = ""
+			reasoning = item.ID()
 		}
 		if stores {
-			issued.stored, weight = item, weight+Tokens(item)
+			issued.stored = item
+			weight += Tokens(item)
 		}
 		p.memory.items.put(item.ID(), issued, weight)
 	}

@@ -95,7 +95,8 @@ func (k kind) holds(value any) bool {
 }
 
 func unsupportedValue(param, got string, supported []string) *Rejection {
-	last, and := len(supported)-1, "', and '"
+	last := len(supported) - 1
+	and := "', and '"
 	if last == 1 {
 		and = "' and '"
 	}

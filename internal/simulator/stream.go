@@ -24,7 +24,7 @@ func (e *events) add(name string, fields ...Object) {
 	*e = append(*e, event)
 }
 
-// deltas spells out a text, in at least two pieces where it has two characters.
+// deltas spells out a text, in at least two deltas where it has two characters.
 func (e *events) deltas(name, text string, where Object) {
 	runes := []rune(text)
 	for piece := range slices.Chunk(runes, max(1, min(deltaSize, len(runes)/2))) {
@@ -42,7 +42,7 @@ func openingEvents(opening Object) events {
 func responseEvents(opening Object, output []Item, final Object) events {
 	e := openingEvents(opening)
 	for i, item := range output {
-		e.add("output_item.added", Object{"output_index": i, "item": begun(item)})
+		e.add("output_item.added", Object{"output_index": i, "item": emptyItem(item)})
 		e.fill(item, Object{"output_index": i, "item_id": item.ID()})
 		e.add("output_item.done", Object{"output_index": i, "item": item})
 	}
@@ -57,8 +57,8 @@ func failureEvents(opening Object, no *Rejection) events {
 	return e
 }
 
-// begun returns an item as it is before its first delta.
-func begun(item Item) Item {
+// emptyItem returns an item as it is before its first delta.
+func emptyItem(item Item) Item {
 	if item.Has("status") {
 		item = item.With("status", "in_progress")
 	}
@@ -95,7 +95,8 @@ func (e *events) fill(item Item, where Object) {
 }
 
 func (e *events) part(partEvent, textEvent string, part, where Object) {
-	field, inText := "text", where
+	field := "text"
+	inText := where
 	switch textEvent {
 	case "refusal":
 		field = "refusal"

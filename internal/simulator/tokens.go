@@ -25,7 +25,8 @@ func Tokens(item Item) int {
 	if item.Type() == "image_generation_call" {
 		return itemTokens + attachmentTokens
 	}
-	tokens, size := itemTokens, 0
+	tokens := itemTokens
+	size := 0
 	walk("", map[string]any(item), func(field, s string) {
 		switch {
 		case field == "encrypted_content":

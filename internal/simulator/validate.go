@@ -55,7 +55,7 @@ func (j *judge) run() *Rejection {
 	if no := j.checkTop(); no != nil {
 		return no
 	}
-	if no := j.recall(); no != nil {
+	if no := j.loadStoredHistory(); no != nil {
 		return no
 	}
 	items := j.request.Items
@@ -113,8 +113,8 @@ func wantsBlobs(r *Request) bool {
 	return slices.Contains(include, any("reasoning.encrypted_content"))
 }
 
-// recall starts the history with what the server holds of it.
-func (j *judge) recall() *Rejection {
+// loadStoredHistory starts the history with what the server holds of it.
+func (j *judge) loadStoredHistory() *Rejection {
 	r := j.request
 	j.seen = make(map[string]bool, len(r.Items))
 	for _, id := range j.knows.InChain {

@@ -132,7 +132,8 @@ func (p *Process) Kill() {
 func (p *Process) Stop(timeout time.Duration) error {
 	defer time.AfterFunc(timeout, p.Kill).Stop()
 	err := p.Signal(syscall.SIGTERM)
-	if <-p.exited; !p.cmd.ProcessState.Success() {
+	<-p.exited
+	if !p.cmd.ProcessState.Success() {
 		return errors.New(p.cmd.ProcessState.String())
 	}
 	return err

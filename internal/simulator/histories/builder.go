@@ -108,7 +108,7 @@ func (b *builder) open() {
 func (b *builder) turn() {
 	var s step
 	if b.oneIn(2, "commentary") {
-		s.made(b.message("assistant"), "msg")
+		s.add(b.message("assistant"), "msg")
 	}
 	if b.oneIn(4, "unusual") {
 		choose(b, "unusual step", (*builder).hosted, (*builder).localShell, (*builder).approval, (*builder).program, (*builder).async)(b, &s)
@@ -118,7 +118,7 @@ func (b *builder) turn() {
 		}
 	}
 	if len(s.reply) == 0 {
-		s.made(b.message("assistant"), "msg")
+		s.add(b.message("assistant"), "msg")
 	}
 	if b.oneIn(10, "tool list") {
 		b.add(item{"type": "mcp_list_tools", "id": b.id("mcpl"), "server_label": "docs", "tools": []object{}})
@@ -171,7 +171,8 @@ func (b *builder) detachedRun(s step) {
 
 // referredTurn adds a reply that is stored on the server, and a user's message.
 func (b *builder) referredTurn() {
-	reasoning, message := b.id("rs"), b.id("msg")
+	reasoning := b.id("rs")
+	message := b.id("msg")
 	b.Knowledge.NeedsReasoning[message] = reasoning
 	b.add(simulator.Reference(reasoning), choose(b, "reference", simulator.Reference(message), item{"id": message}), b.message("user"))
 }

@@ -83,7 +83,8 @@ func detachable(it item) bool {
 // replace, async pairs, which are left alone, and what leads up to each, back
 // to its reasoning item.
 func (b *builder) held() []bool {
-	held, async := make([]bool, len(b.Items)), map[string]bool{}
+	held := make([]bool, len(b.Items))
+	async := map[string]bool{}
 	for i, it := range b.Items {
 		if it.Has("async") {
 			async[it.Str("call_id")] = true
@@ -210,11 +211,11 @@ func (b *builder) part(i int, types ...string) object {
 	return nil
 }
 
-// own replaces the item by a deep copy, whose parts may be changed.
-func (b *builder) own(i int) { b.Items[i] = object{}.With("copy", b.Items[i]).Child("copy") }
+// deepCopy replaces the item by a deep copy, whose parts may be changed.
+func (b *builder) deepCopy(i int) { b.Items[i] = object{}.With("copy", b.Items[i]).Child("copy") }
 
 func swapPartType(b *builder, i int) {
-	b.own(i)
+	b.deepCopy(i)
 	part := b.part(i, "input_text", "output_text")
 	part["type"] = "output_text"
 	if b.Items[i].FromModel() {
@@ -231,7 +232,7 @@ func hasOldImage(b *builder, i int) bool {
 }
 
 func breakImage(b *builder, i int) {
-	b.own(i)
+	b.deepCopy(i)
 	b.part(i, "input_image")["image_url"] = choose(b, "image",
 		"data:image/png;base64,", "data:image/png;base64,"+pixel, strings.Replace(pixel, "image/png", "image", 1), "data:image/png;base64,%%%")
 }

@@ -48,7 +48,8 @@ func (h History) GoString() string { return strings.Join(h.Damage, ", ") + " " +
 func (h History) Texts() []Text { return Texts(h.Items) }
 
 func (h History) clone() History {
-	h.Items, h.Damage = slices.Clone(h.Items), slices.Clone(h.Damage)
+	h.Items = slices.Clone(h.Items)
+	h.Damage = slices.Clone(h.Damage)
 	needs := map[string]string{}
 	maps.Copy(needs, h.Knowledge.NeedsReasoning)
 	h.Knowledge.NeedsReasoning = needs
@@ -71,7 +72,8 @@ func Texts(items []simulator.Item) []Text {
 	for _, item := range items {
 		for _, m := range marker.FindAllString(item.Text(), -1) {
 			if text := (Text{m, cmp.Or(item.Str("role"), "tool")}); !seen[text] {
-				texts, seen[text] = append(texts, text), true
+				texts = append(texts, text)
+				seen[text] = true
 			}
 		}
 	}

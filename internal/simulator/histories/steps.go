@@ -10,13 +10,14 @@ type step struct {
 	needsIDs      bool     // an item cannot be detached
 }
 
-func (s *step) made(it item, prefix string) {
-	s.reply, s.prefixes = append(s.reply, it), append(s.prefixes, prefix)
+func (s *step) add(it item, prefix string) {
+	s.reply = append(s.reply, it)
+	s.prefixes = append(s.prefixes, prefix)
 }
 
-// madeForGood adds an item that must keep its id.
-func (s *step) madeForGood(it item, prefix string) {
-	s.made(it, prefix)
+// addWithRequiredID adds an item that must keep its id.
+func (s *step) addWithRequiredID(it item, prefix string) {
+	s.add(it, prefix)
 	s.needsIDs = true
 }
 
@@ -52,10 +53,10 @@ func (b *builder) call(s *step) {
 		call = item{"type": "tool_search_call", "execution": "client", "arguments": object{"query": b.text()}}
 		output = item{"type": "tool_search_output", "execution": "client", "tools": []object{simulator.Tool(b.id("tool"))}}
 	case "ws":
-		s.made(item{"type": "web_search_call", "status": "completed", "action": object{"type": "search", "query": b.text()}}, prefix)
+		s.add(item{"type": "web_search_call", "status": "completed", "action": object{"type": "search", "query": b.text()}}, prefix)
 		return
 	}
-	s.made(call.With("call_id", id), prefix)
+	s.add(call.With("call_id", id), prefix)
 	s.answer = append(s.answer, output.With("call_id", id))
 }
 
@@ -63,16 +64,16 @@ func (b *builder) call(s *step) {
 func (b *builder) hosted(s *step) {
 	switch prefix := choose(b, "hosted tool", "fs", "ci", "ig", "mcp", "tsc"); prefix {
 	case "fs":
-		s.madeForGood(item{"type": "file_search_call", "status": "completed", "queries": []string{b.text()}}, prefix)
+		s.addWithRequiredID(item{"type": "file_search_call", "status": "completed", "queries": []string{b.text()}}, prefix)
 	case "ci":
-		s.madeForGood(item{"type": "code_interpreter_call", "status": "completed", "container_id": "cntr_1", "code": b.text()}, prefix)
+		s.addWithRequiredID(item{"type": "code_interpreter_call", "status": "completed", "container_id": "cntr_1", "code": b.text()}, prefix)
 	case "ig":
-		s.madeForGood(item{"type": "image_generation_call", "status": "completed", "result": "aW1hZ2U="}, prefix)
+		s.addWithRequiredID(item{"type": "image_generation_call", "status": "completed", "result": "aW1hZ2U="}, prefix)
 	case "mcp":
-		s.madeForGood(b.mcp("mcp_call").With("output", b.text()), prefix)
+		s.addWithRequiredID(b.mcp("mcp_call").With("output", b.text()), prefix)
 	case "tsc":
-		s.madeForGood(item{"type": "tool_search_call", "execution": "server", "call_id": nil, "arguments": object{"query": b.text()}}, prefix)
-		s.madeForGood(item{"type": "tool_search_output", "execution": "server", "call_id": nil, "tools": []object{}}, "tso")
+		s.addWithRequiredID(item{"type": "tool_search_call", "execution": "server", "call_id": nil, "arguments": object{"query": b.text()}}, prefix)
+		s.addWithRequiredID(item{"type": "tool_search_output", "execution": "server", "call_id": nil, "tools": []object{}}, "tso")
 	}
 	if b.oneIn(2, "call after hosted tool") {
 		b.call(s)
@@ -85,7 +86,7 @@ func (b *builder) mcp(itemType string) item {
 
 func (b *builder) localShell(s *step) {
 	id := b.id("call")
-	s.madeForGood(item{
+	s.addWithRequiredID(item{
 		"type": "local_shell_call", "call_id": id, "status": "completed",
 		"action": object{"type": "exec", "command": []string{b.text()}, "env": object{}},
 	}, "lsh")
@@ -95,16 +96,17 @@ func (b *builder) localShell(s *step) {
 
 func (b *builder) approval(s *step) {
 	id := b.id("mcpr")
-	s.madeForGood(b.mcp("mcp_approval_request").With("id", id), "mcpr")
+	s.addWithRequiredID(b.mcp("mcp_approval_request").With("id", id), "mcpr")
 	s.answer = append(s.answer, item{"type": "mcp_approval_response", "approval_request_id": id, "approve": true})
 }
 
 // program adds one that has made a call, and has ended or is still waiting.
 func (b *builder) program(s *step) {
-	id, call := b.id("call"), b.id("call")
+	id := b.id("call")
+	call := b.id("call")
 	caller := object{"type": "program", "caller_id": id}
-	s.madeForGood(item{"type": "program", "call_id": id, "code": b.text(), "fingerprint": "f"}, "cm")
-	s.made(b.functionCall(call).With("caller", caller), "fc")
+	s.addWithRequiredID(item{"type": "program", "call_id": id, "code": b.text(), "fingerprint": "f"}, "cm")
+	s.add(b.functionCall(call).With("caller", caller), "fc")
 	s.answer = append(s.answer, simulator.Output(call, b.text()).With("caller", caller))
 	if b.oneIn(2, "program ended") {
 		s.answer = append(s.answer, item{"type": "program_output", "id": b.id("cmo"), "call_id": id, "status": "completed", "result": b.text()})
@@ -114,7 +116,7 @@ func (b *builder) program(s *step) {
 // async adds a call whose output comes after a message, or has not come.
 func (b *builder) async(s *step) {
 	id := b.id("call")
-	s.made(b.functionCall(id).With("async", true), "fc")
+	s.add(b.functionCall(id).With("async", true), "fc")
 	if b.oneIn(2, "async ended") {
 		s.answer = append(s.answer, b.message("user"), simulator.Output(id, b.text()))
 	}

@@ -32,7 +32,8 @@ func Body(seed uint64, size int, o Options) []byte {
 			g.files = shown
 			continue
 		}
-		input, room = append(input, items...), room-length(items)
+		input = append(input, items...)
+		room -= length(items)
 		runs++
 	}
 	const framing = 150

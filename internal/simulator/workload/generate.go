@@ -19,15 +19,15 @@ const (
 	HugeOutputs              // logs and whole files, up to 100 KB each
 )
 
-// A habit is a style's numbers. Sizes are in bytes.
-type habit struct {
+// A styleParams is a style's numbers. Sizes are in bytes.
+type styleParams struct {
 	name              string
 	answers           float64 // the share of replies that call no tool
 	question, answer  int     // medians
 	output, maxOutput int     // the median and the limit
 }
 
-var habits = [...]habit{
+var habits = [...]styleParams{
 	ToolHeavy:   {"tool-heavy", 0.12, 150, 900, 2050, 40_000},
 	ProseHeavy:  {"prose-heavy", 0.7, 700, 2000, 500, 8000},
 	HugeOutputs: {"huge-outputs", 0.1, 150, 600, 12_000, 100_000},
@@ -47,7 +47,8 @@ func Generate(seed uint64, style Style, turns int) Conversation {
 	for range turns {
 		reply, next := g.step(g.chance(0.8))
 		turn := Turn{Send: send, Reply: reply, At: clock, Seconds: float64(1000+g.size(5000, 90_000)) / 1000}
-		c.Turns, send = append(c.Turns, turn), next
+		c.Turns = append(c.Turns, turn)
+		send = next
 		clock += turn.Seconds + float64(g.size(500, 60_000))/1000
 	}
 	return c
@@ -55,7 +56,7 @@ func Generate(seed uint64, style Style, turns int) Conversation {
 
 type generator struct {
 	writer
-	habit
+	styleParams
 }
 
 func newGenerator(seed uint64, style Style) *generator {
@@ -136,7 +137,8 @@ func (g *generator) step(reasons bool) (reply, next []json.RawMessage) {
 }
 
 func (g *generator) useTool() (call item, output string) {
-	size, file := g.size(g.output, g.maxOutput), g.knownFile()
+	size := g.size(g.output, g.maxOutput)
+	file := g.knownFile()
 	var command string
 	switch n := g.IntN(20); {
 	case n < 3:

@@ -77,7 +77,8 @@ func StoreLocation(path string, flag *Location) (Location, error) {
 
 func (s *source) resolve(flags Settings) (_ *Config, err error) {
 	c := &Config{}
-	if c.upstreams, err = s.routes(flags); err != nil {
+	c.upstreams, err = s.routes(flags)
+	if err != nil {
 		return nil, err
 	}
 	for _, u := range c.upstreams {
@@ -90,22 +91,28 @@ func (s *source) resolve(flags Settings) (_ *Config, err error) {
 
 	p := layered(defaults().Process, s.Process, flags.Process)
 	if flags.AdminToken != nil || flags.AdminTokenFile != nil { // they are two spellings of one setting
-		p.AdminToken, p.AdminTokenFile = flags.AdminToken, flags.AdminTokenFile
+		p.AdminToken = flags.AdminToken
+		p.AdminTokenFile = flags.AdminTokenFile
 	}
 	if err := s.checkProcess(p, cmp.Or(flags.BodyBudget, s.BodyBudget)); err != nil {
 		return nil, err
 	}
-	if c.Certificate, err = s.certificate(p); err != nil {
+	c.Certificate, err = s.certificate(p)
+	if err != nil {
 		return nil, err
 	}
-	if c.AdminToken, err = s.adminToken(p); err != nil {
+	c.AdminToken, err = s.adminToken(p)
+	if err != nil {
 		return nil, err
 	}
-	if p.Store, err = p.Store.orDefault(); err != nil {
+	p.Store, err = p.Store.orDefault()
+	if err != nil {
 		return nil, err
 	}
-	c.process, c.DrainTimeout = p, time.Duration(*p.DrainTimeout)
-	c.Proxy.MaxBody, c.Proxy.BodyBudget = int(*p.MaxBody), int64(*p.BodyBudget)
+	c.process = p
+	c.DrainTimeout = time.Duration(*p.DrainTimeout)
+	c.Proxy.MaxBody = int(*p.MaxBody)
+	c.Proxy.BodyBudget = int64(*p.BodyBudget)
 	c.Fixed = Fixed{
 		Listen: *p.Listen, AdminListen: *p.AdminListen, TLS: c.Certificate != nil, Store: *p.Store, StoreSize: Value(p.StoreSize),
 		ClientTimeout: time.Duration(*p.ClientTimeout), LogFormat: *p.LogFormat,

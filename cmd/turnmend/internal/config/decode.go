@@ -64,7 +64,8 @@ func (d *decoder) follow(node *yaml.Node) (*yaml.Node, error) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
-	if d.spent += nodeCost + len(node.Value); d.spent > decodingBudget {
+	d.spent += nodeCost + len(node.Value)
+	if d.spent > decodingBudget {
 		return nil, d.at(line, "", errors.New("the file holds too many values: look for an alias that refers to itself, or is repeated"))
 	}
 	if node.Style&yaml.TaggedStyle != 0 && node.Tag != "!!str" {
@@ -82,7 +83,9 @@ func (d *decoder) scalar(node *yaml.Node, v reflect.Value) error {
 	}
 	if v.Kind() == reflect.Bool {
 		word := strings.ToLower(node.Value)
-		if v.SetBool(slices.Contains([]string{"true", "yes", "on"}, word)); !v.Bool() && !slices.Contains([]string{"false", "no", "off"}, word) {
+		isTrue := slices.Contains([]string{"true", "yes", "on"}, word)
+		v.SetBool(isTrue)
+		if !isTrue && !slices.Contains([]string{"false", "no", "off"}, word) {
 			return fmt.Errorf("%.64q is neither true nor false", node.Value)
 		}
 		return nil
@@ -113,7 +116,8 @@ func (d *decoder) table(key string, node *yaml.Node, v reflect.Value) error {
 	}
 	v.Set(reflect.MakeMap(v.Type()))
 	for _, e := range entries {
-		name, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+		name := reflect.New(v.Type().Key()).Elem()
+		value := reflect.New(v.Type().Elem()).Elem()
 		if err := d.decode(key, e.key, name); err != nil {
 			return err
 		}
@@ -216,7 +220,8 @@ func (d *decoder) entries(key string, node *yaml.Node) ([]entry, error) {
 				return nil, err
 			}
 			if seen[e.key.Value] == 0 {
-				seen[e.key.Value], entries = e.key.Line, append(entries, e)
+				seen[e.key.Value] = e.key.Line
+				entries = append(entries, e)
 			}
 		}
 	}

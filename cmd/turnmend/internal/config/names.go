@@ -79,7 +79,8 @@ func (Token) String() string { return "(hidden)" }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (p *Pattern) UnmarshalText(text []byte) (err error) {
-	if p.Regexp, err = regexp.Compile(string(text)); err == nil && p.MatchString("") && p.MatchString("any text") {
+	p.Regexp, err = regexp.Compile(string(text))
+	if err == nil && p.MatchString("") && p.MatchString("any text") {
 		return fmt.Errorf("%.64q matches every request: write words that only a summary request holds", text)
 	}
 	return err

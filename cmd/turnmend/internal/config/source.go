@@ -48,7 +48,7 @@ func parse(path, text string) (*source, error) {
 	switch documents, err := documentsOf(lines); {
 	case err != nil:
 		return nil, s.syntaxError(err, lines)
-	case len(documents) == 0: // as a file is while it is written, and a reload then must not drop its token
+	case len(documents) == 0: // a file is empty while it is being written, and a reload then must not drop the admin token
 		return nil, s.at(1, "", errors.New("the file has no settings: add one such as `upstream: https://api.openai.com/v1`"))
 	case len(documents) > 1:
 		return nil, s.at(documents[1].Line, "", errors.New("a second YAML document starts here: remove the --- and keep one"))
@@ -79,8 +79,8 @@ var (
 	bareMemory    = regexp.MustCompile(`^\s*store:\s+memory:`)
 )
 
-// syntaxError finds the line at fault: the last of the shortest start of the
-// file that fails alike. The library names only the line where its block began.
+// syntaxError finds the line at fault: the last line of the shortest prefix of the
+// file that gives the same error. The library names only the line where the block began.
 func (s *source) syntaxError(err error, lines []string) error {
 	at := sort.Search(len(lines)-1, func(last int) bool {
 		_, again := documentsOf(lines[:last+1])

@@ -17,7 +17,8 @@ import (
 // routes returns the upstreams with all their layers applied. A flag applies
 // to every one, so those that describe one provider are refused with several.
 func (s *source) routes(flags Settings) ([]*upstream, error) {
-	entries, several := s.Upstreams, len(s.Upstreams) > 1
+	entries := s.Upstreams
+	several := len(s.Upstreams) > 1
 	switch {
 	case s.Upstream != nil && len(entries) > 0:
 		return nil, s.blame("upstream", errors.New(`"upstreams" is given too: keep one of the two`), s.Upstream)
@@ -29,7 +30,8 @@ func (s *source) routes(flags Settings) ([]*upstream, error) {
 		entries = []*upstream{{URL: s.Upstream}}
 	}
 	var routes []*upstream
-	names, prefixes := map[Label]bool{}, map[Prefix]Label{}
+	names := map[Label]bool{}
+	prefixes := map[Prefix]Label{}
 	for _, entry := range entries {
 		u := &upstream{
 			Name: cmp.Or(entry.Name, new(Label("default"))), Prefix: entry.Prefix, URL: cmp.Or(flags.Upstream, entry.URL),
@@ -46,7 +48,8 @@ func (s *source) routes(flags Settings) ([]*upstream, error) {
 			return nil, s.blame("prefix", fmt.Errorf("upstream %q takes the same paths: give each its own, such as /%s", other, *u.Name), u.Prefix, entry)
 		}
 		u.Profile = cmp.Or(u.Profile, new(Profile(responses.ProfileForHost(u.URL.url.Hostname()).Name)))
-		names[*u.Name], prefixes[Value(u.Prefix)] = true, *u.Name
+		names[*u.Name] = true
+		prefixes[Value(u.Prefix)] = *u.Name
 		routes = append(routes, u)
 	}
 	return routes, nil
@@ -65,10 +68,12 @@ func (s *source) build(u *upstream) (built proxy.Upstream, err error) {
 	for _, pattern := range u.SummaryPatterns {
 		built.SummaryPatterns = append(built.SummaryPatterns, pattern.Regexp)
 	}
-	if built.Compaction, err = s.compaction(u); err != nil {
+	built.Compaction, err = s.compaction(u)
+	if err != nil {
 		return built, err
 	}
-	if built.Profile, err = s.profile(u); err != nil {
+	built.Profile, err = s.profile(u)
+	if err != nil {
 		return built, err
 	}
 	built.RootCAs, err = s.roots(u.UpstreamCA)
@@ -98,7 +103,9 @@ func (s *source) profile(u *upstream) (responses.Profile, error) {
 		p.Quirks = append(p.Quirks, responses.Quirk(quirk))
 	}
 	p.DropParams = slices.DeleteFunc(append(p.DropParams, Strings(o.DropParams)...), func(param string) bool { return slices.Contains(o.KeepParams, Name(param)) })
-	p.Compact, p.Trigger, p.ContextManagement = o.Compact.or(p.Compact), o.Trigger.or(p.Trigger), o.ContextManagement.or(p.ContextManagement)
+	p.Compact = o.Compact.or(p.Compact)
+	p.Trigger = o.Trigger.or(p.Trigger)
+	p.ContextManagement = o.ContextManagement.or(p.ContextManagement)
 	p.TenantHeader = cmp.Or(string(Value(u.TenantHeader)), p.TenantHeader)
 	return p, nil
 }
