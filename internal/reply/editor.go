@@ -1,0 +1,26 @@
+package reply
+
+import (
+	"strings"
+
+	"github.com/turnmend/turnmend/responses"
+)
+
+// An Editor changes a reply on its way to the client.
+type Editor interface {
+	// EditEvent calls emit for each event that takes the place of one: never to
+	// drop it, more than once to add some. The event is valid only during the
+	// call, and passing it on as it is costs no copy.
+	EditEvent(event responses.Event, emit func(responses.Event))
+	// EditBody changes the Body, and any headers, of a Whole reply.
+	EditBody(whole *Reply)
+}
+
+var withoutLineBreaks = strings.NewReplacer("\n", "", "\r", "")
+
+// newEvent returns an event of a type with JSON as its data.
+func newEvent(eventType, data string) responses.Event {
+	head := "event: " + eventType + "\ndata: "
+	raw := []byte(head + withoutLineBreaks.Replace(data) + "\n\n")
+	return responses.Event{Raw: raw, Data: raw[len(head) : len(raw)-2], Type: eventType}
+}
