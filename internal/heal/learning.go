@@ -1,0 +1,126 @@
+package heal
+
+import (
+	"cmp"
+
+	"github.com/turnmend/turnmend/diagnostics"
+)
+
+// An Update is a change to the lessons of one scope. The zero Update changes nothing.
+type Update struct {
+	Learn Lessons
+	Renew Lessons
+	// RulesBackOn first forgets the lessons that switched rules off.
+	RulesBackOn bool
+}
+
+// A trial follows the lessons of one turn until the provider's answers have judged them.
+type trial struct {
+	current     *Lesson // went with the last send
+	proven      Lessons
+	unproven    Lessons // went with a stream that has only opened
+	rulesBackOn bool
+}
+
+func (t *trial) begin(lesson Lesson) { t.current = &lesson }
+
+func (t *trial) forget() { t.proven = nil }
+
+func (t *trial) accepted(undecided bool) {
+	if t.current == nil {
+		return
+	}
+	if undecided {
+		t.unproven = Lessons{*t.current}
+	} else {
+		t.proven = append(t.proven, *t.current)
+	}
+	t.current = nil
+}
+
+// rejected keeps a remedy if the provider has moved on to another fault. So a
+// history with more faults than a turn has sends is healed over the client's retries.
+func (t *trial) rejected(before, now diagnostics.Rejection, reverted bool) {
+	if t.current != nil && t.current.Window == 0 && !reverted && movedOn(before, now) {
+		t.proven = append(t.proven, *t.current)
+	}
+	t.current = nil
+}
+
+func movedOn(before, now diagnostics.Rejection) bool {
+	if isOverflow(now) {
+		return true
+	}
+	if !Invalid(now) || now.Reason == diagnostics.Unknown || sameFault(before, now) {
+		return false
+	}
+	// A provider's requirements differ in their message alone.
+	return !samePlace(before, now) || now.Reason == diagnostics.UnmetProviderRequirement
+}
+
+func samePlace(a, b diagnostics.Rejection) bool {
+	return a.Reason == b.Reason && a.Param == b.Param && a.Field == b.Field
+}
+
+func sameFault(a, b diagnostics.Rejection) bool { return samePlace(a, b) && a.Message == b.Message }
+
+// windowLesson takes the limit that an overflow states, or else a guess.
+func windowLesson(overflow diagnostics.Rejection, guess int) Lesson {
+	return Lesson{Window: cmp.Or(overflow.Limit, guess), Guess: overflow.Limit == 0}
+}
+
+// learns is false for our own summary requests, which differ from the client's turns.
+func (s *Session) learns() bool { return !s.setup.Report && s.setup.Kind != diagnostics.KindOwnSummary }
+
+// Finish returns what the sends have taught, or else the lessons that they made use of.
+func (s *Session) Finish() Update {
+	switch {
+	case !s.learns():
+		return Update{}
+	case len(s.trial.proven) > 0:
+		return Update{Learn: s.trial.proven, RulesBackOn: s.trial.rulesBackOn && s.accepted}
+	case s.accepted:
+		return Update{Renew: s.setup.Lessons.DueForRenewal(s.history.Own, s.next.Repairs)}
+	}
+	return Update{}
+}
+
+// An OpenStream is what is left to learn from a stream that reached the client
+// before the provider had taken or refused the request. It holds nothing of the request.
+type OpenStream struct {
+	learns      bool
+	unproven    Lessons
+	rulesBackOn bool
+	window      WindowGuess
+}
+
+// A WindowGuess says what an overflow would teach.
+type WindowGuess struct {
+	Teaches bool // an overflow says something about the window
+	Tokens  int  // the window, should the overflow state none; 0 if there is no better guess
+}
+
+// OpenStream returns what is left to learn after Accepted(true).
+func (s *Session) OpenStream(window WindowGuess) OpenStream {
+	return OpenStream{learns: s.learns(), unproven: s.trial.unproven, rulesBackOn: s.trial.rulesBackOn, window: window}
+}
+
+// Accepted returns the lessons for a stream that went on to answer.
+func (o OpenStream) Accepted() Update {
+	return Update{Learn: o.unproven, RulesBackOn: o.rulesBackOn}
+}
+
+// Rejected returns the lessons for a stream that was refused before any output.
+// It is too late to resend, but the client's next try can be healed.
+func (o OpenStream) Rejected(r diagnostics.Rejection) Update {
+	window := windowLesson(r, o.window.Tokens)
+	switch {
+	case !o.learns:
+		return Update{}
+	case isOverflow(r) && o.window.Teaches && window.Window > 0:
+		return Update{Learn: append(o.unproven, window)}
+	case Invalid(r):
+		return Update{Learn: Lessons{{RejectsLate: true}}}
+	}
+	return Update{}
+}

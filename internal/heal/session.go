@@ -1,0 +1,226 @@
+package heal
+
+import (
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/responses"
+	"github.com/turnmend/turnmend/sanitize"
+)
+
+// maxSends bounds the requests that one turn makes of the provider.
+const maxSends = 3
+
+// A Setup is what a session knows of its turn from the start.
+type Setup struct {
+	Kind    diagnostics.Kind
+	Options sanitize.Options // the session adds the lessons' remedies
+	Lessons Lessons
+	// Report: repairs are found but not sent, and nothing is resent or learnt.
+	Report bool
+}
+
+// A History is the forms of a request that a session may send.
+type History struct {
+	Own  *responses.Request // the client's, with our sealed items opened
+	Base *responses.Request // Own with its checkpoint applied, or Own itself
+
+	OwnFits     bool // Own is thought to fit the context window
+	Unsealed    bool // Own holds items that came out of a sealed one
+	Compactable bool // the caller can shorten it after an overflow
+}
+
+// A Send is one request for the provider, and the repairs in it.
+type Send struct {
+	Request *responses.Request
+	Repairs []sanitize.Finding
+}
+
+// A Session decides what one turn sends, and what is learnt from the answers.
+// It does no I/O. Its caller goes through these steps:
+//
+//  1. Start.
+//  2. Send what Next returns, and report the answer with Accepted or Rejected.
+//  3. While Rejected or Compacted asks for another send, go back to 2.
+//  4. Store what Finish returns.
+type Session struct {
+	setup    Setup
+	options  sanitize.Options // with the remedies so far
+	history  History
+	fallback Fallback
+
+	next     Send
+	rejected []rejectedSend
+	accepted bool
+	undone   *Send // the send whose repairs a revert took back, or nil
+
+	trial trial
+}
+
+type rejectedSend struct {
+	hash      xxh3.Uint128
+	rejection diagnostics.Rejection
+}
+
+// NewSession returns the session of one turn.
+func NewSession(setup Setup) *Session {
+	options := setup.Options
+	options.Remedies = slices.Concat(setup.Lessons.Remedies(), options.Remedies)
+	return &Session{setup: setup, options: options}
+}
+
+// Lessons returns what earlier turns have taught.
+func (s *Session) Lessons() Lessons { return s.setup.Lessons }
+
+// DropsParam reports whether a remedy keeps a top-level parameter from the provider.
+func (s *Session) DropsParam(name string) bool {
+	return slices.ContainsFunc(s.options.Remedies, func(r sanitize.Remedy) bool { return slices.Contains(r.Params, name) })
+}
+
+// Start prepares the first send.
+func (s *Session) Start(history History, fallback Fallback) {
+	s.history = history
+	s.fallback = fallback
+	s.next = s.mend(s.options)
+	if s.setup.Report {
+		s.next.Request = history.Base
+	}
+}
+
+// Next returns what is to be sent. After the last answer, it is the send whose answer the client gets.
+func (s *Session) Next() Send { return s.next }
+
+// Accepted reports that the provider took the send. With undecided, it has only
+// opened a stream, and may still reject it.
+func (s *Session) Accepted(undecided bool) {
+	s.accepted = true
+	s.trial.accepted(undecided)
+}
+
+// A Decision is what to do about a rejection.
+type Decision struct {
+	// Action names it for the diagnostic. If Rejected returns Compacted, the
+	// caller shortens the history, and [Session.Compacted] decides again.
+	Action diagnostics.Action
+	// RelayPrevious: the client gets the rejection before this one.
+	RelayPrevious bool
+}
+
+// SendsAgain reports whether [Session.Next] has another send.
+func (d Decision) SendsAgain() bool {
+	return d.Action != diagnostics.Relayed && d.Action != diagnostics.AnsweredItself
+}
+
+// Rejected reports that the provider refused the send. Retriable says that it cannot have been billed.
+func (s *Session) Rejected(r diagnostics.Rejection, retriable bool) Decision {
+	if len(s.rejected) > 0 {
+		s.trial.rejected(s.lastRejection(), r, s.undone != nil)
+	}
+	s.rejected = append(s.rejected, rejectedSend{hashOf(s.next.Request), r})
+	if s.undone != nil && retriable && (Invalid(r) || isOverflow(r)) {
+		// Without our repairs, the provider names a fault that we can mend. The
+		// client needs to hear of the one that we could not.
+		s.next = *s.undone
+		s.undone = nil
+		return Decision{Action: diagnostics.Relayed, RelayPrevious: true}
+	}
+	if !retriable || s.setup.Report || s.undone != nil || len(s.rejected) == maxSends {
+		return s.giveUp()
+	}
+	if isOverflow(r) && s.history.Compactable {
+		return Decision{Action: diagnostics.Compacted}
+	}
+	if !Invalid(r) || s.lacksProtocol(r) {
+		return s.giveUp()
+	}
+	return s.repair(r)
+}
+
+// Compacted gives the session the history after an overflow, and the window to
+// learn if the provider takes it, or 0.
+func (s *Session) Compacted(history History, window int) Decision {
+	s.history = history
+	if !s.try(s.mend(s.options)) {
+		return s.giveUp()
+	}
+	if window > 0 {
+		s.trial.begin(windowLesson(s.lastRejection(), window))
+	}
+	return Decision{Action: diagnostics.Compacted}
+}
+
+// repair tries a remedy, and else the client's own history. The last send goes
+// to the client's history first, if a repair of ours may be at fault.
+func (s *Session) repair(r diagnostics.Rejection) Decision {
+	if len(s.rejected) == maxSends-1 && s.suspectsOurRepair(r) && s.revert(r) {
+		return Decision{Action: diagnostics.Reverted}
+	}
+	if s.remedy(r) {
+		return Decision{Action: diagnostics.Resent}
+	}
+	if s.revert(r) {
+		return Decision{Action: diagnostics.Reverted}
+	}
+	return s.giveUp()
+}
+
+func (s *Session) giveUp() Decision {
+	if s.answersInstead(s.lastRejection()) {
+		return Decision{Action: diagnostics.AnsweredItself}
+	}
+	return Decision{Action: diagnostics.Relayed}
+}
+
+// remedy prepares a send with the remedy for a rejection, and reports whether that is a new request.
+func (s *Session) remedy(r diagnostics.Rejection) bool {
+	remedy := Remedy(r, s.next.Request)
+	options := s.options
+	options.Remedies = append(slices.Clone(options.Remedies), remedy)
+	if !s.try(s.mend(options)) {
+		// A lesson may have switched off the very rule that is needed.
+		if !slices.ContainsFunc(options.Remedies, switchesRulesOff) {
+			return false
+		}
+		options.Remedies = slices.DeleteFunc(options.Remedies, switchesRulesOff)
+		if !s.try(s.mend(options)) {
+			return false
+		}
+		s.trial.rulesBackOn = true
+	}
+	s.options = options
+	s.trial.begin(Lesson{Remedy: remedy})
+	return true
+}
+
+func switchesRulesOff(r sanitize.Remedy) bool { return len(r.Off) > 0 }
+
+func (s *Session) mend(options sanitize.Options) Send {
+	request, repairs := sanitize.Apply(s.history.Base, options)
+	return Send{request, repairs}
+}
+
+// try makes a send the next one, unless the provider has rejected the same bytes already.
+func (s *Session) try(send Send) bool {
+	hash := hashOf(send.Request)
+	if slices.ContainsFunc(s.rejected, func(r rejectedSend) bool { return r.hash == hash }) {
+		return false
+	}
+	s.next = send
+	return true
+}
+
+func (s *Session) lastRejection() diagnostics.Rejection {
+	return s.rejected[len(s.rejected)-1].rejection
+}
+
+func hashOf(request *responses.Request) xxh3.Uint128 {
+	hash := xxh3.New()
+	for _, piece := range request.Pieces() {
+		_, _ = hash.WriteString(piece) // a hash takes every write
+	}
+	return hash.Sum128()
+}
+
+func isOverflow(r diagnostics.Rejection) bool { return r.Reason == diagnostics.ContextLengthExceeded }

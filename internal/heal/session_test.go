@@ -1,0 +1,142 @@
+package heal_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/heal"
+	"github.com/turnmend/turnmend/internal/simulator"
+	"github.com/turnmend/turnmend/sanitize"
+)
+
+func unsupported(param string) diagnostics.Rejection {
+	return rejection(param, "Unsupported parameter: '"+param+"' is not supported with this model.")
+}
+
+var (
+	strange  = rejection("", "Stand-ins went out of fashion on Tuesday.")
+	noOutput = rejection("", "No tool output found for function call call_1.")
+	overflow = rejection("", "This model's maximum context length is 8000 tokens. However, you requested 9000 tokens.")
+	limited  = diagnostics.Classify(429, []byte("Rate limit reached."))
+	noRoute  = diagnostics.Classify(404, []byte("404 page not found"))
+)
+
+// describe names an update's lessons in a few words each.
+func describe(update heal.Update) string {
+	var words []string
+	for _, l := range update.Learn {
+		switch {
+		case l.Window > 0:
+			words = append(words, fmt.Sprint("window:", l.Window))
+		case l.NoCompaction:
+			words = append(words, "no_compaction")
+		case l.RejectsLate:
+			words = append(words, "rejects_late")
+		case len(l.Remedy.Off) > 0:
+			words = append(words, "off:"+l.Remedy.Off[0])
+		case len(l.Remedy.Params) > 0:
+			words = append(words, "drop:"+l.Remedy.Params[0])
+		default:
+			words = append(words, "remedy")
+		}
+	}
+	if update.RulesBackOn {
+		words = append(words, "rules_back_on")
+	}
+	return strings.Join(words, " ")
+}
+
+// damaged returns a history with three hints, and a call that has no output.
+func damaged(t *testing.T) heal.History {
+	request := parse(t, fields{"temperature": 0, "seed": 1, "top_k": 2}, simulator.User("GOAL"), simulator.Call("call_1", "run", "{}"), simulator.User("Go on."))
+	return heal.History{Own: request, Base: request, OwnFits: true}
+}
+
+func TestSessionDecides(t *testing.T) {
+	type rejections = []diagnostics.Rejection
+	ruleOff := heal.Lessons{{Remedy: sanitize.Remedy{Off: []string{"missing_output"}}}}
+	for name, c := range map[string]struct {
+		setup    heal.Setup
+		fallback heal.Fallback
+		billed   bool
+		answers  rejections // the send after these is accepted
+		actions  string
+		learnt   string
+	}{
+		"accepted at once":       {},
+		"a remedy that works":    {answers: rejections{unsupported("seed")}, actions: "resent", learnt: "drop:seed"},
+		"more faults than sends": {answers: rejections{unsupported("seed"), unsupported("top_k"), unsupported("temperature")}, actions: "resent resent relayed", learnt: "drop:seed drop:top_k"},
+		"a remedy in vain":       {answers: rejections{unsupported("seed"), unsupported("seed")}, actions: "resent reverted", learnt: "off:missing_output"},
+		"no remedy is known":     {answers: rejections{strange}, actions: "reverted", learnt: "off:missing_output"},
+		"a revert in vain":       {answers: rejections{strange, noOutput}, actions: "reverted previous"},
+		"a revert is limited":    {answers: rejections{strange, limited}, actions: "reverted relayed"},
+		"a rule is needed again": {setup: heal.Setup{Lessons: ruleOff}, answers: rejections{noOutput}, actions: "resent", learnt: "remedy rules_back_on"},
+		"not about the request":  {answers: rejections{limited}, actions: "relayed"},
+		"billed":                 {billed: true, answers: rejections{unsupported("seed")}, actions: "relayed"},
+		"report mode":            {setup: heal.Setup{Report: true}, answers: rejections{unsupported("seed")}, actions: "relayed"},
+		"overflow, no compactor": {answers: rejections{overflow}, actions: "relayed"},
+		"our summary":            {setup: heal.Setup{Kind: diagnostics.KindOwnSummary}, answers: rejections{unsupported("seed"), strange}, actions: "resent relayed"},
+		"no such route":          {setup: heal.Setup{Kind: diagnostics.KindCompact}, fallback: heal.FallBackIfUnable, answers: rejections{noRoute}, actions: "answered"},
+		"a compactor objects":    {setup: heal.Setup{Kind: diagnostics.KindCompact}, fallback: heal.FallBackIfUnable, answers: rejections{strange}, actions: "reverted"},
+		"a stranger objects":     {setup: heal.Setup{Kind: diagnostics.KindCompact}, fallback: heal.FallBackOnAnyFault, answers: rejections{strange}, actions: "answered"},
+		"a stranger is limited":  {setup: heal.Setup{Kind: diagnostics.KindCompact}, fallback: heal.FallBackOnAnyFault, answers: rejections{limited}, actions: "relayed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if c.setup.Kind == "" {
+				c.setup.Kind = diagnostics.KindTurn
+			}
+			s := heal.NewSession(c.setup)
+			s.Start(damaged(t), c.fallback)
+			var actions []string
+			goesOn := true
+			for _, r := range c.answers {
+				decision := s.Rejected(r, !c.billed)
+				goesOn = decision.SendsAgain()
+				if decision.RelayPrevious {
+					decision.Action = "previous"
+				}
+				actions = append(actions, string(decision.Action))
+			}
+			if goesOn {
+				s.Accepted(false)
+			}
+			same(t, strings.Join(actions, " "), c.actions)
+			same(t, describe(s.Finish()), c.learnt)
+		})
+	}
+}
+
+func TestSessionLearnsAWindowOnlyFromAShorterRequestThatIsAccepted(t *testing.T) {
+	for _, shortened := range []bool{true, false} {
+		history := damaged(t)
+		history.Compactable = true
+		s := heal.NewSession(heal.Setup{Kind: diagnostics.KindTurn})
+		s.Start(history, heal.NoFallback)
+		same(t, s.Rejected(overflow, true).Action, diagnostics.Compacted)
+		want := ""
+		if shortened {
+			history.Base = history.Own.WithItems(history.Own.Items()[2:])
+			want = "window:8000"
+		}
+		same(t, s.Compacted(history, 8000).SendsAgain(), shortened)
+		if shortened {
+			s.Accepted(false)
+		}
+		same(t, describe(s.Finish()), want)
+	}
+}
+
+func TestSessionWaitsForAnOpenStreamToJudgeItsRemedy(t *testing.T) {
+	s := heal.NewSession(heal.Setup{Kind: diagnostics.KindTurn})
+	s.Start(damaged(t), heal.NoFallback)
+	s.Rejected(unsupported("seed"), true)
+	s.Accepted(true)
+	same(t, describe(s.Finish()), "")
+	open := s.OpenStream(heal.WindowGuess{Teaches: true})
+	same(t, describe(open.Accepted()), "drop:seed")
+	same(t, describe(open.Rejected(strange)), "rejects_late")
+	same(t, describe(open.Rejected(overflow)), "drop:seed window:8000")
+	same(t, describe(open.Rejected(limited)), "")
+}
