@@ -59,7 +59,7 @@ func asPlainMessage(it *responses.Item) sizedItem {
 	return synthetic(responses.NewMessage("assistant", "[turnmend: the record of a tool's use]\n"+it.Raw()))
 }
 
-// splitProse turns each message or call that is over a size estimatedTokenso several
+// splitProse turns each message or call that is over a size into several
 // messages or a shorter call, so that no prose is dropped unread.
 func splitProse(items []sizedItem, size estimatedTokens) []sizedItem {
 	var split []sizedItem

@@ -25,6 +25,7 @@ type job struct {
 	madeAt  prefix
 	method  Method
 	outcome Outcome
+	err     error // of its work or its commit
 	usage   responses.Usage
 }
 
@@ -64,6 +65,7 @@ func (j *job) run() (outcome Outcome) {
 	if err == nil {
 		return Committed
 	}
+	j.err = err
 	outcome = outcomeOf(ctx, err)
 	if outcome == ClaimLost || outcome == Shutdown {
 		return outcome
@@ -72,6 +74,14 @@ func (j *job) run() (outcome Outcome) {
 	// If the backoff cannot be stored, the claim holds other replicas off until it expires.
 	keepClaim = err != nil
 	return outcome
+}
+
+// failure returns the outcome, or the Summarizer's own error if that wraps the outcome.
+func (j *job) failure() error {
+	if errors.Is(j.err, j.outcome) {
+		return j.err
+	}
+	return j.outcome
 }
 
 // outcomeOf names a failure. If the context has ended, its cause comes first.

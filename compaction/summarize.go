@@ -17,6 +17,7 @@ type Summarizer interface {
 	// portable one should have its ids detached.
 	//
 	// The error is ErrTooLong, Unreachable for what may pass, or any other for a rejection.
+	// One that wraps an [Outcome] is returned as it is to the turn that started the work.
 	Summarize(ctx context.Context, request *responses.Request, portable bool) (string, error)
 }
 

@@ -146,7 +146,7 @@ func (t *Turn) await(ctx context.Context, trigger Trigger, done func() bool) (us
 			continue
 		}
 		if j.outcome != Busy && j.outcome != ClaimHeld {
-			return usage, j.outcome
+			return usage, j.failure()
 		}
 		sleep(limited, pollEvery)
 	}
