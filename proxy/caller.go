@@ -7,17 +7,14 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/turnmend/turnmend/internal/relay"
 	"github.com/turnmend/turnmend/responses"
 )
 
 // A caller is who asks, of which upstream. It shares no memory with the
-// request's body, so background work can keep it. That is the only place where
-// credentials are kept.
+// request's body, so background work can keep it. Credentials are kept nowhere else.
 type caller struct {
 	proxy  *Proxy
 	route  *route
-	id     string
 	target *url.URL
 	header http.Header // as the upstream gets it
 	model  string
@@ -31,40 +28,50 @@ var (
 	credentialParams  = []string{"key", "api-key", "api_key", "subscription-key"}
 )
 
-// identify finds the tenant: the credential, or the header that stands for it
-// where tokens rotate, and the end user. The store hashes it again under a
-// secret of its own.
-func (c *caller) identify(call *relay.Call, request *responses.Request) {
-	var identity []byte
-	add := func(name, value string) {
-		if value != "" {
-			identity = append(append(append(append(identity, name...), 0), value...), 0)
-		}
-	}
-	if name := c.route.Profile.TenantHeader; name != "" {
-		add(name, call.Header.Get(name))
-	}
-	if identity == nil {
-		for _, name := range credentialHeaders {
-			add(name, strings.Join(call.Header[name], ","))
-		}
-		if c.target.RawQuery != "" {
-			query := c.target.Query()
-			for _, name := range credentialParams {
-				add(name, query.Get(name))
-			}
-		}
-	}
-	tenant := hmac.New(sha256.New, identity)
+// identify finds the tenant, which is a credential and an end user. The store
+// hashes it again under a secret of its own.
+func (p *Proxy) identify(route *route, target *url.URL, header http.Header, request *responses.Request) *caller {
+	tenant := hmac.New(sha256.New, credential(route, target, header))
 	for _, name := range [...]string{"safety_identifier", "user"} {
 		tenant.Write([]byte(responses.Quote(request.Get(name).Str())))
 	}
 	model := request.Get("model").Str()
-	c.model = strings.Clone(model[:min(len(model), 300)])
-	c.scope = string(tenant.Sum(nil)) + c.route.scope
-	c.header = call.JSONHeader()
-	c.report = c.route.Report || strings.HasPrefix(call.Header.Get("Authorization"), "AWS4-")
+	return &caller{
+		proxy: p, route: route, target: target,
+		model:  strings.Clone(model[:min(len(model), 300)]),
+		scope:  string(tenant.Sum(nil)) + route.scope,
+		report: route.Report || strings.HasPrefix(header.Get("Authorization"), "AWS4-"),
+	}
+}
+
+// credential returns the request's keys, or the header that stands for them where tokens rotate.
+func credential(route *route, target *url.URL, header http.Header) []byte {
+	if name := route.Profile.TenantHeader; name != "" && header.Get(name) != "" {
+		return appendPair(nil, name, header.Get(name))
+	}
+	var pairs []byte
+	for _, name := range credentialHeaders {
+		pairs = appendPair(pairs, name, strings.Join(header[name], ","))
+	}
+	if target.RawQuery == "" {
+		return pairs
+	}
+	query := target.Query()
+	for _, name := range credentialParams {
+		pairs = appendPair(pairs, name, query.Get(name))
+	}
+	return pairs
+}
+
+func appendPair(pairs []byte, name, value string) []byte {
+	if value == "" {
+		return pairs
+	}
+	return append(pairs, name+"\x00"+value+"\x00"...)
 }
 
 // lessonScope narrows the scope to the model and the route.
 func (c *caller) lessonScope() string { return c.scope + "\x00" + c.model + "\x00" + c.target.Path }
+
+// mayCompact reports whether new compactions may start.
+func (c *caller) mayCompact() bool { return !c.route.NoCompaction && !c.report }

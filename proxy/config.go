@@ -63,7 +63,8 @@ func (c Config) Validate() error {
 	}
 	names, prefixes := map[string]bool{}, map[string]bool{}
 	for _, u := range c.Upstreams {
-		switch prefix := strings.TrimRight(u.Prefix, "/"); {
+		prefix := strings.TrimRight(u.Prefix, "/")
+		switch {
 		case u.Name == "" || names[u.Name]:
 			return fmt.Errorf("upstream %q: each upstream needs a name of its own", u.Name)
 		case u.URL == nil || u.URL.Host == "" || u.URL.Scheme != "http" && u.URL.Scheme != "https":
@@ -72,9 +73,9 @@ func (c Config) Validate() error {
 			return fmt.Errorf("upstream %q: the URL must hold no credentials, since each client's own are passed on", u.Name)
 		case prefix != "" && prefix[0] != '/' || prefixes[prefix]:
 			return fmt.Errorf("upstream %q: each upstream needs a path prefix of its own, starting with a slash", u.Name)
-		default:
-			names[u.Name], prefixes[prefix] = true, true
 		}
+		names[u.Name] = true
+		prefixes[prefix] = true
 	}
 	return nil
 }

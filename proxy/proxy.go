@@ -1,6 +1,6 @@
 // Package proxy is the reverse proxy: it takes each request through
 // compaction, sanitizing and healing, and relays the provider's answer.
-// exchange.go tells the story of one request.
+// chain.go shows the stages that a turn goes through.
 package proxy
 
 import (
@@ -10,8 +10,6 @@ import (
 	"log/slog"
 	"net"
 	"runtime"
-	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -37,8 +35,9 @@ type Options struct {
 // A Proxy serves clients on any number of listeners.
 type Proxy struct {
 	server  *relay.Server
+	turns   handler // the chain
 	budget  relay.Budget
-	parsing chan struct{} // an index is counted against the budget only once it is built
+	parsing chan struct{} // limits how many indexes are being built, since the budget counts one only afterwards
 	lessons *heal.Book
 	engine  *compaction.Engine
 	sealer  *compaction.Sealer
@@ -47,19 +46,6 @@ type Proxy struct {
 
 	routing  atomic.Pointer[routing]
 	draining atomic.Bool
-}
-
-// A routing is one Config in force. An exchange keeps the one that it began with.
-type routing struct {
-	routes  []*route // longest prefix first
-	maxBody int
-}
-
-type route struct {
-	Upstream
-	client  *relay.Upstream
-	metrics *diagnostics.Upstream
-	scope   string // tells this upstream's checkpoints and lessons from others'
 }
 
 // Edits that are counted like rules.
@@ -79,7 +65,7 @@ func NewMonitor(version string) *diagnostics.Monitor {
 }
 
 // New returns a proxy that is ready to Serve.
-func New(config Config, options Options) (_ *Proxy, err error) {
+func New(config Config, options Options) (*Proxy, error) {
 	if options.Store == nil {
 		return nil, errors.New("there is no store")
 	}
@@ -91,15 +77,18 @@ func New(config Config, options Options) (_ *Proxy, err error) {
 		p.monitor = NewMonitor("")
 	}
 	if len(options.Keys) > 0 {
-		if p.sealer, err = compaction.NewSealer(options.Keys...); err != nil {
+		sealer, err := compaction.NewSealer(options.Keys...)
+		if err != nil {
 			return nil, err
 		}
+		p.sealer = sealer
 	}
 	if err := p.Reload(config); err != nil {
 		return nil, err
 	}
+	p.turns = turnChain()
 	p.engine = compaction.New(options.Store)
-	p.server = relay.NewServer(p.handle, cmp.Or(options.ClientTimeout, DefaultClientTimeout), p.log)
+	p.server = relay.NewServer(p.serveHTTP, cmp.Or(options.ClientTimeout, DefaultClientTimeout), p.log)
 	p.monitor.BodyBytes(p.budget.Used)
 	return p, nil
 }
@@ -109,44 +98,11 @@ func (p *Proxy) Reload(config Config) error {
 	if err := config.Validate(); err != nil {
 		return err
 	}
-	next := &routing{maxBody: cmp.Or(config.MaxBody, DefaultMaxBody)}
-	for _, u := range config.Upstreams {
-		u.Prefix = strings.TrimRight(u.Prefix, "/")
-		next.routes = append(next.routes, &route{
-			Upstream: u, metrics: p.monitor.Upstream(u.Name), scope: u.Name + "\x00" + u.URL.Host + u.URL.Path,
-			client: relay.NewUpstream(u.URL, u.RootCAs, relay.Timeouts{
-				Connect: cmp.Or(u.ConnectTimeout, DefaultConnectTimeout),
-				Header:  cmp.Or(u.HeaderTimeout, DefaultHeaderTimeout),
-				Idle:    cmp.Or(u.IdleTimeout, DefaultIdleTimeout),
-			}),
-		})
-	}
-	slices.SortFunc(next.routes, func(a, b *route) int { return len(b.Prefix) - len(a.Prefix) })
+	next := newRouting(config, p.monitor)
 	// The largest body must fit beside the buffer that it grew from, and its index.
 	p.budget.SetLimit(max(cmp.Or(config.BodyBudget, DefaultBodyBudget), 3*int64(next.maxBody)+1<<20))
 	p.routing.Swap(next).close()
 	return nil
-}
-
-func (r *routing) close() {
-	if r != nil {
-		for _, route := range r.routes {
-			route.client.Close()
-		}
-	}
-}
-
-// find returns the route for a request's target, and the target without the route's prefix.
-func (r *routing) find(target string) (*route, string) {
-	for _, route := range r.routes {
-		if route.Prefix == "" {
-			return route, target
-		}
-		if rest, ok := relay.CutPrefix(target, route.Prefix); ok {
-			return route, "/" + strings.TrimPrefix(rest, "/")
-		}
-	}
-	return nil, ""
 }
 
 // Serve accepts connections until Shutdown.

@@ -2,128 +2,144 @@ package proxy
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"log/slog"
+	"math/rand/v2"
 	"net/http"
+	"slices"
+	"strconv"
+	"sync"
 	"time"
 
+	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/relay"
 	"github.com/turnmend/turnmend/responses"
+	"github.com/turnmend/turnmend/sanitize"
 )
 
-// statusClientLeft is nginx's. It is only logged.
-const statusClientLeft = 499
-
-// A record is one request's log line and metrics.
+// A record is what happened in one turn. It feeds the reply's headers, the log
+// line and the metrics, and holds nothing of the conversation.
 type record struct {
-	account
-	kind                 diagnostics.Kind
-	began, read, firstAt time.Time
-	status               int
-	outcome              diagnostics.Outcome
-	fault                string // the code of our own error
-	usage                responses.Usage
+	id    string
+	log   *slog.Logger
+	route *route // nil if none matched
+	kind  diagnostics.Kind
+	model string
+
+	began, read, firstSent time.Time
+	stalled                time.Duration
+	sends                  int
+
+	// mu guards what the headers are made from, since a slow compaction is still
+	// at work when they are sent.
+	mu         sync.Mutex
+	repairs    map[diagnostics.RepairState][]repairCount
+	rejections []diagnostics.Diagnostic
+	accepted   bool
+	checkpoint compaction.Result
+
+	refusals []Refusal // in report mode, those that were held back
+	ending   ending
 }
 
-func (r *record) ended(status int) {
-	if r.status, r.outcome = status, diagnostics.OK; r.healed() != "" {
-		r.outcome = diagnostics.Healed
+type repairCount struct {
+	rule  string
+	count int
+}
+
+func newRequestID() string { return "tm_" + strconv.FormatUint(rand.Uint64()|1<<63, 36) }
+
+func newRecord(id string, log *slog.Logger) *record {
+	return &record{id: id, log: log, began: time.Now(), kind: diagnostics.KindOther}
+}
+
+// routed counts the turn as in flight, until it is written.
+func (r *record) routed(route *route) {
+	r.route = route
+	route.metrics.Begin()
+}
+
+func (r *record) bodyRead() { r.read = time.Now() }
+
+func (r *record) sending() {
+	r.sends++
+	if r.sends == 1 {
+		r.firstSent = time.Now().Add(-r.stalled) // waiting for a summary is not our overhead
 	}
 }
 
-func (r *record) answered(a *answer) {
-	r.usage, r.firstAt = a.usage, a.firstAt
-	if r.ended(a.StatusCode); a.rejection != nil {
-		r.outcome = diagnostics.Rejected
+func (r *record) stalledSince(start time.Time) {
+	waited := time.Since(start)
+	r.stalled += waited
+	r.route.metrics.Stall(waited)
+}
+
+func (r *record) repaired(rule string, state diagnostics.RepairState, count int) {
+	r.route.metrics.Repair(rule, state, count)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.repairs == nil {
+		r.repairs = map[diagnostics.RepairState][]repairCount{}
+	}
+	r.repairs[state] = append(r.repairs[state], repairCount{rule, count})
+}
+
+// repairedAll counts repairs by rule. Those of one rule are next to each other.
+func (r *record) repairedAll(repairs []sanitize.Finding, state diagnostics.RepairState) {
+	for len(repairs) > 0 {
+		rule := repairs[0].Rule
+		count := slices.IndexFunc(repairs, func(f sanitize.Finding) bool { return f.Rule != rule })
+		if count < 0 {
+			count = len(repairs)
+		}
+		r.repaired(rule, state, count)
+		repairs = repairs[count:]
 	}
 }
 
-func (r *record) failed(err error) {
-	fault := faultOf(err)
-	r.status, r.fault = fault.Status, fault.Code
-	switch {
-	case errors.Is(err, relay.ErrClientLeft), errors.Is(err, context.Canceled):
-		r.status, r.fault, r.outcome = statusClientLeft, "", diagnostics.Cancelled
-	case fault.Status == http.StatusBadGateway || fault.Status == http.StatusGatewayTimeout:
-		r.outcome = diagnostics.UpstreamFailed
-	default:
-		r.outcome = diagnostics.Refused
+// rejected records a provider's rejection, the item that it blames, if any, and what was done about it.
+func (r *record) rejected(rejection diagnostics.Rejection, header http.Header, blamed *responses.Item, action diagnostics.Action) {
+	about := diagnostics.Context{
+		RequestID: r.id, Upstream: r.route.Name, Kind: r.kind, Model: r.model, ItemIndex: -1, Action: action,
+		ProviderRequestID: providerRequestID(header),
 	}
+	if blamed != nil {
+		about.ItemType = cmp.Or(blamed.Kind.Name, "unknown") // an unknown type is the client's text
+	}
+	if blamed != nil && r.kind != diagnostics.KindOwnSummary {
+		about.ItemIndex = blamed.Origin
+	}
+	d := diagnostics.NewDiagnostic(rejection, about)
+	r.route.metrics.Rejected(d)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.rejections = append(r.rejections, d)
 }
 
-// cause prefers the client's leaving to the errors that follow from it.
-func (x *exchange) cause(err error) error {
-	if left := context.Cause(x.call.Context()); err != nil && errors.Is(left, relay.ErrClientLeft) {
-		return left
-	}
-	return err
-}
-
-func (x *exchange) finish() { x.record.write(&x.caller) }
-
-func (r *record) write(c *caller) {
-	e := diagnostics.Exchange{RequestID: c.id, Kind: r.kind, Outcome: cmp.Or(r.outcome, diagnostics.Cancelled), Duration: time.Since(r.began)}
-	if !r.firstAt.IsZero() {
-		e.FirstEvent = r.firstAt.Sub(r.began)
-	}
-	if !r.read.IsZero() && r.sends > 0 {
-		e.Overhead = r.firstSent.Sub(r.read)
-	}
-	upstream := ""
-	if c.route != nil {
-		upstream = c.route.Name
-		c.route.metrics.End(e)
-		if r.kind == diagnostics.KindOwnSummary {
-			c.route.metrics.SummaryTokens(r.usage.Input, r.usage.Cached, r.usage.Output)
-		} else {
-			c.route.metrics.Tokens(r.usage.Input, r.usage.Cached, r.usage.Output)
+func providerRequestID(header http.Header) string {
+	for _, name := range [...]string{"X-Request-Id", "Apim-Request-Id", "X-Oai-Request-Id", "X-Amzn-Requestid", "X-Github-Request-Id", "Request-Id", "Cf-Ray"} {
+		if id := header.Get(name); id != "" {
+			return id
 		}
 	}
-	level := slog.LevelWarn
-	if e.Outcome == diagnostics.OK || e.Outcome == diagnostics.Healed || e.Outcome == diagnostics.Cancelled {
-		level = slog.LevelInfo
+	return ""
+}
+
+// sent records how the sends ended, and the checkpoint in the last of them.
+func (r *record) sent(accepted bool, checkpoint compaction.Result) {
+	r.settle(accepted, checkpoint)
+	for _, d := range r.rejections {
+		if d.Action != diagnostics.Relayed && d.Action != diagnostics.AnsweredItself {
+			r.route.metrics.Heal(d.Reason, accepted)
+		}
 	}
-	if handler := c.proxy.log.Handler(); handler.Enabled(context.Background(), level) {
-		line := slog.NewRecord(time.Now(), level, "request", 0)
-		line.AddAttrs(r.attributes(e, upstream)...)
-		_ = handler.Handle(context.Background(), line) // there is nowhere to report a log that fails
+	if accepted && r.kind != diagnostics.KindInputTokens {
+		r.route.metrics.Removed(checkpoint.Before - checkpoint.After)
 	}
 }
 
-// attributes leave out the path, the query and all else that a client chooses.
-func (r *record) attributes(e diagnostics.Exchange, upstream string) []slog.Attr {
-	attrs := append(make([]slog.Attr, 0, 16),
-		slog.String("request_id", e.RequestID), slog.String("upstream", upstream), slog.String("kind", string(e.Kind)),
-		slog.Int("status", r.status), slog.String("outcome", string(e.Outcome)), slog.Int64("duration_ms", e.Duration.Milliseconds()))
-	text := func(key, value string) {
-		if value != "" {
-			attrs = append(attrs, slog.String(key, value))
-		}
-	}
-	number := func(key string, value int) {
-		if value != 0 {
-			attrs = append(attrs, slog.Int(key, value))
-		}
-	}
-	text("error", r.fault)
-	number("sends", r.sends)
-	text("repairs", formatRepairs(r.repairs))
-	text("would_repair", formatRepairs(r.wouldRepair))
-	text("reverted", formatRepairs(r.takenBack))
-	text("healed", r.healed())
-	if c := r.compaction; c.Method != "" {
-		text("compaction", string(c.Method))
-		number("tokens_before", c.Before)
-		number("tokens_after", c.After)
-	}
-	number("stalled_ms", int(r.stalled.Milliseconds()))
-	number("input_tokens", r.usage.Input)
-	number("cached_tokens", r.usage.Cached)
-	number("output_tokens", r.usage.Output)
-	if len(r.rejections) > 0 {
-		attrs = append(attrs, slog.Any("rejections", r.rejections))
-	}
-	return attrs
+func (r *record) settle(accepted bool, checkpoint compaction.Result) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.accepted = accepted
+	r.checkpoint = checkpoint
 }

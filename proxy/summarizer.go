@@ -2,92 +2,119 @@ package proxy
 
 import (
 	"context"
-	"errors"
 	"log/slog"
+	"net/http"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/heal"
+	"github.com/turnmend/turnmend/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
 
+// outcomeReported is a compaction that was due, in report mode.
+const outcomeReported compaction.Outcome = "reported"
+
 // A summarizer makes summary requests in a caller's name, after its turn too.
 type summarizer struct {
-	caller
-	refusal atomic.Pointer[answer] // of the last request, if the provider rejected it
+	caller    *caller
+	requestID string
 }
 
-// Summarize implements compaction.Summarizer. Its request is mended and healed like any other.
+func (t *turn) summarizer() *summarizer { return &summarizer{t.caller, t.record.id} }
+
+// summaryRefused is a rejection that is about the account or the service, and
+// so is news for a client that waits for the summary.
+type summaryRefused struct {
+	answer  *reply.Reply
+	outcome compaction.Outcome
+}
+
+func (e *summaryRefused) Error() string { return string(e.answer.Rejection.Reason) }
+
+func (e *summaryRefused) Unwrap() error { return e.outcome }
+
+// Summarize implements compaction.Summarizer. Its request is repaired and healed like any other.
 func (s *summarizer) Summarize(ctx context.Context, request *responses.Request, portable bool) (string, error) {
-	n := &negotiation{caller: s.forSummary(), kind: diagnostics.KindOwnSummary, request: request, whole: true}
-	n.options = sanitize.Options{Profile: s.route.Profile, IDs: s.route.IDs, Off: s.route.RulesOff}
-	if portable {
-		n.options.Purpose = sanitize.Summary
-		if s.route.SummaryModel != "" {
-			n.model = s.route.SummaryModel
-		}
-	}
-	line := record{began: time.Now(), kind: n.kind}
-	s.route.metrics.Begin()
-	defer line.write(&n.caller)
-	n.recall(ctx)
-	a, err := n.negotiate(ctx)
-	line.account = n.account
-	s.refusal.Store(nil)
+	t := s.newTurn(request, portable)
+	defer t.record.write()
+	answer, err := summaryChain()(ctx, t)
 	if err != nil {
-		line.failed(err)
+		t.record.failed(err)
 		return "", compaction.Unreachable
 	}
-	a.close()
-	line.answered(a)
-	switch r := a.rejection; {
+	body := answer.Finish()
+	answer.Close()
+	switch r := answer.Rejection; {
 	case r == nil:
-		return string(a.body), nil
-	case a.overflows():
+		return string(body), nil
+	case answer.Overflowed():
 		return "", compaction.ErrTooLong
-	case r.Status == 429 || r.Status >= 500 || r.Reason == diagnostics.RateLimit || r.Reason == diagnostics.Overloaded || r.Reason == diagnostics.ProviderError:
-		s.refusal.Store(a)
-		return "", compaction.Unreachable
-	case !heal.Invalid(*r): // about the account, and so news for a client that waits
-		s.refusal.Store(a)
+	case isTemporary(*r):
+		return "", &summaryRefused{answer, compaction.Unreachable}
+	case !heal.Invalid(*r):
+		return "", &summaryRefused{answer, compaction.Rejected}
 	}
-	return "", errors.New(string(a.rejection.Reason))
+	return "", compaction.Rejected
 }
 
-// forSummary returns the caller with /responses as its target, and without the
-// headers that belong to the client's one request.
-func (s *summarizer) forSummary() caller {
-	c, target := s.caller, *s.target
+func isTemporary(r diagnostics.Rejection) bool {
+	return r.Status == http.StatusTooManyRequests || r.Status >= http.StatusInternalServerError ||
+		r.Reason == diagnostics.RateLimit || r.Reason == diagnostics.Overloaded || r.Reason == diagnostics.ProviderError
+}
+
+func (s *summarizer) newTurn(request *responses.Request, portable bool) turn {
+	t := turn{caller: s.forSummary(), kind: diagnostics.KindOwnSummary, request: request, options: s.caller.route.repairOptions()}
+	if portable {
+		t.options.Purpose = sanitize.Summary
+	}
+	if portable && t.route.SummaryModel != "" {
+		t.model = t.route.SummaryModel
+	}
+	t.record = newRecord(s.requestID, t.proxy.log)
+	t.record.kind = t.kind
+	t.record.routed(t.route)
+	return t
+}
+
+// forSummary returns a copy of the caller with /responses as its target, and
+// without the headers that belong to the client's one request.
+func (s *summarizer) forSummary() *caller {
+	c := *s.caller
+	target := *c.target
 	target.Path = strings.TrimSuffix(strings.TrimSuffix(target.Path, "/"), "/compact")
 	target.RawPath = strings.TrimSuffix(strings.TrimSuffix(target.RawPath, "/"), "/compact")
-	c.target, c.header = &target, s.header.Clone()
+	c.target = &target
+	c.header = c.header.Clone()
 	for _, name := range [...]string{"Idempotency-Key", "X-Idempotency-Key", "X-Request-Id", "X-Codex-Turn-Metadata"} {
 		c.header.Del(name)
 	}
 	c.header.Set("Accept", "text/event-stream")
-	// Some servers close a connection after a stream, unannounced. The next request
-	// follows at once and would be lost on it, and is never sent twice.
+	// llama-server closes a connection after a stream, unannounced. The next
+	// request follows at once, and would be lost on it.
 	c.header.Set("Connection", "close")
-	return c
+	return &c
 }
 
 func (s *summarizer) observe(attempt compaction.Attempt) {
 	c := diagnostics.Compaction{
-		RequestID: s.id, Model: s.model,
+		RequestID: s.requestID, Model: s.caller.model,
 		Trigger: string(attempt.Trigger), Method: string(attempt.Method), Outcome: string(attempt.Outcome),
 	}
-	s.route.metrics.Compaction(c)
-	level := slog.LevelWarn
-	switch attempt.Outcome {
+	route := s.caller.route
+	route.metrics.Compaction(c)
+	s.caller.proxy.log.Log(context.Background(), levelOf(attempt.Outcome), "compaction",
+		"request_id", s.requestID, "upstream", route.Name, "trigger", c.Trigger, "method", c.Method, "outcome", c.Outcome)
+}
+
+func levelOf(outcome compaction.Outcome) slog.Level {
+	switch outcome {
 	case compaction.Committed:
-		level = slog.LevelInfo
-	case compaction.ClaimHeld, compaction.Busy, compaction.NoGain, compaction.Shutdown, "reported":
-		level = slog.LevelDebug
+		return slog.LevelInfo
+	case compaction.ClaimHeld, compaction.Busy, compaction.NoGain, compaction.Shutdown, outcomeReported:
+		return slog.LevelDebug
 	}
-	s.proxy.log.Log(context.Background(), level, "compaction",
-		"request_id", s.id, "upstream", s.route.Name, "trigger", c.Trigger, "method", c.Method, "outcome", c.Outcome)
+	return slog.LevelWarn
 }

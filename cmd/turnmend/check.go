@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/turnmend/turnmend/cmd/turnmend/internal/config"
 	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/proxy"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -86,59 +87,50 @@ func (c *checkCommand) Run(term terminal) error {
 
 // check does what the proxy does to a request that it has no lessons or checkpoint for.
 func (c *checkCommand) check(request *responses.Request) (*responses.Request, report) {
-	r := report{Profile: string(c.Profile), Kind: c.kind(request), Items: len(request.Items()), Findings: []finding{}}
-	profile, _ := responses.ProfileNamed(r.Profile)
-	options := sanitize.Options{Profile: profile, IDs: sanitize.IDPolicy(c.IDs), Off: config.Strings(c.RulesOff)}
-	if r.Kind == diagnostics.KindSummary {
-		options.Purpose = sanitize.Summary
+	header := http.Header{}
+	if c.Summary {
+		header.Set("X-Turnmend-Purpose", "summary")
 	}
-	if missing := sanitize.MissingTools(request, config.Strings(c.RequireTools)); len(missing) > 0 && r.Kind == diagnostics.KindTurn {
-		r.Findings = append(r.Findings, finding{Rule: "require_tools", Explanation: "Refuses a turn that does not offer " + strings.Join(missing, ", ") + "."})
+	verdict := proxy.NewChecker(c.upstream()).Check(request, header)
+	r := report{Profile: string(c.Profile), Kind: verdict.Kind, Items: len(request.Items()), Findings: []finding{}}
+	for _, refusal := range verdict.Refusals {
+		r.Findings = append(r.Findings, finding{Rule: refusal.Rule, Explanation: refusal.Explanation})
 	}
-	if request.HistoryOnServer() && profile.Has(responses.IgnoresServerHistory) {
-		r.Findings = append(r.Findings, finding{
-			Rule: string(diagnostics.PreviousResponseUnsupported), Explanation: "Refuses a request whose history is on the server, since this provider keeps none.",
-		})
-	}
-
 	docs := map[string]string{}
 	for _, rule := range sanitize.Rules() {
 		docs[rule.Name] = rule.Doc
 	}
-	mended, edits := sanitize.Apply(request, options)
-	slices.SortStableFunc(edits, func(a, b sanitize.Finding) int { return cmp.Compare(a.Item, b.Item) })
-	for _, edit := range edits {
-		f := finding{Rule: edit.Rule, Explanation: docs[edit.Rule], Fixable: true}
-		if edit.Item >= 0 {
-			f.Index, f.Type = &edit.Item, fmt.Sprintf("%.64s", request.Items()[edit.Item].Type)
+	slices.SortStableFunc(verdict.Repairs, func(a, b sanitize.Finding) int { return cmp.Compare(a.Item, b.Item) })
+	for _, repair := range verdict.Repairs {
+		f := finding{Rule: repair.Rule, Explanation: docs[repair.Rule], Fixable: true}
+		if repair.Item >= 0 {
+			f.Index = &repair.Item
+			f.Type = fmt.Sprintf("%.64s", request.Items()[repair.Item].Type)
 		}
 		r.Findings = append(r.Findings, f)
 	}
-	return mended, r
+	return verdict.Request, r
 }
 
-func (c *checkCommand) kind(request *responses.Request) diagnostics.Kind {
-	var patterns []*regexp.Regexp
+func (c *checkCommand) upstream() proxy.Upstream {
+	u := proxy.Upstream{IDs: sanitize.IDPolicy(c.IDs), RulesOff: config.Strings(c.RulesOff), RequireTools: config.Strings(c.RequireTools)}
+	u.Profile, _ = responses.ProfileNamed(string(c.Profile)) // the flag's type has checked the name
 	for _, pattern := range c.SummaryPattern {
-		patterns = append(patterns, pattern.Regexp)
+		u.SummaryPatterns = append(u.SummaryPatterns, pattern.Regexp)
 	}
-	switch {
-	case request.EndsInTrigger():
-		return diagnostics.KindCompact
-	case c.Summary || sanitize.IsSummary(request, nil, patterns):
-		return diagnostics.KindSummary
-	}
-	return diagnostics.KindTurn
+	return u
 }
 
 func (r report) print(to io.Writer, fixed bool) error {
-	w, fixable := bufio.NewWriter(to), 0
+	w := bufio.NewWriter(to)
+	fixable := 0
 	for _, f := range r.Findings {
 		place := "request"
 		if f.Index != nil { // the type is the file's text
 			place = strings.TrimSpace(fmt.Sprintf("input[%d] %s", *f.Index, strings.Trim(strconv.Quote(f.Type), `"`)))
 		}
-		if fmt.Fprintf(w, "%s: %s\n    %s\n", place, f.Rule, f.Explanation); f.Fixable {
+		fmt.Fprintf(w, "%s: %s\n    %s\n", place, f.Rule, f.Explanation)
+		if f.Fixable {
 			fixable++
 		}
 	}

@@ -21,7 +21,8 @@ func unreadableAttachments(r diagnostics.Rejection, sent *responses.Request) san
 	var all, broken []string
 	for _, it := range items {
 		for _, url := range sanitize.Attachments(it) {
-			if all = append(all, url); brokenImage(url) {
+			all = append(all, url)
+			if brokenImage(url) {
 				broken = append(broken, url)
 			}
 		}

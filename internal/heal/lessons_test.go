@@ -48,13 +48,13 @@ func (s *shelf) Put(_ context.Context, _, _ string, value []byte, _ time.Duratio
 	return nil
 }
 
-// learn stores lessons, and returns all that the book then recalls, without their times.
+// learn stores lessons, and returns all that the book then loads, without their times.
 func learn(book *heal.Book, lessons ...heal.Lesson) heal.Lessons {
 	if len(lessons) > 0 {
-		book.Learn(scope, lessons, false)
+		book.Apply(scope, heal.Update{Learn: lessons})
 		book.Close()
 	}
-	known := book.Recall(context.Background(), scope)
+	known := book.Load(context.Background(), scope)
 	for at := range known {
 		known[at].Used = time.Time{}
 	}
@@ -80,8 +80,9 @@ func staleIDs(prefix string, count int) heal.Lesson {
 	return heal.Lesson{Remedy: sanitize.Remedy{IDs: sanitize.NewMarks(ids...)}}
 }
 
-// The fixture was stored at the instant at which synctest's clock starts.
-func TestFormatVersion1(t *testing.T) {
+// testdata/lessons-v1.json is version 1 of the lessons' format, as commit 9cd4949
+// released it. It was stored at the instant at which synctest's clock starts.
+func TestReleasedLessonsVersion1Open(t *testing.T) {
 	fixture, err := os.ReadFile("testdata/lessons-v1.json")
 	if err != nil {
 		t.Fatal(err)
@@ -117,7 +118,8 @@ func TestLessonsThatCannotBeReadAreReplacedOnlyIfDamaged(t *testing.T) {
 	} {
 		before, book := string(c.shelf.value), heal.NewBook(c.shelf)
 		same(t, learn(book), nil)
-		if learn(book, dropping("seed")); c.replaced == (string(c.shelf.value) == before) {
+		learn(book, dropping("seed"))
+		if c.replaced == (string(c.shelf.value) == before) {
 			t.Errorf("%s: the store holds %s", name, c.shelf.value)
 		}
 	}
@@ -133,10 +135,10 @@ func TestLessonsExpireUnlessUsed(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			book := heal.NewBook(new(shelf))
 			learn(book, lessons...)
-			same(t, book.Recall(t.Context(), scope).DueForRenewal(request, nil), nil) // a fresh one costs no write
+			same(t, book.Load(t.Context(), scope).DueForRenewal(request, nil), nil) // a fresh one costs no write
 			time.Sleep(6 * day)
 			same(t, learn(book), lessons)
-			book.Renew(scope, book.Recall(t.Context(), scope).DueForRenewal(request, nil))
+			book.Apply(scope, heal.Update{Renew: book.Load(t.Context(), scope).DueForRenewal(request, nil)})
 			time.Sleep(2 * day)
 			same(t, learn(book), lessons[:kept])
 			time.Sleep(6 * day)
@@ -149,7 +151,7 @@ func TestLessonReplacesThoseThatItRepeatsOrContradicts(t *testing.T) {
 	book, off := heal.NewBook(new(shelf)), heal.Lesson{Remedy: sanitize.Remedy{Off: []string{"detach_id"}}}
 	learn(book, heal.Lesson{Window: 9000}, staleIDs("a", 3), dropping("seed"), off)
 	same(t, learn(book, staleIDs("a", 3), heal.Lesson{Window: 8000}), heal.Lessons{dropping("seed"), off, staleIDs("a", 3), {Window: 8000}})
-	book.Learn(scope, nil, true)
+	book.Apply(scope, heal.Update{Learn: heal.Lessons{{Window: 8000}}, RulesBackOn: true})
 	book.Close()
 	same(t, learn(book), heal.Lessons{dropping("seed"), staleIDs("a", 3), {Window: 8000}})
 }
@@ -176,7 +178,7 @@ func TestCallOnTheServerIsNotRemembered(t *testing.T) {
 func TestTurnDoesNotWaitForASlowStore(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		book, began := heal.NewBook(&shelf{delay: time.Minute}), time.Now()
-		book.Learn(scope, heal.Lessons{dropping("seed")}, false)
+		book.Apply(scope, heal.Update{Learn: heal.Lessons{dropping("seed")}})
 		if waited := time.Since(began); waited > 250*time.Millisecond {
 			t.Errorf("the turn waited %v", waited)
 		}
@@ -188,7 +190,7 @@ func TestTurnDoesNotWaitForASlowStore(t *testing.T) {
 func TestLessonsLearntAtOnceAreAllKept(t *testing.T) {
 	book := heal.NewBook(&shelf{delay: time.Millisecond})
 	for at := range 20 {
-		book.Renew(scope, heal.Lessons{dropping(fmt.Sprint("p", at))})
+		book.Apply(scope, heal.Update{Renew: heal.Lessons{dropping(fmt.Sprint("p", at))}})
 	}
 	book.Close()
 	same(t, len(learn(book)), 20)

@@ -1,5 +1,8 @@
 // Package heal finds a remedy in a provider's rejection, and remembers those
 // that worked so that the next turn does not fail first.
+//
+// A [Session] is the policy of one turn: it goes from a rejection to the next
+// send, and from the turn's end to lessons. A [Book] stores the lessons.
 package heal
 
 import (
@@ -16,13 +19,14 @@ import (
 func Remedy(r diagnostics.Rejection, sent *responses.Request) sanitize.Remedy {
 	var remedy sanitize.Remedy
 	switch r.Reason {
-	// The provider names one id or blob, but whatever spoilt it spoilt its
-	// neighbours, and a turn has only three sends: all that are there go.
+	// The provider names one id or blob. Those from one account fail together,
+	// so all are removed in one resend.
 	case diagnostics.MissingRequiredReasoningItem, diagnostics.ReasoningWithoutFollowingItem, diagnostics.InvalidItemID,
 		diagnostics.ItemNotFound, diagnostics.ItemNotPersisted, diagnostics.ItemFromOtherAccount, diagnostics.DuplicateItem:
 		remedy.IDs = marks(sent, func(it *responses.Item) string { return it.ID })
 	case diagnostics.InvalidEncryptedContent:
-		remedy.Blobs, remedy.IDs = marks(sent, (*responses.Item).Blob), marks(sent, idOfStoredBlob)
+		remedy.Blobs = marks(sent, (*responses.Item).Blob)
+		remedy.IDs = marks(sent, idOfStoredBlob)
 	case diagnostics.MissingToolOutput, diagnostics.OrphanToolOutput:
 		remedy = pairRemedy(r, sent)
 	case diagnostics.UnknownItemField:

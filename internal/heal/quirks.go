@@ -7,7 +7,7 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
-// A sign is a wording that gives a dialect away.
+// A sign is a wording that shows which quirks a provider has.
 type sign struct {
 	wording *regexp.Regexp
 	quirks  []responses.Quirk
@@ -40,7 +40,7 @@ var signs = []sign{
 	says(`\bstring_type\b`, responses.NeedsStringContent),
 }
 
-// quirks returns the dialect that a rejection points to.
+// quirks returns the quirks that a rejection points to.
 func quirks(r diagnostics.Rejection, sent *responses.Request) []responses.Quirk {
 	blamed := Blamed(r, sent)
 	switch {

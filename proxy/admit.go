@@ -1,0 +1,68 @@
+package proxy
+
+import (
+	"context"
+	"strings"
+
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/relay"
+	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/responses"
+	"github.com/turnmend/turnmend/sanitize"
+)
+
+// A Refusal is why the proxy does not send a request at all.
+type Refusal struct {
+	Rule        string // require_tools, or the reason that a provider would give
+	Explanation string // a sentence for an operator
+
+	fault *relay.Fault
+}
+
+// admit refuses a request that the provider would answer, and answer wrongly.
+// Report mode only records that it would.
+func admit(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
+	for _, refusal := range t.refusals() {
+		t.record.refused(refusal)
+		if !t.route.Report {
+			return nil, refusal.fault
+		}
+	}
+	return next(ctx, t)
+}
+
+func (t *turn) refusals() []Refusal {
+	var refusals []Refusal
+	if missing := sanitize.MissingTools(t.request, t.route.RequireTools); len(missing) > 0 && t.kind == diagnostics.KindTurn {
+		names := strings.Join(missing, ", ")
+		refusals = append(refusals, Refusal{
+			Rule: repairRequireTools, Explanation: "Refuses a turn that does not offer " + names + ".",
+			fault: relay.BadRequest("missing_required_tools", "This upstream requires tools that the request does not offer: "+names+"."),
+		})
+	}
+	if t.request.HistoryOnServer() && t.options.Has(responses.IgnoresServerHistory) {
+		const reason = string(diagnostics.PreviousResponseUnsupported)
+		refusals = append(refusals, Refusal{
+			Rule: reason, Explanation: "Refuses a request whose history is on the server, since this provider keeps none.",
+			fault: relay.BadRequest(reason, "This provider keeps no history, and would answer without it. Send the whole history in `input`."),
+		})
+	}
+	return refusals
+}
+
+// refused counts require_tools like a rule. Any other refusal is named like the rejection that it stands for.
+func (r *record) refused(refusal Refusal) {
+	r.refusals = append(r.refusals, refusal)
+	if refusal.Rule == repairRequireTools {
+		r.repaired(refusal.Rule, repairState(r.route.Report), 1)
+	} else if !r.route.Report {
+		r.ending.rejection = diagnostics.Reason(refusal.Rule)
+	}
+}
+
+func repairState(report bool) diagnostics.RepairState {
+	if report {
+		return diagnostics.Reported
+	}
+	return diagnostics.Applied
+}

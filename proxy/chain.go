@@ -1,0 +1,67 @@
+package proxy
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/turnmend/turnmend/compaction"
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/heal"
+	"github.com/turnmend/turnmend/internal/relay"
+	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/responses"
+	"github.com/turnmend/turnmend/sanitize"
+)
+
+// turnChain is the way of every client's turn. Each stage is in a file of its name.
+func turnChain() handler {
+	return chain(
+		recordReply,      // notes how the turn ends, for the headers, the log and the metrics
+		restore,          // opens our sealed items
+		classify,         // tells a turn from a summary or a compaction request
+		admit,            // refuses what the provider would answer wrongly
+		loadLessons,      // begins the session with what earlier turns have taught
+		loadCheckpoint,   // finds the stored short form of the history
+		limitGrowth,      // makes a client compact before its body is too large
+		compactForClient, // answers a compaction request if the provider cannot
+	)(sendLoop) // compacts, repairs, sends and heals
+}
+
+// summaryChain is the way of a summary request of ours.
+func summaryChain() handler { return chain(recordReply, loadLessons)(sendLoop) }
+
+// A handler answers a turn. A provider's rejection is a reply; an error is ours.
+type handler func(context.Context, turn) (*reply.Reply, error)
+
+// A stage may answer a turn itself, or pass a changed copy to next and edit its reply.
+type stage func(ctx context.Context, t turn, next handler) (*reply.Reply, error)
+
+func chain(stages ...stage) func(last handler) handler {
+	return func(h handler) handler {
+		for _, s := range slices.Backward(stages) {
+			next := h
+			h = func(ctx context.Context, t turn) (*reply.Reply, error) { return s(ctx, t, next) }
+		}
+		return h
+	}
+}
+
+// A turn is one request on its way through the chain. It is valid until the
+// chain returns, so a reply's listeners must not keep it.
+type turn struct {
+	// From the front door.
+	*caller
+	record       *record
+	kind         diagnostics.Kind
+	request      *responses.Request
+	memory       *relay.Body // lies under request; nil for a request of ours
+	maxBody      int
+	clientHeader http.Header // as it came, with the X-Turnmend headers
+
+	unsealed   bool             // from restore
+	options    sanitize.Options // from classify
+	session    *heal.Session    // from loadLessons
+	compaction *compaction.Turn // from loadCheckpoint; nil where checkpoints do not apply
+	fallback   heal.Fallback    // from compactForClient
+}

@@ -1,0 +1,42 @@
+package proxy
+
+import (
+	"context"
+
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/responses"
+	"github.com/turnmend/turnmend/sanitize"
+)
+
+const contextManagement = "context_management"
+
+// classify finds what a request is for, and so how it is repaired. The path has
+// told the front door only whether it went to /responses.
+func classify(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
+	t.options = t.route.repairOptions()
+	t.kind, t.options.Purpose = t.purpose()
+	t.record.kind = t.kind
+
+	lacksManagement := t.route.Profile.ContextManagement == responses.Unsupported
+	if lacksManagement && t.usesCheckpoints() && t.request.Get(contextManagement).Exists() {
+		t.options.Remedies = []sanitize.Remedy{{Params: []string{contextManagement}}} // our checkpoints serve it
+	}
+	return next(ctx, t)
+}
+
+func (u *Upstream) repairOptions() sanitize.Options {
+	return sanitize.Options{Profile: u.Profile, IDs: u.IDs, Off: u.RulesOff}
+}
+
+func (t *turn) purpose() (diagnostics.Kind, sanitize.Purpose) {
+	switch {
+	case t.kind != diagnostics.KindTurn:
+		return t.kind, sanitize.Auxiliary
+	case t.request.EndsInTrigger():
+		return diagnostics.KindCompact, sanitize.Turn
+	case sanitize.IsSummary(t.request, t.clientHeader, t.route.SummaryPatterns):
+		return diagnostics.KindSummary, sanitize.Summary
+	}
+	return diagnostics.KindTurn, sanitize.Turn
+}

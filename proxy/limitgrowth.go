@@ -1,0 +1,43 @@
+package proxy
+
+import (
+	"context"
+
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/relay"
+	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/sanitize"
+)
+
+var errCompactNow = relay.BadRequest(reply.OverflowCode, "The history is close to the largest body that is accepted, and so "+reply.OverflowWords+". Compact it.")
+
+// limitGrowth tells a client to compact before its body reaches the limit,
+// where a 413 would end the conversation. Clients go by the usage that they are
+// told, so one that we compact for sees no need, and its body grows.
+//
+// Most clients compact when they meet an overflow. Codex would stop for good, so
+// it is told of a huge usage, and sooner, so that its compaction request still fits.
+func limitGrowth(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
+	compacted := t.compaction != nil && t.compaction.Result().Method != ""
+	if t.request.Size() <= t.maxBody/10*8 || !compacted || t.kind != diagnostics.KindTurn || t.route.Report {
+		return next(ctx, t)
+	}
+	if sanitize.FromCodex(t.request, t.clientHeader) && t.request.Get("stream").IsTrue() {
+		return forceClientCompaction(ctx, t, next)
+	}
+	if t.request.Size() > t.maxBody/10*9 {
+		t.record.repaired(repairAskToCompact, diagnostics.Applied, 1)
+		return nil, errCompactNow
+	}
+	return next(ctx, t)
+}
+
+func forceClientCompaction(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
+	t.record.repaired(repairAskToCompact, diagnostics.Applied, 1)
+	answer, err := next(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	answer.Edit(reply.InflatedTotal{})
+	return answer, nil
+}

@@ -1,0 +1,136 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/turnmend/turnmend/diagnostics"
+)
+
+// headers yields the reply headers that name what was done to the request.
+func (r *record) headers() iter.Seq2[string, string] {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	checkpoint := ""
+	if c := r.checkpoint; c.Method != "" {
+		checkpoint = string(c.Method) + "; before=" + strconv.Itoa(c.Before) + "; after=" + strconv.Itoa(c.After)
+	}
+	headers := [...][2]string{
+		{"X-Turnmend-Repairs", r.formatRepairs(diagnostics.Applied)},
+		{"X-Turnmend-Healed", r.healedLocked()},
+		{"X-Turnmend-Compaction", checkpoint},
+		{"X-Turnmend-Rejection", string(r.ending.rejection)},
+	}
+	return func(yield func(name, value string) bool) {
+		for _, h := range headers {
+			if h[1] != "" && !yield(h[0], h[1]) {
+				return
+			}
+		}
+	}
+}
+
+func (r *record) formatRepairs(state diagnostics.RepairState) string {
+	var counts []string
+	for _, repair := range r.repairs[state] {
+		counts = append(counts, repair.rule+"="+strconv.Itoa(repair.count))
+	}
+	return strings.Join(counts, ", ")
+}
+
+// healed lists the reasons of the rejections that the client was spared.
+func (r *record) healed() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.healedLocked()
+}
+
+func (r *record) healedLocked() string {
+	var reasons []string
+	for _, d := range r.rejections {
+		if r.accepted && d.Action != diagnostics.Relayed && !slices.Contains(reasons, string(d.Reason)) {
+			reasons = append(reasons, string(d.Reason))
+		}
+	}
+	return strings.Join(reasons, ", ")
+}
+
+// write ends the record with the turn's metrics and its log line.
+func (r *record) write() {
+	e := diagnostics.Exchange{RequestID: r.id, Kind: r.kind, Outcome: cmp.Or(r.ending.outcome, diagnostics.Cancelled), Duration: time.Since(r.began)}
+	if !r.ending.firstAt.IsZero() {
+		e.FirstEvent = r.ending.firstAt.Sub(r.began)
+	}
+	if !r.read.IsZero() && r.sends > 0 {
+		e.Overhead = r.firstSent.Sub(r.read)
+	}
+	if r.route != nil {
+		r.count(e)
+	}
+	level := slog.LevelWarn
+	if e.Outcome == diagnostics.OK || e.Outcome == diagnostics.Healed || e.Outcome == diagnostics.Cancelled {
+		level = slog.LevelInfo
+	}
+	// Calling the handler skips the Logger's search for the caller's line.
+	if handler := r.log.Handler(); handler.Enabled(context.Background(), level) {
+		line := slog.NewRecord(time.Now(), level, "request", 0)
+		line.AddAttrs(r.logFields(e)...)
+		_ = handler.Handle(context.Background(), line) // there is nowhere to report a log that fails
+	}
+}
+
+func (r *record) count(e diagnostics.Exchange) {
+	r.route.metrics.End(e)
+	usage := r.ending.usage
+	if r.kind == diagnostics.KindOwnSummary {
+		r.route.metrics.SummaryTokens(usage.Input, usage.Cached, usage.Output)
+	} else {
+		r.route.metrics.Tokens(usage.Input, usage.Cached, usage.Output)
+	}
+}
+
+// logFields leave out the path, the query and all else that a client chooses.
+func (r *record) logFields(e diagnostics.Exchange) []slog.Attr {
+	upstream := ""
+	if r.route != nil {
+		upstream = r.route.Name
+	}
+	fields := append(make([]slog.Attr, 0, 16),
+		slog.String("request_id", r.id), slog.String("upstream", upstream), slog.String("kind", string(r.kind)),
+		slog.Int("status", r.ending.status), slog.String("outcome", string(e.Outcome)), slog.Int64("duration_ms", e.Duration.Milliseconds()))
+	text := func(key, value string) {
+		if value != "" {
+			fields = append(fields, slog.String(key, value))
+		}
+	}
+	number := func(key string, value int) {
+		if value != 0 {
+			fields = append(fields, slog.Int(key, value))
+		}
+	}
+	text("error", r.ending.fault)
+	number("sends", r.sends)
+	text("repairs", r.formatRepairs(diagnostics.Applied))
+	text("would_repair", r.formatRepairs(diagnostics.Reported))
+	text("reverted", r.formatRepairs(diagnostics.RevertedRepair))
+	text("healed", r.healed())
+	if c := r.checkpoint; c.Method != "" {
+		text("compaction", string(c.Method))
+		number("tokens_before", c.Before)
+		number("tokens_after", c.After)
+	}
+	number("stalled_ms", int(r.stalled.Milliseconds()))
+	number("input_tokens", r.ending.usage.Input)
+	number("cached_tokens", r.ending.usage.Cached)
+	number("output_tokens", r.ending.usage.Output)
+	if len(r.rejections) > 0 {
+		fields = append(fields, slog.Any("rejections", r.rejections))
+	}
+	return fields
+}

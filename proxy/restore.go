@@ -1,0 +1,48 @@
+package proxy
+
+import (
+	"context"
+
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/relay"
+	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/responses"
+)
+
+// restore replaces each of our sealed items with the history that it holds. It
+// runs in every mode, since no provider could read one.
+func restore(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
+	if !t.request.Has(responses.Compaction) {
+		return next(ctx, t)
+	}
+	request, err := t.proxy.unseal(t.request, t.memory)
+	if err != nil {
+		return nil, err
+	}
+	if request != t.request {
+		t.request = request
+		t.unsealed = true
+		t.record.repaired(repairUnseal, diagnostics.Applied, 1)
+	}
+	return next(ctx, t)
+}
+
+// unseal counts the items that it adds against the budget.
+func (p *Proxy) unseal(request *responses.Request, memory *relay.Body) (*responses.Request, error) {
+	p.parsing <- struct{}{}
+	defer func() { <-p.parsing }()
+	unsealed, err := p.sealer.Unseal(request)
+	if err != nil {
+		return nil, relay.BadRequest("invalid_compaction_item", "The history cannot be restored: "+err.Error()+".")
+	}
+	size := 0
+	for _, it := range unsealed.Items() {
+		if it.Origin < 0 {
+			size += 2 * len(it.Raw()) // its text and its index
+		}
+	}
+	if fault := memory.Charge(size); fault != nil {
+		return nil, fault
+	}
+	return unsealed, nil
+}

@@ -1,0 +1,61 @@
+package proxy
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/relay"
+)
+
+// A routing is one Config in force. A turn keeps the one that it began with.
+type routing struct {
+	routes  []*route // longest prefix first
+	maxBody int
+}
+
+type route struct {
+	Upstream
+	client  *relay.Upstream
+	metrics *diagnostics.Upstream
+	scope   string // tells this upstream's checkpoints and lessons from others'
+}
+
+func newRouting(config Config, monitor *diagnostics.Monitor) *routing {
+	r := &routing{maxBody: cmp.Or(config.MaxBody, DefaultMaxBody)}
+	for _, u := range config.Upstreams {
+		u.Prefix = strings.TrimRight(u.Prefix, "/")
+		r.routes = append(r.routes, &route{
+			Upstream: u, metrics: monitor.Upstream(u.Name), scope: u.Name + "\x00" + u.URL.Host + u.URL.Path,
+			client: relay.NewUpstream(u.URL, u.RootCAs, relay.Timeouts{
+				Connect: cmp.Or(u.ConnectTimeout, DefaultConnectTimeout),
+				Header:  cmp.Or(u.HeaderTimeout, DefaultHeaderTimeout),
+				Idle:    cmp.Or(u.IdleTimeout, DefaultIdleTimeout),
+			}),
+		})
+	}
+	slices.SortFunc(r.routes, func(a, b *route) int { return len(b.Prefix) - len(a.Prefix) })
+	return r
+}
+
+func (r *routing) close() {
+	if r != nil {
+		for _, route := range r.routes {
+			route.client.Close()
+		}
+	}
+}
+
+// find returns the route for a request's target, and the target without the route's prefix.
+func (r *routing) find(target string) (*route, string) {
+	for _, route := range r.routes {
+		if route.Prefix == "" {
+			return route, target
+		}
+		if rest, ok := relay.CutPrefix(target, route.Prefix); ok {
+			return route, "/" + strings.TrimPrefix(rest, "/")
+		}
+	}
+	return nil, ""
+}

@@ -1,0 +1,107 @@
+package proxy
+
+import (
+	"context"
+
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/heal"
+	"github.com/turnmend/turnmend/internal/reply"
+)
+
+// sendLoop gets a request accepted, if that can be done without changing what
+// it means. Compacting, repairing and healing are one loop, since they share
+// the turn's three sends. The session decides; this file does the I/O.
+func sendLoop(ctx context.Context, t turn) (*reply.Reply, error) {
+	if err := t.fitWindow(ctx); err != nil {
+		return nil, err
+	}
+	t.session.Start(t.history(), t.fallback)
+	answer, err := t.sendUntilDecided(ctx)
+	accepted := err == nil && answer.Rejection == nil
+	t.recordSends(accepted)
+	t.learn(t.session.Finish())
+	if !accepted {
+		return answer, err
+	}
+	if answer.Undecided() && !t.request.Get("background").IsTrue() {
+		t.learnAtEnd(answer, t.session.OpenStream(t.windowGuess()))
+	}
+	t.prepareNextCheckpoint(answer)
+	answer.Edit(reply.OverflowWording{}) // a stream may still end in one
+	return answer, nil
+}
+
+// sendUntilDecided returns the reply for the client, which may be a rejection.
+func (t *turn) sendUntilDecided(ctx context.Context) (*reply.Reply, error) {
+	var previous *reply.Reply
+	for {
+		answer, err := t.send(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if answer.Rejection == nil {
+			t.session.Accepted(answer.Undecided())
+			return answer, nil
+		}
+		decision, err := t.decide(ctx, answer)
+		if err == nil && decision.Action == diagnostics.Relayed && !decision.RelayPrevious {
+			return answer, nil
+		}
+		answer.Close() // what was read of it can still be relayed
+		switch {
+		case err != nil:
+			return nil, err
+		case decision.RelayPrevious:
+			return previous, nil
+		case decision.Action == diagnostics.AnsweredItself:
+			return nil, errProviderCannotCompact
+		}
+		previous = answer
+	}
+}
+
+func (t *turn) send(ctx context.Context) (*reply.Reply, error) {
+	request := t.session.Next().Request
+	pieces := request.Pieces()
+	t.record.sending()
+	response, err := t.route.client.Post(ctx, t.target, t.header, pieces, t.memory)
+	if err != nil {
+		return nil, err
+	}
+	streams := request.Get("stream").IsTrue()
+	// We must see all of a summary, and of what may or may not be a compaction item.
+	needsWhole := t.kind == diagnostics.KindOwnSummary || t.fallback == heal.FallBackOnAnyFault
+	return reply.Read(response, reply.Expected{
+		Model:       t.model,
+		Stream:      streams,
+		Assemble:    needsWhole || streams && !t.request.Get("stream").IsTrue(),
+		Background:  t.request.Get("background").IsTrue(),
+		RejectsLate: t.session.Lessons().RejectsLate(),
+	})
+}
+
+// decide asks the session what to do about a rejection, compacts if it says so, and records both.
+func (t *turn) decide(ctx context.Context, answer *reply.Reply) (heal.Decision, error) {
+	rejection := answer.Rejection
+	if t.kind == diagnostics.KindCompact && heal.NoSuchRoute(*rejection) {
+		rejection.Reason = diagnostics.UnsupportedParameter
+		rejection.Fingerprint = ""
+	}
+	blamed := heal.Blamed(*rejection, t.session.Next().Request) // before another send takes its place
+	decision := t.session.Rejected(*rejection, answer.Retriable)
+	var overflow overflowResult
+	if decision.Action == diagnostics.Compacted {
+		overflow = t.compactAfterOverflow(ctx, *rejection)
+		decision = overflow.decision
+	}
+	t.record.rejected(*rejection, answer.Header, blamed, decision.Action)
+	answer.Edit(reply.OverflowWording{Uncompacted: overflow.uncompacted})
+	return decision, overflow.err
+}
+
+func (t *turn) recordSends(accepted bool) {
+	last := t.session.Next()
+	t.record.repairedAll(last.Repairs, repairState(t.report))
+	t.record.repairedAll(t.session.Undone(), diagnostics.RevertedRepair)
+	t.record.sent(accepted, t.checkpointIn(last.Request))
+}
