@@ -1,0 +1,149 @@
+package compaction
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/turnmend/turnmend/responses"
+)
+
+const (
+	// minShortened is the least that is left of a text: less would be only the note of the cut.
+	minShortened  estimatedTokens = 40
+	cutNoteTokens estimatedTokens = 20
+)
+
+// shortenOutput returns an item whose output keeps its start and end in about a
+// size, or the item itself if it fits or has no output. A picture is hidden.
+// The item's other fields stay, however large they are.
+func shortenOutput(it *responses.Item, limit estimatedTokens) *responses.Item {
+	if !hasOutput(it) {
+		return it
+	}
+	size := estimateItem(it)
+	if size <= limit || isHidden(it) && shapeOfOutput(it) == textOutput {
+		return it
+	}
+	field := outputField(it)
+	output := it.Get(field)
+	room := max(limit-estimateItem(it.Without(field)), minShortened)
+	var raw string
+	switch shapeOfOutput(it) {
+	case screenshotOutput, generatedImageOutput:
+		return hideOutput(it)
+	case textOutput:
+		raw = responses.Quote(responses.CutMiddle(textOfOutput(output), room.bytes()))
+	default:
+		raw = shortenParts(it, slices.Collect(output.All()), room-cutNoteTokens)
+	}
+	shortened := it.With(field, raw)
+	if estimateItem(shortened) >= size {
+		return it
+	}
+	return shortened
+}
+
+// shortenParts returns a list of the first and last parts that fit, with a note between them.
+func shortenParts(it *responses.Item, parts []responses.Value, room estimatedTokens) string {
+	var head, tail []string // the tail is in reverse
+
+	// Whole parts get up to half of the room at each end.
+	headRoom := room / 2
+	for len(parts) > 0 {
+		size := estimatePart(parts[0].Raw())
+		if size > headRoom {
+			break
+		}
+		head = append(head, parts[0].Raw())
+		headRoom -= size
+		parts = parts[1:]
+	}
+	tailRoom := room / 2
+	for len(parts) > 0 {
+		last := parts[len(parts)-1].Raw()
+		size := estimatePart(last)
+		if size > tailRoom {
+			break
+		}
+		tail = append(tail, last)
+		tailRoom -= size
+		parts = parts[:len(parts)-1]
+	}
+
+	// The next part at each end is cut to what is left.
+	room = headRoom + tailRoom
+	if len(parts) > 1 {
+		last, fits := shortenPart(parts[len(parts)-1], tailRoom)
+		if fits {
+			tail = append(tail, last)
+			room -= estimatePart(last)
+			parts = parts[:len(parts)-1]
+		}
+	}
+	if len(parts) > 0 {
+		first, fits := shortenPart(parts[0], room)
+		if fits {
+			head = append(head, first)
+			parts = parts[1:]
+		}
+	}
+	if len(parts) > 0 {
+		head = append(head, cutPartsNote(it, parts))
+	}
+	slices.Reverse(tail)
+	return responses.Array(append(head, tail...)...)
+}
+
+func estimatePart(raw string) estimatedTokens {
+	return estimateItem(responses.NewItem(`{"type":"function_call_output","output":[` + raw + `]}`))
+}
+
+// shortenPart cuts the middle from a part's texts, and reports whether it then fits.
+func shortenPart(part responses.Value, room estimatedTokens) (string, bool) {
+	raw := part.Raw()
+	if estimatePart(raw) <= room {
+		return raw, true
+	}
+	var keys []string
+	for _, key := range partTextKeys {
+		if part.Get(key).TextSize() > 0 {
+			keys = append(keys, key)
+			raw = responses.Set(raw, key, `""`)
+		}
+	}
+	left := (room - estimatePart(raw)).bytes()
+	if len(keys) == 0 || left < len(keys)*minShortened.bytes() {
+		return "", false
+	}
+	// The shorter text goes first, and leaves the longer what it does not need.
+	slices.SortStableFunc(keys, func(a, b string) int { return part.Get(a).TextSize() - part.Get(b).TextSize() })
+	for at, key := range keys {
+		text := responses.CutMiddle(part.Get(key).Str(), left/(len(keys)-at))
+		raw = responses.Set(raw, key, responses.Quote(text))
+		left -= len(text)
+	}
+	return raw, true
+}
+
+// cutPartsNote returns the part that stands for those that were cut.
+func cutPartsNote(it *responses.Item, cut []responses.Value) string {
+	note := "[turnmend: " + strconv.Itoa(len(cut)) + " parts of this output were cut here to fit]"
+	if len(cut) == 1 {
+		note = "[turnmend: a part of this output was cut here to fit]"
+	}
+	if shapeOfOutput(it) != shellOutput {
+		return textPartFor(it, note)
+	}
+	// A shell's element needs an outcome. A failure among those cut must not read as a success.
+	outcome := cut[max(slices.IndexFunc(cut, shellCommandFailed), 0)].Get("outcome")
+	element := `{"stdout":` + responses.Quote(note) + `,"stderr":""}`
+	if !outcome.Exists() {
+		return element
+	}
+	return responses.Set(element, "outcome", outcome.Raw())
+}
+
+func shellCommandFailed(command responses.Value) bool {
+	outcome := command.Get("outcome")
+	return outcome.Get("type").Str() == "timeout" || outcome.Get("exit_code").Int() != 0
+}
