@@ -6,22 +6,36 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
-// clientSide replays today's practice: at 90% of a limit, stop, summarise with
-// no tools and so with no cache, and keep the user's and developer's messages.
-// With a limit of 0 it never compacts, and is billed as if the window were endless.
-func clientSide(c *conversation, window, limit int, result *tally) {
-	m := newMeter(c, result)
+// A baseline is what a client does about its window without a proxy.
+type baseline int
+
+const (
+	uncachedSummary baseline = iota // leaves the tools out of its summary request, as Codex does, and so misses the cache
+	cachedSummary                   // keeps them, and reads the history from the cache
+	noCompaction                    // is billed as if the window were endless
+)
+
+// clientSide replays today's practice: at 90% of the window, stop, summarise,
+// and keep the user's and developer's messages.
+func clientSide(c *conversation, window int, client baseline) tally {
+	m := newMeter(c)
+	summaryHead := c.head
+	if client == uncachedSummary {
+		summaryHead = c.head.Without("tools")
+	}
 	var history []*responses.Item
 	for _, t := range c.turns {
 		history = append(history, t.send...)
-		if size, _, _ := m.measure(c.head.WithItems(history)); limit > 0 && size > limit*9/10 {
-			summary := responses.NewMessage("assistant", m.summary(c.head.Without("tools").WithItems(history), window))
-			history = append(slices.DeleteFunc(history, func(it *responses.Item) bool { return !it.IsUser() && !it.IsInstruction() }), summary)
-			result.stalls++
+		if client != noCompaction && m.size(c.head.WithItems(history)) > window*9/10 {
+			summary := responses.NewMessage("assistant", m.summary(summaryHead.WithItems(history), window))
+			history = slices.DeleteFunc(history, func(it *responses.Item) bool { return !it.IsUser() && !it.IsInstruction() })
+			history = append(history, summary)
+			m.stalls++
 		}
 		if m.turn(t, c.head.WithItems(history)) > window {
-			result.overflows++
+			m.overflows++
 		}
 		history = append(history, t.reply...)
 	}
+	return m.tally
 }

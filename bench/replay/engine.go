@@ -13,6 +13,11 @@ import (
 // summaryTurns is how many turns a real summary takes to write.
 const summaryTurns = 5
 
+// maxOverflows is how often one turn may be rejected as too long and sent again.
+const maxOverflows = 3
+
+var errUnfit = errors.New("a turn could not be made to fit")
+
 // A replay takes one conversation through the engine. The engine's jobs run in
 // step with the turns, so the result does not depend on the clock.
 type replay struct {
@@ -38,7 +43,7 @@ func (r *replay) Summarize(_ context.Context, request *responses.Request, _ bool
 }
 
 func (r *replay) answer(request *responses.Request) reply {
-	if size, _, _ := r.measure(request); size > r.window {
+	if r.size(request) > r.window {
 		return reply{err: compaction.ErrTooLong}
 	}
 	return reply{json: `{"status":"completed","output":[` + responses.NewMessage("assistant", r.summary(request, r.window)).Raw() + `]}`}
@@ -78,16 +83,42 @@ func (r *replay) stall(wait func() error) error {
 	}
 }
 
-func throughEngine(c *conversation, window int, settings compaction.Settings, result *tally) error {
+// fit brings a turn within the window, by the engine's estimate and then by the provider's count.
+func (r *replay) fit(ctx context.Context, turn *compaction.Turn) error {
+	if !turn.Fits() {
+		if err := r.stall(func() error { return turn.Fit(ctx) }); err != nil {
+			return errors.Join(errUnfit, err)
+		}
+	}
+	for overflows := 0; ; overflows++ {
+		size := r.size(turn.Request())
+		if size <= r.window {
+			return nil
+		}
+		if overflows == maxOverflows {
+			return errUnfit
+		}
+		err := r.stall(func() error {
+			_, err := turn.Overflowed(ctx, r.window, size)
+			return err
+		})
+		if err != nil {
+			return errors.Join(errUnfit, err)
+		}
+	}
+}
+
+// throughEngine replays a conversation. It stops with errUnfit at a turn that stays over the window.
+func throughEngine(c *conversation, window int, settings compaction.Settings) (tally, error) {
 	ctx := context.Background()
 	memory, err := store.Open("memory:", store.Options{})
 	if err != nil {
-		return err
+		return tally{}, err
 	}
 	defer memory.Close()
 	engine := compaction.New(memory)
 	defer engine.Close(ctx)
-	r := &replay{meter: newMeter(c, result), window: window, calls: make(chan *responses.Request), replies: make(chan reply)}
+	r := &replay{meter: newMeter(c), window: window, calls: make(chan *responses.Request), replies: make(chan reply)}
 	defer func() {
 		for r.job != nil {
 			r.replies <- r.pending
@@ -105,14 +136,8 @@ func throughEngine(c *conversation, window int, settings compaction.Settings, re
 		history = append(history, t.send...)
 		turn := engine.Begin(ctx, c.head.WithItems(history), compaction.Options{Settings: settings, Scope: "replay", Window: window, Summarizer: r})
 		turn.Prepare(time.Hour)
-		if !turn.Fits() {
-			err = r.stall(func() error { return turn.Fit(ctx) })
-		}
-		if size, _, _ := r.measure(turn.Request()); size > window && err == nil {
-			err = r.stall(func() error { _, err := turn.Overflowed(ctx, window, size); return err })
-		}
-		if err != nil {
-			return errors.Join(errors.New("a turn could not be made to fit"), err)
+		if err := r.fit(ctx, turn); err != nil {
+			return tally{}, err
 		}
 		turn.Accepted()(r.turn(t, turn.Request()))
 		if job := turn.Advance(); job != nil {
@@ -121,5 +146,5 @@ func throughEngine(c *conversation, window int, settings compaction.Settings, re
 		}
 		history = append(history, t.reply...)
 	}
-	return nil
+	return r.tally, nil
 }

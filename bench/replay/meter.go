@@ -1,15 +1,9 @@
 package main
 
 import (
-	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/zeebo/xxh3"
-
-	"github.com/turnmend/turnmend/internal/simulator"
-	"github.com/turnmend/turnmend/internal/simulator/workload"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -20,129 +14,104 @@ const (
 	outputPrice = 6
 )
 
-var fileName = regexp.MustCompile(`\b[\w-]{3,}\.(?:go|md|ts|js|json|yaml|yml|toml|sh|py|txt|mod)\b`)
+// A summary takes a twentieth of the window, within these bounds. The engine
+// refuses one that is very short.
+const (
+	minSummaryTokens = 150
+	maxSummaryTokens = 3000
+)
 
 // A tally is what one way of compacting came to.
 type tally struct {
-	cost                                     float64 // of input, and of summaries' output
-	lost, cuts, summaries, stalls, overflows int
+	cost        float64 // of input, and of summaries' output
+	needed      int     // lines
+	lost        int     // lines
+	losingTurns int     // turns that lost a line
+	cuts        int     // turns that did not extend the one before
+	summaries   int
+	stalls      int // turns that waited for a summary
+	overflows   int // turns over the window
 }
 
-type conversation struct {
-	head  *responses.Request // with no input
-	turns []turn
-	facts map[uint64]*facts // by hash of the item's JSON
-}
-
-type turn struct {
-	send, reply []*responses.Item
-	needs       []string // file names that the reply's calls use, and that had been seen
-}
-
-// facts are the simulator's view of an item, so that the engine's estimates do not judge themselves.
-type facts struct {
-	hash   uint64
-	tokens int
-	text   string
-}
-
-func prepare(given workload.Conversation) (*conversation, error) {
-	head, err := responses.Parse(string(given.Request(nil, true)))
-	c := &conversation{head: head, facts: map[uint64]*facts{}}
-	known := map[string]bool{}
-	read := func(raws []json.RawMessage) (items []*responses.Item, names, used []string) {
-		for _, raw := range raws {
-			it := responses.NewItem(string(raw))
-			found := fileName.FindAllString(c.factsOf(it).text, -1)
-			items = append(items, it)
-			names = append(names, found...)
-			if it.IsCall() {
-				used = append(used, found...)
-			}
-		}
-		return items, names, used
-	}
-	for _, t := range given.Turns {
-		send, seen, _ := read(t.Send)
-		for _, name := range seen {
-			known[name] = true
-		}
-		reply, said, used := read(t.Reply)
-		slices.Sort(used)
-		c.turns = append(c.turns, turn{send, reply, slices.DeleteFunc(slices.Compact(used), func(name string) bool { return !known[name] })})
-		for _, name := range said {
-			known[name] = true
-		}
-	}
-	return c, err
-}
-
-func (c *conversation) factsOf(it *responses.Item) *facts {
-	hash := xxh3.HashString(it.Raw())
-	if c.facts[hash] == nil {
-		item, _ := simulator.ParseItem([]byte(it.Raw())) // it was indexed, so it is JSON
-		c.facts[hash] = &facts{hash, simulator.Tokens(item), item.Text()}
-	}
-	return c.facts[hash]
+func (t *tally) add(other tally) {
+	t.cost += other.cost
+	t.needed += other.needed
+	t.lost += other.lost
+	t.losingTurns += other.losingTurns
+	t.cuts += other.cuts
+	t.summaries += other.summaries
+	t.stalls += other.stalls
+	t.overflows += other.overflows
 }
 
 // A meter bills one conversation as a provider with a prefix cache would.
 type meter struct {
-	*conversation
-	*tally
-	cache    map[uint64]bool
-	previous uint64 // the chain hash of the last turn's request
+	tally
+	conversation *conversation
+	cache        map[uint64]bool
+	previous     uint64 // the chain hash of the last turn's request
 }
 
-func newMeter(c *conversation, t *tally) *meter {
-	return &meter{conversation: c, tally: t, cache: map[uint64]bool{}}
+func newMeter(c *conversation) *meter {
+	return &meter{conversation: c, cache: map[uint64]bool{}}
 }
 
-// measure returns a request's size and the chain hash after each item, the head first.
-func (m *meter) measure(request *responses.Request) (tokens, cached int, chain []uint64) {
-	head := responses.NewItem(string(simulator.User(request.Get("instructions").Str() + request.Get("tools").Raw()).JSON()))
+// parts returns the facts of a request's head, and then of each item.
+func (m *meter) parts(request *responses.Request) []*facts {
+	parts := []*facts{m.conversation.factsOfHead(request)}
+	for _, it := range request.Items() {
+		parts = append(parts, m.conversation.factsOf(it))
+	}
+	return parts
+}
+
+func (m *meter) size(request *responses.Request) (tokens int) {
+	for _, part := range m.parts(request) {
+		tokens += part.tokens
+	}
+	return tokens
+}
+
+// bill charges for a request and caches it. It returns the request's size, and
+// a hash of each of its prefixes.
+func (m *meter) bill(request *responses.Request) (tokens int, chain []uint64) {
 	var hash uint64
-	for _, it := range slices.Concat([]*responses.Item{head}, request.Items()) {
-		f := m.factsOf(it)
-		tokens += f.tokens
-		hash = (hash^f.hash)*0x9e3779b97f4a7c15 + 1
+	cached := 0
+	for _, part := range m.parts(request) {
+		tokens += part.tokens
+		hash = (hash^part.hash)*0x9e3779b97f4a7c15 + 1
 		chain = append(chain, hash)
 		if m.cache[hash] {
 			cached = tokens
+		} else {
+			m.cache[hash] = true
 		}
 	}
-	return tokens, cached, chain
-}
-
-func (m *meter) bill(request *responses.Request) (tokens int, chain []uint64) {
-	tokens, cached, chain := m.measure(request)
 	m.cost += float64(cached)*readPrice + float64(tokens-cached)*writePrice
-	for _, hash := range chain {
-		m.cache[hash] = true
-	}
 	return tokens, chain
 }
 
-// turn bills a turn, and counts a cut and the names that the model could no longer see.
+// turn bills a turn, and counts a cut and the lines that the model could no longer see.
 func (m *meter) turn(t turn, request *responses.Request) (tokens int) {
 	tokens, chain := m.bill(request)
 	if m.previous != 0 && !slices.Contains(chain, m.previous) {
 		m.cuts++
 	}
 	m.previous = chain[len(chain)-1]
-	for _, name := range t.needs {
-		if !slices.ContainsFunc(request.Items(), func(it *responses.Item) bool { return strings.Contains(m.factsOf(it).text, name) }) {
-			m.lost++
-		}
+	m.needed += len(t.needs)
+	if lost := m.conversation.lost(t, request.Items()); lost > 0 {
+		m.lost += lost
+		m.losingTurns++
 	}
 	return tokens
 }
 
-// summary bills a summary request, and returns a summary of a realistic size that holds no file name.
+// summary bills a summary request, and returns filler of a realistic size that holds no needed line.
 func (m *meter) summary(request *responses.Request, window int) string {
 	m.bill(request)
-	tokens := min(3000, window/20)
+	tokens := min(max(window/20, minSummaryTokens), maxSummaryTokens)
 	m.summaries++
 	m.cost += float64(tokens) * outputPrice
-	return strings.Repeat("note", tokens*19/20)
+	const fiveTokens = "Work so far, noted "
+	return strings.Repeat(fiveTokens, tokens/5)
 }

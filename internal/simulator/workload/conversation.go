@@ -1,4 +1,4 @@
-// Package workload makes and loads coding agents' conversations, for benchmarks
+// Package workload makes and loads agents' conversations, for benchmarks
 // and the demo. The same seed always gives the same bytes.
 package workload
 

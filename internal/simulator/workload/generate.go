@@ -1,9 +1,11 @@
 package workload
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"github.com/turnmend/turnmend/internal/simulator"
@@ -17,6 +19,7 @@ const (
 	ToolHeavy   Style = iota // long tool loops, like recorded coding sessions
 	ProseHeavy               // mostly discussion, so masking frees little
 	HugeOutputs              // logs and whole files, up to 100 KB each
+	Support                  // no code: many seldom-used tools, whose facts are quoted much later
 )
 
 // A styleParams is a style's numbers. Sizes are in bytes.
@@ -31,10 +34,11 @@ var habits = [...]styleParams{
 	ToolHeavy:   {"tool-heavy", 0.12, 150, 900, 2050, 40_000},
 	ProseHeavy:  {"prose-heavy", 0.7, 700, 2000, 500, 8000},
 	HugeOutputs: {"huge-outputs", 0.1, 150, 600, 12_000, 100_000},
+	Support:     {"support", 0.35, 150, 400, 2500, 20_000},
 }
 
 // Styles returns every style.
-func Styles() []Style { return []Style{ToolHeavy, ProseHeavy, HugeOutputs} }
+func Styles() []Style { return []Style{ToolHeavy, ProseHeavy, HugeOutputs, Support} }
 
 func (s Style) String() string { return habits[s].name }
 
@@ -57,10 +61,18 @@ func Generate(seed uint64, style Style, turns int) Conversation {
 type generator struct {
 	writer
 	styleParams
+	style    Style
+	contents map[string]string // of each file that was read, as it was last shown
+	lastRead string            // a key of contents
+	records  [][]string        // the facts of each record that was looked up
 }
 
 func newGenerator(seed uint64, style Style) *generator {
-	return &generator{writer{Rand: rand.New(rand.NewPCG(seed, uint64(style)))}, habits[style]}
+	w := writer{Rand: rand.New(rand.NewPCG(seed, uint64(style))), sentences: codingSentences}
+	if style == Support {
+		w.sentences = supportSentences
+	}
+	return &generator{writer: w, styleParams: habits[style], style: style, contents: map[string]string{}}
 }
 
 // item has the fields of every type that we make, in the order of real clients.
@@ -96,13 +108,16 @@ func say(phase, text string) item {
 
 // open returns the head, with instructions of about a size, and the first items.
 func (g *generator) open(instructions int) (Conversation, []json.RawMessage) {
-	c := Conversation{
-		Model: "gpt-sim", Instructions: "You are a coding agent. " + g.prose(instructions),
-		Tools: []json.RawMessage{
-			simulator.Tool("exec_command", "cmd", "workdir").JSON(),
-			simulator.Object{"type": "custom", "name": "apply_patch"}.JSON(),
-		},
+	role := "coding"
+	tools := []json.RawMessage{
+		simulator.Tool("exec_command", "cmd", "workdir").JSON(),
+		simulator.Object{"type": "custom", "name": "apply_patch"}.JSON(),
 	}
+	if g.style == Support {
+		role = "support"
+		tools = supportTools()
+	}
+	c := Conversation{Model: "gpt-sim", Instructions: "You are a " + role + " agent. " + g.prose(instructions), Tools: tools}
 	return c, []json.RawMessage{client("developer", g.prose(instructions/8)), client("user", g.prose(g.question))}
 }
 
@@ -114,7 +129,7 @@ func (g *generator) step(reasons bool) (reply, next []json.RawMessage) {
 		made = append(made, item{Type: "reasoning", Summary: []part{}, Blob: g.blob()})
 	}
 	if g.chance(g.answers) {
-		made = append(made, say("final_answer", g.prose(g.size(g.answer, 12_000))))
+		made = append(made, say("final_answer", g.prose(g.size(g.answer, 12_000))+g.quoteFacts()))
 		next = append(next, client("user", g.prose(g.size(g.question, 8000))))
 	} else {
 		if g.chance(0.6) {
@@ -137,14 +152,22 @@ func (g *generator) step(reasons bool) (reply, next []json.RawMessage) {
 }
 
 func (g *generator) useTool() (call item, output string) {
+	if g.style == Support {
+		return g.useSupportTool()
+	}
 	size := g.size(g.output, g.maxOutput)
 	file := g.knownFile()
 	var command string
 	switch n := g.IntN(20); {
 	case n < 3:
+		if g.contents[file] == "" {
+			file = cmp.Or(g.lastRead, file)
+		}
 		return g.patch(file), "Success. Updated the following files:\nM " + file + "\n"
 	case n < 12:
 		command, output = fmt.Sprintf("sed -n '1,%dp' %s", 1+size/40, file), g.text(codeLines, size, 0)
+		g.contents[file] = output
+		g.lastRead = file
 	case n < 15:
 		command, output = fmt.Sprintf("rg -n %q internal", g.word('I', 0)), g.text(searchLines, size, 0.05)
 	case n < 16:
@@ -157,11 +180,21 @@ func (g *generator) useTool() (call item, output string) {
 		fmt.Sprintf("Exit code: 0\nWall time: %.2f seconds\nOutput:\n%s", g.Float64(), output)
 }
 
+// patch edits a file. Its context and the lines that it removes are a stretch
+// of the file as it was last read, for as long as that lasts.
 func (g *generator) patch(file string) item {
 	var patch strings.Builder
 	patch.WriteString("*** Begin Patch\n*** Update File: " + file + "\n@@\n")
-	for line := range strings.Lines(g.text(codeLines, g.size(1100, 25_000), 0)) {
-		patch.WriteString(g.pick([]string{" ", "+", "+", "-"}) + line)
+	fresh := g.text(codeLines, g.size(1100, 25_000), 0)
+	old := slices.Collect(strings.Lines(g.contents[file]))
+	old = old[len(fresh)%(1+len(old)/2):] // start somewhere in the first half
+	for line := range strings.Lines(fresh) {
+		mark := g.pick([]string{" ", "+", "+", "-"})
+		if mark != "+" && len(old) > 0 {
+			line = old[0]
+			old = old[1:]
+		}
+		patch.WriteString(mark + line)
 	}
 	patch.WriteString("*** End Patch\n")
 	return item{Type: "custom_tool_call", Name: "apply_patch", Input: patch.String()}

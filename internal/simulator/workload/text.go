@@ -18,7 +18,7 @@ var (
 
 	// In a template, N is a noun, V a verb, A an adjective, I an identifier,
 	// F a file and D a number, each after a $.
-	sentences = []string{
+	codingSentences = []string{
 		"The $A $N is still there when we $V the $N. ", "I’ll $V the $N first, then look at `$F`. ",
 		"`$I` does not $V an $A $N, so the $N stays $A. ", "Keep the $N as it is — only `$I` should change. ",
 		"It took $D ms to $V each $N, which points at the $N. ", "Could we $V the $N before the \"$A\" $N?\n\n",
@@ -41,7 +41,8 @@ var (
 // A writer makes text about one imaginary repository.
 type writer struct {
 	*rand.Rand
-	files []string // those that it has shown, oldest first
+	sentences []string // the templates of its prose
+	files     []string // those that it has shown, oldest first
 }
 
 func (w *writer) pick(from []string) string { return from[w.IntN(len(from))] }
@@ -106,7 +107,7 @@ func (w *writer) word(class byte, fresh float64) string {
 	return fmt.Sprint(1 + w.IntN(900))
 }
 
-func (w *writer) prose(size int) string { return strings.TrimSpace(w.text(sentences, size, 0)) }
+func (w *writer) prose(size int) string { return strings.TrimSpace(w.text(w.sentences, size, 0)) }
 
 func (w *writer) bytes(n int) []byte {
 	data := make([]byte, n)
