@@ -90,6 +90,12 @@ func lookupsMayBeLong(t *testing.T, s *subject, g string) {
 		s.wantLast(g, keys[:200], i, "v")
 	}
 	s.wantLast(g, keys, 199, "v")
+	for _, n := range []int{keysPerScript - 1, keysPerScript, keysPerScript + 1} {
+		s.wantLast(g, keys[:200+n], 199, "v")
+		s.want(true)(s.Claim(t.Context(), g, keys[:1], "a", long))
+		s.want(false)(s.Claim(t.Context(), g, keys[:1+n], "b", long))
+	}
+	must(t, s.Release(t.Context(), g, keys[0], "a"))
 	s.want(true)(s.Claim(t.Context(), g, keys[:2000], "a", long))
 	s.want(false)(s.Claim(t.Context(), g, keys, "b", long))
 }

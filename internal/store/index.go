@@ -15,15 +15,28 @@ const sweepLimit = 1000
 type entry struct {
 	slot
 	size      int64
-	expires   atomic.Int64 // Unix milliseconds
+	expires   atomic.Int64 // Unix milliseconds; a touch raises it without the writer's lock
+	committed atomic.Int64 // the expiry that the storage has
+	queued    int64        // the expiry that the queue is ordered by; never after expires
 	discarded atomic.Bool
 	position  int // in the queue
 }
 
 func newEntry(at slot, size int, expires int64) *entry {
-	e := &entry{slot: at, size: footprint(at, size)}
+	e := &entry{slot: at, size: footprint(at, size), queued: expires}
 	e.expires.Store(expires)
+	e.committed.Store(expires)
 	return e
+}
+
+// extend puts off the expiry, unless it is later already.
+func (e *entry) extend(expires int64) {
+	for {
+		old := e.expires.Load()
+		if old >= expires || e.expires.CompareAndSwap(old, expires) {
+			return
+		}
+	}
 }
 
 func (e *entry) live() bool {
@@ -94,11 +107,6 @@ func (x *index) dequeue(e *entry) {
 	x.size -= e.size
 }
 
-func (x *index) extend(e *entry, expires int64) {
-	e.expires.Store(expires)
-	heap.Fix(&x.queue, e.position)
-}
-
 // victims names what has expired and what else must go, soonest to expire
 // first, to leave at most room bytes. The entry about to be replaced, if any,
 // is neither counted nor named. Nothing is removed, since the write may fail.
@@ -109,7 +117,13 @@ func (x *index) victims(room int64, replaced *entry) []*entry {
 		size -= replaced.size
 	}
 	var popped []*entry
-	for len(x.queue) > 0 && (size > room || len(popped) < sweepLimit && x.queue[0].expires.Load() <= now) {
+	for len(x.queue) > 0 && (size > room || len(popped) < sweepLimit && x.queue[0].queued <= now) {
+		top := x.queue[0]
+		if expires := top.expires.Load(); expires > top.queued {
+			top.queued = expires // it was touched, and moves back in the queue
+			heap.Fix(&x.queue, 0)
+			continue
+		}
 		e := heap.Pop(&x.queue).(*entry)
 		popped = append(popped, e)
 		if e != replaced {
@@ -122,11 +136,11 @@ func (x *index) victims(room int64, replaced *entry) []*entry {
 	return slices.DeleteFunc(popped, func(e *entry) bool { return e == replaced })
 }
 
-// A queue is a heap of entries, with the soonest to expire on top.
+// A queue is a heap of entries, with the soonest to expire, as last queued, on top.
 type queue []*entry
 
 func (q queue) Len() int           { return len(q) }
-func (q queue) Less(i, j int) bool { return q[i].expires.Load() < q[j].expires.Load() }
+func (q queue) Less(i, j int) bool { return q[i].queued < q[j].queued }
 
 func (q queue) Swap(i, j int) {
 	q[i], q[j] = q[j], q[i]

@@ -39,7 +39,7 @@ func expiryChange(at slot, expires int64) change {
 }
 
 // local is the backend of a store that one process owns. A writer commits to
-// the storage and only then tells the index, so readers see nothing that a
+// the storage and only then tells the index, so readers see no value that a
 // crash could take back, and share no lock with a commit.
 type local struct {
 	storage  storage
@@ -139,23 +139,42 @@ func (l *local) discard(_ context.Context, at slot, prefix []byte) error {
 	return err
 }
 
+// touch extends a life in memory, which decides what is evicted. It writes only
+// once the storage is a hundredth of ttl behind; close writes the rest.
 func (l *local) touch(ctx context.Context, at slot, ttl time.Duration) error {
+	e := l.index.get(at)
+	if !e.live() {
+		return nil
+	}
 	expires := time.Now().Add(ttl).UnixMilli()
-	due := func(e *entry) bool { return e.live() && expires-e.expires.Load() > ttl.Milliseconds()/100 }
-	if !due(l.index.get(at)) {
+	e.extend(expires)
+	due := func() bool { return expires-e.committed.Load() > ttl.Milliseconds()/100 }
+	if !due() {
 		return nil
 	}
 	if err := l.lock(ctx); err != nil {
 		return err
 	}
 	defer l.unlock()
-	if e := l.index.get(at); due(e) {
-		if err := l.storage.commit(expiryChange(at, expires)); err != nil {
-			return err
-		}
-		l.index.extend(e, expires)
+	if l.index.get(at) != e || !due() {
+		return nil // another writer came first
 	}
+	if err := l.storage.commit(expiryChange(at, expires)); err != nil {
+		return err
+	}
+	e.committed.Store(expires)
 	return nil
+}
+
+// saveExpiries writes the extensions that touch has kept in memory.
+func (l *local) saveExpiries() error {
+	var changes []change
+	for _, e := range l.index.queue {
+		if expires := e.expires.Load(); expires > e.committed.Load() {
+			changes = append(changes, expiryChange(e.slot, expires))
+		}
+	}
+	return l.storage.commit(changes...)
 }
 
 func (l *local) claim(ctx context.Context, at slot, keys []string, owner string, lease time.Duration) (bool, error) {
@@ -225,5 +244,6 @@ func (l *local) close() error {
 	if l.closed.Swap(true) {
 		return nil
 	}
+	_ = l.saveExpiries() // on a full disk, the next touch makes up for it
 	return l.storage.close()
 }

@@ -56,6 +56,59 @@ func TestTheCapEvictsTheSoonestToExpire(t *testing.T) {
 	})
 }
 
+const week = 7 * 24 * time.Hour
+
+func TestAValueInUseOutlivesAFloodOfNewOnes(t *testing.T) {
+	for name, location := range map[string]string{"memory": "memory:", "directory": t.TempDir()} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := openWith(t, location, Options{MaxBytes: 5000})
+				value := strings.Repeat("v", 1000)
+				s.put("g", "in use", value, week)
+				s.put("g", "idle", value, week)
+				for _, k := range manyKeys(20) {
+					time.Sleep(time.Minute)
+					must(t, s.Touch(t.Context(), "g", "in use", week))
+					s.put("flood", k, value, week)
+				}
+				s.wantLast("g", []string{"in use", "idle"}, 0, value)
+			})
+		})
+	}
+}
+
+func TestTouchesSeldomWriteAndOutlastARestart(t *testing.T) {
+	dir := t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		s := openWith(t, dir, Options{MaxBytes: 3000})
+		lastCommit := func() (id int) {
+			must(t, s.backend.(*local).storage.(*disk).db.View(func(tx *bolt.Tx) error {
+				id = tx.ID()
+				return nil
+			}))
+			return id
+		}
+		value := strings.Repeat("v", 1000)
+		s.put("g", "in use", value, week)
+		before := lastCommit()
+		for range 250 {
+			time.Sleep(time.Minute)
+			must(t, s.Touch(t.Context(), "g", "in use", week))
+		}
+		if commits := lastCommit() - before; commits != 2 {
+			t.Errorf("250 minutes of touches took %d commits, want 2", commits)
+		}
+		s.put("g", "idle", value, week)
+		time.Sleep(time.Minute)
+		must(t, s.Touch(t.Context(), "g", "in use", week))
+		must(t, s.Close())
+
+		s = openWith(t, dir, Options{MaxBytes: 3000})
+		s.put("g", "new", value, week)
+		s.wantLast("g", []string{"in use", "idle"}, 0, value)
+	})
+}
+
 func TestAValueOverTheCapEvictsNothing(t *testing.T) {
 	s := openWith(t, "memory:", Options{MaxBytes: 1000})
 	s.put("g", "small", "v", long)

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -15,7 +16,12 @@ import (
 	"github.com/turnmend/turnmend/internal/keyring"
 )
 
-// Each operation is one script, and so atomic. None returns nil.
+// keysPerScript bounds the work of one script. Redis serves nobody else while
+// one runs, and their calls would time out and trip the breaker. A longer list
+// of keys takes several scripts.
+const keysPerScript = 1000
+
+// Each script is atomic. None returns nil.
 const (
 	// Keys are read in batches, newest first: a call from Lua costs more
 	// than a lookup.
@@ -38,15 +44,18 @@ return ''`
 	discardScript = `
 if redis.call('GETRANGE', KEYS[1], 0, #ARGV[1] - 1) ~= ARGV[1] then return 0 end
 return redis.call('DEL', KEYS[1])`
+	// PTTL does not count as a use for LRU eviction, so a byte is read first.
 	touchScript = `
+redis.call('GETRANGE', KEYS[1], 0, 0)
 if redis.call('PTTL', KEYS[1]) >= tonumber(ARGV[1]) then return 0 end
 return redis.call('PEXPIRE', KEYS[1], ARGV[1])`
-	claimScript = `
-for bottom = 1, #KEYS, 1000 do
-	for _, owner in ipairs(redis.call('MGET', unpack(KEYS, bottom, math.min(bottom + 999, #KEYS)))) do
-		if owner and owner ~= ARGV[1] then return 0 end
-	end
-end
+	refuseIfClaimed = `
+for _, owner in ipairs(redis.call('MGET', unpack(KEYS))) do
+	if owner and owner ~= ARGV[1] then return 0 end
+end`
+	unclaimedScript = refuseIfClaimed + `
+return 1`
+	claimScript = refuseIfClaimed + `
 redis.call('SET', KEYS[#KEYS], ARGV[1], 'PX', ARGV[2])
 return 1`
 	renewScript = `
@@ -152,7 +161,22 @@ func (r *remote) evalBool(ctx context.Context, script string, group tag, space s
 	return reply.Bool()
 }
 
+// last asks about the newest keys first, where a checkpoint usually is.
 func (r *remote) last(ctx context.Context, group tag, keys []string) (int, []byte, error) {
+	for end := len(keys); end > 0; end -= keysPerScript {
+		start := max(0, end-keysPerScript)
+		i, value, err := r.lastInBatch(ctx, group, keys[start:end])
+		if err != nil {
+			return -1, nil, err
+		}
+		if i >= 0 {
+			return start + i, value, nil
+		}
+	}
+	return -1, nil, nil
+}
+
+func (r *remote) lastInBatch(ctx context.Context, group tag, keys []string) (int, []byte, error) {
 	names, size := r.names(group, valueSpace, keys...)
 	reply, err := r.eval(ctx, size, lastScript, names)
 	if err != nil {
@@ -192,8 +216,18 @@ func (r *remote) touch(ctx context.Context, at slot, ttl time.Duration) error {
 	return err
 }
 
+// claim checks the older keys in batches, then checks the newest and takes the
+// last in one script. A rival may claim an older key in between. The outcome is
+// as if it had come just afterwards, when its shorter list would have won too.
 func (r *remote) claim(ctx context.Context, at slot, keys []string, owner string, lease time.Duration) (bool, error) {
-	return r.evalBool(ctx, claimScript, at.group, claimSpace, keys, owner, lease.Milliseconds())
+	newest := max(0, len(keys)-keysPerScript)
+	for batch := range slices.Chunk(keys[:newest], keysPerScript) {
+		free, err := r.evalBool(ctx, unclaimedScript, at.group, claimSpace, batch, owner)
+		if err != nil || !free {
+			return false, err
+		}
+	}
+	return r.evalBool(ctx, claimScript, at.group, claimSpace, keys[newest:], owner, lease.Milliseconds())
 }
 
 func (r *remote) renew(ctx context.Context, at slot, owner string, lease time.Duration) (bool, error) {

@@ -136,9 +136,9 @@ func TestAFullRedisFailsClaimsAndStillReads(t *testing.T) {
 }
 
 // The server counts each script once, whatever it runs; probes add a few.
-func TestALookupIsOneCommand(t *testing.T) {
+func TestAnOrdinaryLookupIsOneCommand(t *testing.T) {
 	server, location := startRedis(t)
-	s, keys := open(t, location, key(1)), manyKeys(1000)
+	s, keys := open(t, location, key(1)), manyKeys(keysPerScript)
 	s.put("g", keys[0], "v", long)
 	began := time.Now()
 	server.Do("CONFIG", "RESETSTAT")
@@ -146,11 +146,65 @@ func TestALookupIsOneCommand(t *testing.T) {
 	for range lookups {
 		s.wantLast("g", keys, 0, "v")
 	}
+	calls := scriptsRun(t, server)
+	if probes := int(time.Since(began)/probeWhenUp) + 1; calls < lookups || calls > lookups+probes {
+		t.Errorf("%d lookups took %d commands", lookups, calls)
+	}
+}
+
+// Other tenants wait for one script at most, so its size is what must be bounded.
+func TestAHugeHistoryIsLookedUpInSmallScripts(t *testing.T) {
+	server, location := startRedis(t)
+	s := open(t, location, key(1))
+	keys := manyKeys(300_000)
+	s.put("g", keys[7], "v", long)
+	// The server drops a client whose command is larger than this, which trips the breaker.
+	server.Do("CONFIG", "SET", "client-query-buffer-limit", "1mb")
+	server.Do("CONFIG", "RESETSTAT")
+	s.wantLast("g", keys, 7, "v")
+	s.want(true)(s.Claim(t.Context(), "g", keys, "a", long))
+	s.want(false)(s.Claim(t.Context(), "g", keys, "b", long))
+	s.put("other tenant", "k", "v", long)
+	if got := s.reports(); len(got) > 0 {
+		t.Errorf("reported %q", got)
+	}
+	if scripts, least := scriptsRun(t, server), 3*len(keys)/keysPerScript; scripts < least {
+		t.Errorf("%d scripts ran, want at least %d", scripts, least)
+	}
+}
+
+func scriptsRun(t *testing.T, server *redistest.Server) (calls int) {
+	t.Helper()
 	_, stats, _ := strings.Cut(server.Do("INFO", "commandstats").String(), "cmdstat_eval:")
-	var calls int
 	_, err := fmt.Sscanf(stats, "calls=%d", &calls)
-	if probes := int(time.Since(began)/probeWhenUp) + 1; err != nil || calls < lookups || calls > lookups+probes {
-		t.Errorf("%d lookups took %d commands (%v)", lookups, calls, err)
+	must(t, err)
+	return calls
+}
+
+// The policy is the one that docs/store.md advises.
+func TestRedisEvictsIdleValuesBeforeATouchedOne(t *testing.T) {
+	server, location := startRedis(t)
+	server.Do("CONFIG", "SET", "maxmemory-policy", "volatile-lru")
+	s := open(t, location, key(1))
+	keys := manyKeys(40)
+	value := strings.Repeat("v", 100_000)
+	for i, k := range keys {
+		s.put("g", k, value, long)
+		// Restoring a value sets how long it has been idle: the first, the longest.
+		name := server.Do("KEYS", "*:v:"+k).Val().([]any)[0]
+		server.Do("RESTORE", name, long.Milliseconds(), server.Do("DUMP", name).Val(), "REPLACE", "IDLETIME", 1000-i)
+	}
+	must(t, s.Touch(t.Context(), "g", keys[0], long))
+	must(t, s.Touch(t.Context(), "g", keys[1], time.Minute)) // extends nothing, and is still a use
+
+	_, info, _ := strings.Cut(server.Do("INFO", "memory").String(), "used_memory:")
+	var used int
+	_, err := fmt.Sscanf(info, "%d", &used)
+	must(t, err)
+	server.Do("CONFIG", "SET", "maxmemory", used-len(keys)/2*len(value))
+	eventually(t, "Redis evicts", func() bool { return server.Do("DBSIZE").Val().(int64) < 30 })
+	if !s.holds("g", keys[0]) || !s.holds("g", keys[1]) {
+		t.Error("a touched value was evicted")
 	}
 }
 

@@ -44,8 +44,9 @@ type slot struct {
 
 func (at slot) String() string { return string(at.group[:]) + at.key }
 
-// A backend keeps bytes that it cannot read. Each method is atomic. Sealed
-// values start with random bytes, so a prefix is enough to identify one.
+// A backend keeps bytes that it cannot read. Each method is atomic, except
+// that a long list of keys may be read in parts. Sealed values start with
+// random bytes, so a prefix is enough to identify one.
 type backend interface {
 	// tag hashes a group under the store's secret.
 	tag(group string) (tag, error)
@@ -143,8 +144,9 @@ func (s *Store) write(ctx context.Context, group, key string, value []byte, ttl 
 	return false, errors.New("another writer keeps replacing the value")
 }
 
-// Touch makes a value last for ttl from now. It never shortens a life, and
-// may skip an extension of less than a hundredth of ttl.
+// Touch makes a value last for ttl from now. It never shortens a life. At the
+// cap, the value outlives those written or touched earlier with the same ttl.
+// A crash may take back an extension of less than a hundredth of ttl.
 func (s *Store) Touch(ctx context.Context, group, key string, ttl time.Duration) error {
 	at, err := s.locate(group, key, ttl)
 	if err == nil {
