@@ -3,6 +3,8 @@ package compaction
 import (
 	"iter"
 	"strings"
+
+	"github.com/turnmend/turnmend/responses"
 )
 
 const maxPathLength = 256
@@ -47,6 +49,23 @@ func paths(text string) iter.Seq[string] {
 			}
 		}
 	}
+}
+
+// eachPath passes visit the paths in every string of a value, until it returns
+// false. It reports whether it reached the end.
+func eachPath(v responses.Value, visit func(path string) bool) bool {
+	for path := range paths(v.Str()) {
+		if !visit(path) {
+			return false
+		}
+	}
+	for member := range v.All() {
+		isAttachment := member.Key() == "image_url" || member.Key() == "file_data"
+		if !isAttachment && !eachPath(member, visit) {
+			return false
+		}
+	}
+	return true
 }
 
 // filePath returns a word up to the end of the last file name in it, or "".

@@ -11,6 +11,8 @@ const (
 	// minShortened is the least that is left of a text: less would be only the note of the cut.
 	minShortened  estimatedTokens = 40
 	cutNoteTokens estimatedTokens = 20
+
+	cutPartsOpening = "[turnmend: parts of this output cut here to fit: "
 )
 
 // shortenOutput returns an item whose output keeps its start and end in about a
@@ -127,10 +129,7 @@ func shortenPart(part responses.Value, room estimatedTokens) (string, bool) {
 
 // cutPartsNote returns the part that stands for those that were cut.
 func cutPartsNote(it *responses.Item, cut []responses.Value) string {
-	note := "[turnmend: " + strconv.Itoa(len(cut)) + " parts of this output were cut here to fit]"
-	if len(cut) == 1 {
-		note = "[turnmend: a part of this output was cut here to fit]"
-	}
+	note := cutPartsOpening + strconv.Itoa(len(cut)) + "]"
 	if shapeOfOutput(it) != shellOutput {
 		return textPartFor(it, note)
 	}
