@@ -92,7 +92,7 @@ var (
 	methodLabel  = labelOf("method", "mask", "summary", "trim", other)
 
 	benignCompactions = []string{"committed", "reported", "no_gain", "claim_held", "busy", "shutdown"}
-	failedCompactions = []string{"empty", "incomplete", "tool_call", "rejected", "unreachable", "claim_lost", "store_error"}
+	failedCompactions = []string{"empty", "incomplete", "tool_call", "rejected", "unreachable", "claim_lost", "store_error", "internal"}
 	compactionLabel   = labelOf("outcome", slices.Concat(benignCompactions, failedCompactions, []string{other})...)
 )
 

@@ -143,7 +143,7 @@ type Compaction struct {
 	Method string
 	// Outcome is committed, reported, no_gain, claim_held, busy or shutdown;
 	// or a failure: empty, incomplete, tool_call, rejected, unreachable,
-	// claim_lost or store_error.
+	// claim_lost, store_error or internal.
 	Outcome string
 }
 
@@ -158,6 +158,13 @@ func (u *Upstream) Compaction(c Compaction) {
 		Time: time.Now().UTC(), RequestID: bounded(c.RequestID), Upstream: u.name, Kind: KindOwnSummary,
 		CompactionFailure: compactionLabel.fold(c.Outcome), Model: bounded(c.Model), Action: BackedOff,
 	})
+}
+
+// Truncated leaves a diagnostic for a server that answers from a part of a
+// history that is too long. It is not counted as a rejection.
+func (u *Upstream) Truncated(requestID, model string) {
+	overflow := Rejection{Reason: ContextLengthExceeded, Status: 200, Code: "silent_truncation"}
+	u.history.keep(NewDiagnostic(overflow, Context{RequestID: requestID, Upstream: u.name, Kind: KindTurn, Model: model, ItemIndex: -1, Action: Relayed}))
 }
 
 // Stall records that a turn waited for a summary.

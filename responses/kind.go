@@ -19,6 +19,7 @@ const (
 	Compaction         = "compaction"
 	CompactionTrigger  = "compaction_trigger"
 	ItemReference      = "item_reference"
+	AgentMessage       = "agent_message"
 )
 
 // A Kind is what we know of one item type. An unknown type has the zero Kind.
@@ -63,6 +64,7 @@ var kinds = indexKinds([]Kind{
 	{Name: ApprovalResponse},
 	{Name: "mcp_call", ByModel: true, Payload: "output"},
 
+	{Name: AgentMessage},
 	{Name: AdditionalTools, HoldsState: true},
 	{Name: "configuration_update", HoldsState: true},
 	{Name: Compaction, HoldsState: true},

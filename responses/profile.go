@@ -29,6 +29,7 @@ const (
 	NeedsMessageType      Quirk = "message_type"
 	OnlyPlainItems        Quirk = "plain_items"
 	NeedsJSONArguments    Quirk = "json_arguments"
+	NeedsAlternatingRoles Quirk = "join_messages"
 
 	// FreeFormIDs: the provider issues ids that break the usual format.
 	FreeFormIDs Quirk = "free_form_ids"
@@ -36,6 +37,8 @@ const (
 	Stateless Quirk = "stateless"
 	// IgnoresServerHistory: previous_response_id is accepted and has no effect.
 	IgnoresServerHistory Quirk = "ignores_server_history"
+	// TruncatesSilently: a history over the window is cut and answered, with no error.
+	TruncatesSilently Quirk = "truncates_silently"
 	// DisputesStoreFalse: our own requests send store:false only if the client does.
 	DisputesStoreFalse Quirk = "disputes_store_false"
 )
@@ -46,7 +49,7 @@ func Quirks() []Quirk {
 		NeedsStoreFalse, NeedsStream, NeedsInstructions, NeedsInputArray, NoSystemRole, NoReasoningContent,
 		NeedsReasoningContent, NeedsReasoningID, ToolChoiceNeedsTools, SummaryCallsTools, OnlyComputerActions,
 		NoAdditionalTools, NeedsAdjacentOutputs, NeedsStringContent, NeedsMessageType, OnlyPlainItems,
-		NeedsJSONArguments, FreeFormIDs, Stateless, IgnoresServerHistory, DisputesStoreFalse,
+		NeedsJSONArguments, NeedsAlternatingRoles, FreeFormIDs, Stateless, IgnoresServerHistory, TruncatesSilently, DisputesStoreFalse,
 	}
 }
 
@@ -128,7 +131,7 @@ func Profiles() []Profile {
 		},
 		{
 			Name: "ollama", Hosts: []string{"ollama.com"},
-			Quirks:  []Quirk{OnlyPlainItems, NoAdditionalTools, NeedsJSONArguments, IgnoresServerHistory},
+			Quirks:  []Quirk{OnlyPlainItems, NoAdditionalTools, NeedsJSONArguments, IgnoresServerHistory, TruncatesSilently},
 			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},
 	}

@@ -95,3 +95,47 @@ func assistantStringContent(it *responses.Item) *responses.Item {
 	}
 	return it.With("content", responses.Quote(responses.Text(content)))
 }
+
+// joinMessages keeps each message's parts as they are, with a blank line between
+// two messages, since templates put parts together with nothing between them.
+func joinMessages(p *pass) {
+	for first := 0; first < len(p.items); {
+		end := first + 1
+		for end < len(p.items) && sameSpeaker(p.items[first], p.items[end]) {
+			end++
+		}
+		if end > first+1 {
+			p.join(first, end)
+		}
+		first = end
+	}
+	p.closeHoles()
+}
+
+func sameSpeaker(a, b *responses.Item) bool {
+	return a.Type == responses.Message && b.Type == responses.Message && a.Role == b.Role
+}
+
+func (p *pass) join(first, end int) {
+	textPart := func(text string) string { return `{"type":"input_text","text":` + text + `}` }
+	if p.items[first].Role == "assistant" {
+		textPart = func(text string) string { return `{"type":"output_text","text":` + text + `,"annotations":[]}` }
+	}
+	var parts []string
+	for at := first; at < end; at++ {
+		content := p.items[at].Get("content")
+		if content.IsString() {
+			parts = append(parts, textPart(content.Raw()))
+		}
+		for part := range content.All() {
+			parts = append(parts, part.Raw())
+		}
+		if at > first {
+			p.replace(at, nil)
+		}
+		if at < end-1 {
+			parts = append(parts, textPart(`"\n\n"`))
+		}
+	}
+	p.items[first] = p.items[first].With("content", responses.Array(parts...))
+}

@@ -127,7 +127,7 @@ func withCallID(it *responses.Item, id string) *responses.Item {
 
 func adjacentOutputs(p *pass) {
 	links := p.pairing().links
-	before := len(p.findings)
+	before := len(p.repairs)
 	items := make([]*responses.Item, 0, len(p.items))
 	var due []int // the outputs of the calls just passed
 	for at, it := range p.items {
@@ -150,7 +150,7 @@ func adjacentOutputs(p *pass) {
 		}
 		due = due[:0]
 	}
-	if len(p.findings) > before {
+	if len(p.repairs) > before {
 		p.setItems(items)
 	}
 }

@@ -2,6 +2,7 @@ package sanitize
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/turnmend/turnmend/responses"
@@ -9,25 +10,25 @@ import (
 
 func storeFalse(p *pass) {
 	if p.Purpose != Auxiliary && !p.request.Get("store").IsFalse() {
-		p.setRequest(p.request.With("store", "false"))
+		p.setRequest("store", p.request.With("store", "false"))
 	}
 }
 
 func streamTrue(p *pass) {
 	if p.Purpose != Auxiliary && !p.request.Get("stream").IsTrue() {
-		p.setRequest(p.request.With("stream", "true"))
+		p.setRequest("stream", p.request.With("stream", "true"))
 	}
 }
 
 func addInstructions(p *pass) {
 	if given := p.request.Get("instructions"); given.IsEmpty() && !given.IsString() {
-		p.setRequest(p.request.With("instructions", `""`))
+		p.setRequest("instructions", p.request.With("instructions", `""`))
 	}
 }
 
 func inputArray(p *pass) {
 	if p.request.Get("input").IsString() {
-		p.setRequest(p.request.WithItems(p.items))
+		p.setRequest("input", p.request.WithItems(p.items))
 	}
 }
 
@@ -45,6 +46,15 @@ func dropParams(p *pass) {
 	}
 }
 
+func lowerMaxOutput(p *pass) {
+	const name = "max_output_tokens"
+	for _, remedy := range p.Remedies {
+		if remedy.OutputRoom > 0 && p.request.Get(name).Int() > remedy.OutputRoom {
+			p.setRequest(name, p.request.With(name, strconv.Itoa(remedy.OutputRoom)))
+		}
+	}
+}
+
 func (p *pass) dropParam(path string) {
 	name, inner, nested := strings.Cut(path, ".")
 	given := p.request.Get(name)
@@ -55,7 +65,7 @@ func (p *pass) dropParam(path string) {
 		return // the client may have promised its users that nothing is stored
 	}
 	if !nested {
-		p.setRequest(p.request.Without(name))
+		p.setRequest(path, p.request.Without(name))
 		return
 	}
 	if name == "input" && given.IsArray() {
@@ -64,7 +74,7 @@ func (p *pass) dropParam(path string) {
 		return
 	}
 	if raw := withoutPath(given, inner); raw != given.Raw() {
-		p.setRequest(p.request.With(name, raw))
+		p.setRequest(path, p.request.With(name, raw))
 	}
 }
 
@@ -79,7 +89,7 @@ func (p *pass) dropInclude(value string) {
 		}
 	}
 	if found {
-		p.setRequest(p.request.With("include", responses.Array(kept...)))
+		p.setRequest("include", p.request.With("include", responses.Array(kept...)))
 	}
 }
 
@@ -159,7 +169,7 @@ func dropToolChoice(p *pass) {
 	choice := p.request.Get("tool_choice")
 	harmless := p.Purpose == Summary || choice.IsEmpty() || choice.Str() == "auto" || choice.Str() == "none"
 	if choice.Exists() && harmless && !p.current().OffersTools() {
-		p.setRequest(p.request.Without("tool_choice"))
+		p.setRequest("tool_choice", p.request.Without("tool_choice"))
 	}
 }
 
@@ -169,7 +179,7 @@ func summaryToolChoice(p *pass) {
 	}
 	request := p.current()
 	if !forcesOfferedTool(request) && (request.OffersTools() || !p.Has(responses.ToolChoiceNeedsTools)) {
-		p.setRequest(p.request.With("tool_choice", `"none"`))
+		p.setRequest("tool_choice", p.request.With("tool_choice", `"none"`))
 	}
 }
 

@@ -29,7 +29,10 @@ func stripBlobs(p *pass) {
 	}
 	p.edit(func(it *responses.Item) *responses.Item {
 		if it.Type == responses.Reasoning && unreadable.Has(it.Blob()) {
-			return it.Without("encrypted_content").Without("id")
+			it = it.Without("encrypted_content").Without("id")
+		}
+		if it.Type == responses.Reasoning && unreadable.Has(it.Get("signature").Str()) {
+			it = it.Without("signature").Without("id")
 		}
 		return it
 	})

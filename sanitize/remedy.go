@@ -26,6 +26,8 @@ type Remedy struct {
 
 	// ServerCall is a function call on the provider's side that waits for its output.
 	ServerCall string `json:"-"`
+	// OutputRoom is how many tokens the window leaves for this request's output.
+	OutputRoom int `json:"-"`
 }
 
 // A Field is a dotted path in the items of one type. It passes through arrays:
@@ -99,7 +101,7 @@ func (r Remedy) Bears(request *responses.Request, findings []Finding) bool {
 		}
 	}
 	return slices.ContainsFunc(request.Items(), func(it *responses.Item) bool {
-		return r.IDs.Has(it.ID) || r.Calls.Has(it.CallID) || len(r.Blobs) > 0 && r.Blobs.Has(it.Blob()) ||
+		return r.IDs.Has(it.ID) || r.Calls.Has(it.CallID) || len(r.Blobs) > 0 && (r.Blobs.Has(it.Blob()) || r.Blobs.Has(it.Get("signature").Str())) ||
 			len(r.Attachments) > 0 && slices.ContainsFunc(Attachments(it), r.Attachments.Has)
 	})
 }

@@ -41,12 +41,13 @@ var rules = []Rule{
 	quirkRule(responses.NeedsInstructions, addInstructions, "Adds empty `instructions` for a provider that requires the field."),
 	quirkRule(responses.NeedsInputArray, inputArray, "Turns a string `input` into one user message."),
 	rule(ruleDropParam, dropParams, "Removes a parameter that the profile lists as unsupported, or a hint that the provider has rejected."),
+	rule("lower_max_output", lowerMaxOutput, "Lowers `max_output_tokens` to the room that the window leaves, when an overflow shows that the input itself fits."),
 	quirkRule(responses.NoAdditionalTools, moveAdditionalTools, "Moves the tools of `additional_tools` items into `tools`."),
 	quirkRule(responses.ToolChoiceNeedsTools, dropToolChoice, "Removes a `tool_choice` that forces nothing from a request with no tools."),
 	quirkRule(responses.SummaryCallsTools, summaryToolChoice, "Sets `tool_choice` to `none` on a summary request, so that the reply is text."),
 
 	rule(ruleUnknownField, dropUnknownFields, "Removes a field that the provider has rejected as unknown from every item of that type."),
-	rule("strip_blob", stripBlobs, "Removes encrypted reasoning that the provider could not read, and its id."),
+	rule("strip_blob", stripBlobs, "Removes encrypted reasoning or a signature that the provider could not read, and its id."),
 	rule("failed_image_call", dropFailedImageCalls, "Drops an image call with no result when storage is off, since it could only be looked up."),
 	rule("repeated_item", dropRepeatedItems, "Drops an item that is identical to an earlier one with the same id."),
 	quirkRule(responses.NoReasoningContent, each(stripReasoningContent), "Removes the plain `content` of a reasoning item."),
@@ -75,6 +76,7 @@ var rules = []Rule{
 	rule("detach_id", detachIDs, "Removes an item's `id` when it is malformed, repeated, stale or cut off from its reasoning, and in summary requests."),
 	rule(ruleDropReasoning, each(dropEmptyReasoning), "Drops a reasoning item that has no id, blob or text."),
 	quirkRule(responses.NeedsReasoningID, each(dropIDLessReasoning), "Drops a reasoning item that has no id."),
+	quirkRule(responses.NeedsAlternatingRoles, joinMessages, "Joins adjacent messages of one role, for a chat template that needs the user and the assistant to take turns."),
 	quirkRule(responses.NeedsStringContent, each(assistantStringContent), "Gives an assistant message with no id its content as a string."),
 	quirkRule(responses.NeedsMessageType, each(addMessageType), "Adds `type` to an assistant message."),
 }

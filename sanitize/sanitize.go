@@ -52,9 +52,25 @@ type Finding struct {
 	Item int // index in the client's input; -1 for a top-level field or an item of ours
 }
 
+// A Repair is a Finding that also says which parameter was edited.
+type Repair struct {
+	Finding
+	Param string // a dotted path, if the edit is not of an item
+}
+
 // Apply returns the mended request and its repairs. With no repairs, it
 // returns the request that it was given.
 func Apply(request *responses.Request, options Options) (*responses.Request, []Finding) {
+	mended, repairs := Mend(request, options)
+	var findings []Finding
+	for _, repair := range repairs {
+		findings = append(findings, repair.Finding)
+	}
+	return mended, findings
+}
+
+// Mend is Apply, with the parameters that were edited.
+func Mend(request *responses.Request, options Options) (*responses.Request, []Repair) {
 	p := pass{Options: options, request: request, items: request.Items()}
 	for i := range rules {
 		if rule := &rules[i]; p.runs(rule.Name) && (!rule.Dialect || p.Has(responses.Quirk(rule.Name))) {
@@ -63,9 +79,9 @@ func Apply(request *responses.Request, options Options) (*responses.Request, []F
 		}
 	}
 	if p.itemsEdited {
-		return p.request.WithItems(p.items), p.findings
+		return p.request.WithItems(p.items), p.repairs
 	}
-	return p.request, p.findings
+	return p.request, p.repairs
 }
 
 // A pass is the state of one Apply.
@@ -76,7 +92,7 @@ type pass struct {
 	itemsEdited bool     // items is our own copy
 	pairs       *pairing // of items; nil when stale
 	rule        string
-	findings    []Finding
+	repairs     []Repair
 }
 
 func (p *pass) runs(rule string) bool {
@@ -85,12 +101,14 @@ func (p *pass) runs(rule string) bool {
 }
 
 // recordRepair notes that the running rule edited the item with an Origin.
-func (p *pass) recordRepair(item int) { p.findings = append(p.findings, Finding{p.rule, item}) }
+func (p *pass) recordRepair(item int) {
+	p.repairs = append(p.repairs, Repair{Finding: Finding{p.rule, item}})
+}
 
 // setRequest records an edit of a top-level field.
-func (p *pass) setRequest(edited *responses.Request) {
+func (p *pass) setRequest(param string, edited *responses.Request) {
 	p.request = edited
-	p.recordRepair(-1)
+	p.repairs = append(p.repairs, Repair{Finding{p.rule, -1}, param})
 }
 
 // replace puts an item in another's place. Nil leaves a hole for closeHoles.
@@ -142,13 +160,13 @@ func (p *pass) insert(insertions []insertion) {
 
 // edit passes each item through a function that returns it, another, or nil to drop it.
 func (p *pass) edit(edit func(*responses.Item) *responses.Item) {
-	before := len(p.findings)
+	before := len(p.repairs)
 	for at, it := range p.items {
 		if edited := edit(it); edited != it {
 			p.replace(at, edited)
 		}
 	}
-	if len(p.findings) > before {
+	if len(p.repairs) > before {
 		p.closeHoles()
 	}
 }

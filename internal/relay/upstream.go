@@ -48,6 +48,14 @@ func NewUpstream(base *url.URL, roots *x509.CertPool, timeouts Timeouts) *Upstre
 	}
 }
 
+// GivingUpAfter returns the upstream with a shorter wait for a reply's next byte. It shares the connections.
+func (u *Upstream) GivingUpAfter(silence time.Duration) *Upstream {
+	impatient := *u
+	impatient.timeouts.Header = min(u.timeouts.Header, silence)
+	impatient.timeouts.Idle = min(u.timeouts.Idle, silence)
+	return &impatient
+}
+
 // Close closes the idle connections. Requests in flight go on.
 func (u *Upstream) Close() { u.transport.CloseIdleConnections() }
 
