@@ -25,7 +25,7 @@ type Method string
 
 // The methods, cheapest first.
 const (
-	Mask    Method = "mask"    // old tool text became stubs
+	Mask    Method = "mask"    // old tool outputs became stubs
 	Summary Method = "summary" // a model summarised the old part
 	Trim    Method = "trim"    // the newest tool outputs were cut in the middle
 )
@@ -58,7 +58,7 @@ var outcomeMeanings = map[Outcome]string{
 	StoreError:  "the store cannot be reached",
 	Busy:        "too many histories are being compacted",
 	Shutdown:    "turnmend is shutting down",
-	Empty:       "the model's summary was empty",
+	Empty:       "the model's summary was empty or too short",
 	Incomplete:  "the model's summary was cut short",
 	ToolCall:    "the model called a tool in place of writing a summary",
 	Rejected:    "the provider rejected the summary request",

@@ -30,11 +30,15 @@ type backoff struct {
 	Outcome          Outcome   `json:"outcome"`
 	At               time.Time `json:"at"`
 	Failures         int       `json:"failures"`
-	BlockingFailures int       `json:"urgent"` // in a row
+	BlockingFailures int       `json:"urgent"`              // in a row
+	NotBefore        time.Time `json:"not_before,omitzero"` // from the provider's Retry-After
 }
 
 // tooSoonFor reports whether a job with this trigger must not try yet.
 func (b backoff) tooSoonFor(trigger Trigger) bool {
+	if time.Now().Before(b.NotBefore) {
+		return true
+	}
 	if trigger.blocks() {
 		return b.waiting(b.BlockingFailures, firstBlockingWait, longestBlockingWait)
 	}
@@ -50,20 +54,30 @@ func (b backoff) waiting(failures int, first, longest time.Duration) bool {
 }
 
 // afterFailure returns the backoff that follows one more failure.
-func (b backoff) afterFailure(trigger Trigger, outcome Outcome) backoff {
+func (b backoff) afterFailure(trigger Trigger, outcome Outcome, retryAfter time.Duration) backoff {
 	next := backoff{Version: backoffVersion, Outcome: outcome, At: time.Now(), Failures: b.Failures + 1}
 	if trigger.blocks() {
 		next.BlockingFailures = b.BlockingFailures + 1
+	}
+	if retryAfter > 0 {
+		next.NotBefore = next.At.Add(min(retryAfter, longestBackgroundWait))
 	}
 	return next
 }
 
 // backoffKeys returns the keys under which an attempt since the last checkpoint may have saved a backoff.
 func (t *Turn) backoffKeys() []string {
-	if keys := t.history.keysFrom(t.base.length + 1); len(keys) > 0 {
-		return keys
+	return append([]string{t.base.key + furtherMark}, t.history.keysFrom(t.base.length+1)...)
+}
+
+// furtherMark makes the key of a backoff for a head that ends inside the checkpoint in use.
+const furtherMark = "+"
+
+func (j *job) backoffKey() string {
+	if j.from.length > 0 && j.key == j.from.withGeneration(0).key {
+		return j.from.key + furtherMark
 	}
-	return []string{t.nextPlace().key}
+	return j.key
 }
 
 // cachedBackoff returns the history's latest backoff that is in memory.
@@ -93,13 +107,14 @@ func (t *Turn) loadBackoff(ctx context.Context) (backoff, error) {
 	return stored, nil
 }
 
-// saveBackoff keeps a backoff in memory even if the store fails.
-func (t *Turn) saveBackoff(ctx context.Context, b backoff) error {
-	key := t.nextPlace().key
-	t.engine.backoffs.Set(key, b)
+// backOff records a failure. It is kept in memory even if the store fails.
+func (j *job) backOff(ctx context.Context, outcome Outcome) error {
+	engine := j.turn.engine
+	b := j.lastBackoff.afterFailure(j.trigger, outcome, retryAfter(j.err))
+	engine.backoffs.Set(j.backoffKey(), b)
 	value, err := json.Marshal(b)
 	if err != nil {
 		return err
 	}
-	return t.engine.store.Put(context.WithoutCancel(ctx), backoffGroup+t.options.Scope, key, value, backoffLife)
+	return engine.store.Put(context.WithoutCancel(ctx), backoffGroup+j.scope, j.backoffKey(), value, backoffLife)
 }

@@ -5,24 +5,50 @@ import (
 	"errors"
 	"io"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/flate"
+	"github.com/zeebo/xxh3"
 
 	"github.com/turnmend/turnmend/responses"
 )
 
 const (
 	checkpointGroup   = "checkpoints" // in the store, followed by a scope
-	checkpointVersion = 1
+	checkpointVersion = 2
 	maxUnpacked       = 64 << 20
 )
 
-// A checkpoint is what stands for a prefix of a history.
+// A form is what a provider may object to in a checkpoint. Forms combine as a set.
+type form uint8
+
+const (
+	masked     form = 1 << iota // it only hides or trims outputs
+	summarised                  // it holds a summary
+	released                    // version 1, which does not say what it was made for
+	unreadable                  // damaged, or of a newer version
+)
+
+// A checkpoint is what stands for a prefix of a history. It never changes.
 type checkpoint struct {
-	method  Method
+	origin
 	entries []entry
-	bytes   int // its share of memory
+
+	stored    []byte
+	bytes     int          // its share of memory
+	refreshed atomic.Int64 // when it was last renewed in the store, in Unix seconds
 }
+
+// An origin is what a checkpoint was made by, and for.
+type origin struct {
+	method   Method // of the latest cut
+	form     form
+	window   countedTokens // 0 if none was known
+	model    string        // a hash of its name
+	madeFrom int           // items in the history, which may be longer than the prefix
+}
+
+func hashOfModel(name string) string { return strconv.FormatUint(xxh3.HashString(name), 36) }
 
 // An entry is a synthetic item, which we wrote or edited, or else the index of
 // one of the client's. The client's are not stored: they go upstream as it sends them now.
@@ -35,8 +61,10 @@ const syntheticIndex = -1
 
 func (e entry) isSynthetic() bool { return e.index == syntheticIndex }
 
-// encodeCheckpoint writes {"version":1,"method":"mask","items":[0,1,{...},4]}, deflated.
-func encodeCheckpoint(method Method, view []sizedItem) []byte {
+// encodeCheckpoint writes this, deflated. Version 1 has only the method and the items.
+//
+//	{"version":2,"method":"mask","summarised":false,"window":128000,"model":"1x7","made_from":9,"items":[0,1,{...},4]}
+func encodeCheckpoint(o origin, view []sizedItem) []byte {
 	items := make([]string, len(view))
 	for at, e := range view {
 		if e.isSynthetic() {
@@ -45,7 +73,9 @@ func encodeCheckpoint(method Method, view []sizedItem) []byte {
 			items[at] = strconv.Itoa(e.index)
 		}
 	}
-	return pack(`{"version":` + strconv.Itoa(checkpointVersion) + `,"method":"` + string(method) + `","items":` + responses.Array(items...) + `}`)
+	return pack(`{"version":` + strconv.Itoa(checkpointVersion) + `,"method":"` + string(o.method) +
+		`","summarised":` + strconv.FormatBool(o.form == summarised) + `,"window":` + strconv.Itoa(int(o.window)) +
+		`,"model":"` + o.model + `","made_from":` + strconv.Itoa(o.madeFrom) + `,"items":` + responses.Array(items...) + `}`)
 }
 
 // decodeCheckpoint reads a checkpoint for a prefix of length items.
@@ -54,15 +84,10 @@ func decodeCheckpoint(value []byte, length int) (*checkpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	if stored.Get("version").Int() != checkpointVersion {
+	if version := stored.Get("version").Int(); version < 1 || version > checkpointVersion {
 		return nil, ErrNewerVersion
 	}
-	c := &checkpoint{method: Mask}
-	for _, method := range []Method{Summary, Trim} {
-		if stored.Get("method").Str() == string(method) {
-			c.method = method
-		}
-	}
+	c := &checkpoint{origin: decodeOrigin(stored, length), stored: value}
 	for element := range stored.Get("items").All() {
 		if element.IsObject() {
 			c.entries = append(c.entries, entry{responses.NewItem(element.Raw()), syntheticIndex})
@@ -75,8 +100,27 @@ func decodeCheckpoint(value []byte, length int) (*checkpoint, error) {
 		}
 		c.entries = append(c.entries, entry{nil, index})
 	}
-	c.bytes += len(stored.Raw()) + 16*len(c.entries)
+	c.bytes += len(value) + len(stored.Raw()) + 16*len(c.entries)
 	return c, nil
+}
+
+func decodeOrigin(stored responses.Value, length int) origin {
+	o := origin{
+		method: Mask, form: masked, window: countedTokens(stored.Get("window").Int()),
+		model: stored.Get("model").Str(), madeFrom: max(stored.Get("made_from").Int(), length),
+	}
+	for _, method := range []Method{Summary, Trim} {
+		if stored.Get("method").Str() == string(method) {
+			o.method = method
+		}
+	}
+	if stored.Get("summarised").IsTrue() {
+		o.form = summarised
+	}
+	if stored.Get("version").Int() == 1 {
+		o.form = released
+	}
+	return o
 }
 
 var errTooLarge = errors.New("over 64 MiB when unpacked")

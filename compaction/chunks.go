@@ -38,10 +38,10 @@ func portableItem(s sizedItem) (sizedItem, bool) {
 	switch {
 	case it.Type == responses.ItemReference || it.Type == responses.Compaction:
 		return s, true // only the provider can read these
+	case it.Type == responses.AgentMessage:
+		return s, true
 	case it.Kind.Name == "" || it.Kind.HoldsState:
 		return sizedItem{}, false
-	case it.Type == responses.ImageCall:
-		return asPlainMessage(it.Without("result")), true
 	case !it.Detachable():
 		return asPlainMessage(it), true
 	case it.Get("caller").Exists():
@@ -52,36 +52,56 @@ func portableItem(s sizedItem) (sizedItem, bool) {
 
 // asPlainMessage returns an assistant's message that quotes an item's JSON, less its id and attachments.
 func asPlainMessage(it *responses.Item) sizedItem {
-	if it.Kind.Call == responses.ComputerCall {
-		it = it.Without("output") // a screenshot
-	}
-	it = editOutput(it.Without("id"), func(text string) string { return text }, true)
-	return synthetic(responses.NewMessage("assistant", "[turnmend: the record of a tool's use]\n"+it.Raw()))
+	return synthetic(responses.NewMessage("assistant", toolRecord+recordOf(it)))
 }
 
-// splitProse turns each message or call that is over a size into several
-// messages or a shorter call, so that no prose is dropped unread.
-func splitProse(items []sizedItem, size estimatedTokens) []sizedItem {
-	var split []sizedItem
-	for _, s := range items {
-		if s.tokens <= size {
-			split = append(split, s)
-			continue
-		}
-		if s.item.IsCall() {
-			m := masker{listed: map[string]bool{}}
-			split = append(split, synthetic(m.maskArguments(s.item)))
-			continue
-		}
-		split = append(split, splitMessage(s, size)...)
+const toolRecord = "[turnmend: the record of a tool's use]\n"
+
+func recordOf(it *responses.Item) string {
+	it = it.Without("id")
+	switch {
+	case it.Type == responses.ImageCall:
+		return it.Without("result").Raw()
+	case it.Kind.Call == responses.ComputerCall:
+		return it.Without("output").Raw() // a screenshot
 	}
-	return split
+	return it.EditParts("output", func(part responses.Value) string {
+		var m measure
+		m.add(part)
+		if m.content != 0 {
+			return `"[an attachment]"`
+		}
+		return part.Raw()
+	}).Raw()
 }
 
-// splitMessage returns a message's text as messages of about a size. Any other item comes back whole.
-func splitMessage(s sizedItem, size estimatedTokens) []sizedItem {
-	text := responses.Text(s.item.Get("content"))
-	if s.item.Type != responses.Message || text == "" {
+// fitForChunks makes every item fit a chunk with room to spare. Long outputs are
+// cut in the middle. Messages and calls are split, so that none is dropped unread.
+func fitForChunks(items []sizedItem, size estimatedTokens) []sizedItem {
+	if total(items) <= size {
+		return items
+	}
+	var fitted []sizedItem
+	for _, s := range limitOutputs(items, max(size/8, minTrimmedOutput)) {
+		fitted = append(fitted, split(s, size/2)...)
+	}
+	return fitted
+}
+
+// split returns an item that is over a size as several messages.
+func split(s sizedItem, size estimatedTokens) []sizedItem {
+	it := s.item
+	if s.tokens <= size || it.Type == responses.Compaction || it.Type == responses.ItemReference || it.IsReasoning() {
+		return []sizedItem{s}
+	}
+	role, text := "assistant", ""
+	switch it.Type {
+	case responses.Message, responses.AgentMessage:
+		role, text = cmp.Or(it.Role, "user"), responses.Text(it.Get("content"))
+	default:
+		text = toolRecord + recordOf(it)
+	}
+	if text == "" {
 		return []sizedItem{s}
 	}
 	var messages []sizedItem
@@ -90,7 +110,7 @@ func splitMessage(s sizedItem, size estimatedTokens) []sizedItem {
 		for end < len(text) && !utf8.RuneStart(text[end]) {
 			end++
 		}
-		messages = append(messages, synthetic(responses.NewMessage(s.item.Role, text[:end])))
+		messages = append(messages, synthetic(responses.NewMessage(role, text[:end])))
 		text = text[end:]
 	}
 	return messages

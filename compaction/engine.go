@@ -41,7 +41,7 @@ type Settings struct {
 	Start     float64  // compaction starts when the history is this large
 	Target    float64  // masking stops when it is this small
 	Tail      float64  // this much of the newest history stays word for word
-	KeepTools []string // tools whose outputs are never masked
+	KeepTools []string // tools whose outputs outlast masks and summaries, up to a sixth of the window
 }
 
 // The default Settings. docs/compaction.md has the measurements behind them.
@@ -65,16 +65,17 @@ const (
 type Engine struct {
 	store Store
 
-	checkpoints *otter.Cache[string, *checkpoint] // by key; all are in the store, and never change
-	backoffs    *otter.Cache[string, backoff]     // by key
-	usages      usageCache
+	checkpoints   *otter.Cache[string, *checkpoint]   // by key; all have been stored
+	backoffs      *otter.Cache[string, backoff]       // by key
+	conversations *otter.Cache[string, conversation]  // by key and model
+	accepted      *otter.Cache[string, countedTokens] // the largest input, by scope and model
 
 	ctx  context.Context // ends at Close
 	stop context.CancelFunc
 	work sync.WaitGroup
 
 	mu       sync.Mutex
-	jobs     map[string]*job // by the key of the job's whole history
+	jobs     map[string]*job // by the key of the job's head
 	jobBytes int
 	draining bool
 }
@@ -85,13 +86,13 @@ func New(store Store) *Engine {
 		store: store,
 		jobs:  map[string]*job{},
 		checkpoints: otter.Must(&otter.Options[string, *checkpoint]{
-			MaximumWeight: maxCacheBytes,
-			Weigher:       func(_ string, c *checkpoint) uint32 { return uint32(c.bytes) },
-			// Only a read from the store extends its life there, so the cached copy must expire.
-			ExpiryCalculator: otter.ExpiryWriting[string, *checkpoint](time.Hour),
+			MaximumWeight:    maxCacheBytes,
+			Weigher:          func(_ string, c *checkpoint) uint32 { return uint32(c.bytes) },
+			ExpiryCalculator: otter.ExpiryAccessing[string, *checkpoint](time.Hour),
 		}),
-		backoffs: otter.Must(&otter.Options[string, backoff]{MaximumSize: 1 << 12}),
-		usages:   newUsageCache(),
+		backoffs:      otter.Must(&otter.Options[string, backoff]{MaximumSize: 1 << 12}),
+		conversations: otter.Must(&otter.Options[string, conversation]{MaximumSize: maxConversations}),
+		accepted:      otter.Must(&otter.Options[string, countedTokens]{MaximumSize: 1 << 14}),
 	}
 	e.ctx, e.stop = context.WithCancel(context.Background())
 	return e
@@ -141,4 +142,6 @@ type Options struct {
 	SummaryModel string
 	// Observe, if set, is told of each attempt, from any goroutine.
 	Observe func(Attempt)
+	// OnPanic, if set, gets the stack of a job that has panicked. Its outcome is Internal.
+	OnPanic func(stack []byte)
 }

@@ -3,7 +3,6 @@ package compaction
 import (
 	"encoding/binary"
 	"slices"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -30,9 +29,7 @@ func expand(before []*responses.Item, contents responses.Value, after []*respons
 		held = append(held, responses.NewItem(raw.Raw()))
 	}
 	held = withoutStaleLead(held, before, after)
-	summary := slices.IndexFunc(held, func(it *responses.Item) bool {
-		return it.Role == "assistant" && strings.HasPrefix(responses.Text(it.Get("content")), summaryHeading)
-	})
+	summary := slices.IndexFunc(held, isSummary)
 
 	// An item may be both in the sealed item and before it. From the summary on,
 	// order matters, so the sealed copy is used. Before the summary the client's

@@ -1,8 +1,5 @@
 package compaction
 
-// Ledger is exported for tests.
-var Ledger = ledger
-
 // Limits that tests run into.
 const (
 	MaxJobs    = maxJobs

@@ -89,14 +89,3 @@ func filePath(word string) string {
 }
 
 func baseName(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
-
-// baseNames yields the names of the files in a text, with repeats.
-func baseNames(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for path := range paths(text) {
-			if !yield(baseName(path)) {
-				return
-			}
-		}
-	}
-}

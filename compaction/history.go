@@ -3,6 +3,7 @@ package compaction
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"slices"
 	"strings"
 
 	"github.com/turnmend/turnmend/responses"
@@ -10,12 +11,9 @@ import (
 
 const (
 	keySize = 16
-	// A checkpoint never changes, so a prefix that must be compacted further
-	// gets another under the key of the next generation.
-	maxGenerations = 4
-	// To keep a look-up small, later generations are looked for only at this many
-	// of the longest prefixes, and at the prefix of the checkpoint in use.
-	prefixesWithGenerations = 4
+	// A checkpoint never changes, so a prefix that needs another gets it under the
+	// key of the next generation.
+	maxGenerations = 8
 )
 
 // A history is a client's items and the keys of their prefixes.
@@ -34,9 +32,12 @@ type prefix struct {
 	key        string // shares memory with all of the history's keys: clone it to keep it
 }
 
-func (p prefix) nextGeneration() prefix {
-	p.generation++
-	p.key = p.key[:keySize] + string(rune('0'+p.generation))
+func (p prefix) withGeneration(generation int) prefix {
+	p.generation = generation
+	p.key = p.key[:keySize]
+	if generation > 0 {
+		p.key += string(rune('0' + generation))
+	}
 	return p
 }
 
@@ -88,35 +89,17 @@ func newHistory(scope string, request *responses.Request) history {
 
 func (h *history) whole() prefix { return h.prefixes[len(h.prefixes)-1] }
 
-// keysFrom returns the keys of the prefixes that have at least length items.
-func (h *history) keysFrom(length int) []string {
-	at := len(h.prefixes)
-	for at > 0 && h.prefixes[at-1].length >= length {
-		at--
-	}
-	return h.keys[at:]
+// prefixesFrom returns the prefixes that have at least length items.
+func (h *history) prefixesFrom(length int) []prefix {
+	at, _ := slices.BinarySearchFunc(h.prefixes, length, func(p prefix, length int) int { return p.length - length })
+	return h.prefixes[at:]
 }
 
-// newerThan returns where a checkpoint that is newer than base could be, oldest first.
-func (h *history) newerThan(base prefix) []prefix {
-	places := make([]prefix, 0, len(h.keysFrom(base.length))+(1+prefixesWithGenerations)*maxGenerations)
-	addLaterGenerations := func(p prefix) {
-		for p.generation+1 < maxGenerations {
-			p = p.nextGeneration()
-			places = append(places, p)
-		}
-	}
-	if base.length > 0 {
-		addLaterGenerations(base)
-	}
-	for at, p := range h.prefixes {
-		if p.length <= base.length {
-			continue
-		}
-		places = append(places, p)
-		if at+prefixesWithGenerations >= len(h.prefixes) {
-			addLaterGenerations(p)
-		}
-	}
-	return places
+// keysFrom returns the keys of those prefixes.
+func (h *history) keysFrom(length int) []string {
+	return h.keys[len(h.keys)-len(h.prefixesFrom(length)):]
+}
+
+func (h *history) modelItemAt(index int) bool {
+	return index < len(h.items) && h.items[index].ByModel()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"runtime/debug"
 
 	"github.com/turnmend/turnmend/responses"
 )
@@ -13,10 +14,13 @@ import (
 type job struct {
 	turn    *Turn
 	trigger Trigger
-	key     string // of the whole history
+	scope   string
+	key     string // of the head, which forks of the history share
 	from    prefix // of the checkpoint that it builds on
 	bytes   int    // its share of maxJobBytes
-	claim   claim
+
+	claim       claim
+	lastBackoff backoff
 	// backedOff is set if a recent failure stopped the job, which then does not count as an attempt.
 	backedOff bool
 
@@ -30,50 +34,46 @@ type job struct {
 }
 
 // run goes through claim, work and commit.
-func (j *job) run() (outcome Outcome) {
-	defer func() {
-		if recover() != nil { // one odd history must not end the process
-			outcome = Internal
-		}
-	}()
+func (j *job) run() Outcome {
 	ctx, cancel := context.WithTimeoutCause(j.turn.engine.ctx, maxJobTime, Unreachable)
 	defer cancel()
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 
-	outcome = j.takeClaim(ctx)
-	if outcome != "" {
-		return outcome
+	if refusal := j.takeClaim(ctx); refusal != "" {
+		return refusal
 	}
-	keepClaim := false
-	defer func() {
-		if !keepClaim {
-			j.claim.release(ctx)
-		}
-	}()
 	// Whoever held the claim before may have finished, or failed, since we last looked.
-	lastBackoff, outcome := j.checkStillNeeded(ctx)
-	if outcome != "" {
-		return outcome
+	if refusal := j.checkStillNeeded(ctx); refusal != "" {
+		j.claim.release(ctx)
+		return refusal
 	}
 	stopRenewing := j.claim.keepRenewing(ctx, abort)
-	view, err := j.work(ctx)
+	j.err = j.recovering(func() error { return j.work(ctx) })
 	stopRenewing()
-	if err == nil {
-		err = j.commit(ctx, view)
-	}
-	if err == nil {
+	if j.err == nil {
+		j.claim.release(ctx)
 		return Committed
 	}
-	j.err = err
-	outcome = outcomeOf(ctx, err)
-	if outcome == ClaimLost || outcome == Shutdown {
-		return outcome
+	outcome := outcomeOf(ctx, j.err)
+	if outcome == ClaimLost || outcome == Shutdown || j.backOff(ctx, outcome) == nil {
+		j.claim.release(ctx)
 	}
-	err = j.turn.saveBackoff(ctx, lastBackoff.afterFailure(j.trigger, outcome))
-	// If the backoff cannot be stored, the claim holds other replicas off until it expires.
-	keepClaim = err != nil
-	return outcome
+	return outcome // if the backoff was not stored, the claim holds other replicas off until it expires
+}
+
+// recovering turns a panic into the error Internal: one odd history must not end the process.
+func (j *job) recovering(f func() error) (err error) {
+	defer func() {
+		if recover() == nil {
+			return
+		}
+		err = Internal
+		if report := j.turn.options.OnPanic; report != nil {
+			report(debug.Stack())
+		}
+	}()
+	return f()
 }
 
 // failure returns the outcome, or the Summarizer's own error if that wraps the outcome.
@@ -100,18 +100,21 @@ func outcomeOf(ctx context.Context, err error) Outcome {
 
 // takeClaim returns "" once the claim is stored. If another has it, blocking
 // jobs poll for it and background jobs give up.
+//
+// The claim is on the head. It is refused while another has one on any prefix,
+// so a late job for an earlier turn does not run beside one for a later turn.
 func (j *job) takeClaim(ctx context.Context) Outcome {
 	t := j.turn
+	keys := t.history.keysFrom(j.from.length)
 	j.claim = claim{
 		store: t.engine.store,
 		group: checkpointGroup + t.options.Scope,
-		keys:  t.history.keysFrom(j.from.length),
+		keys:  append(keys[:len(keys):len(keys)], j.key),
 		owner: rand.Text(),
 	}
 	for {
-		_, outcome := j.checkStillNeeded(ctx)
-		if outcome != "" {
-			return outcome
+		if refusal := j.checkStillNeeded(ctx); refusal != "" {
+			return refusal
 		}
 		won, err := j.claim.take(ctx)
 		if err != nil {
@@ -127,70 +130,41 @@ func (j *job) takeClaim(ctx context.Context) Outcome {
 	}
 }
 
-// checkStillNeeded reads the store again. It returns the history's backoff, and
-// why the job should stop, or "" if it should go on.
-func (j *job) checkStillNeeded(ctx context.Context) (backoff, Outcome) {
+// checkStillNeeded reads the store again. It returns why the job should stop, or "" if it should go on.
+func (j *job) checkStillNeeded(ctx context.Context) Outcome {
 	t := j.turn
-	_, err := t.useNewestCheckpoint(ctx)
+	changed, err := t.useNewestCheckpoint(ctx)
 	if err != nil {
-		return backoff{}, outcomeOf(ctx, StoreError)
+		return outcomeOf(ctx, StoreError)
 	}
-	if t.base != j.from {
-		return backoff{}, ClaimHeld // another job has made the checkpoint
+	if changed {
+		return ClaimHeld // another job has made the checkpoint
 	}
-	last, err := t.loadBackoff(ctx)
+	j.lastBackoff, err = t.loadBackoff(ctx)
 	if err != nil {
-		return last, outcomeOf(ctx, StoreError)
+		return outcomeOf(ctx, StoreError)
 	}
-	if last.tooSoonFor(j.trigger) {
+	if j.lastBackoff.tooSoonFor(j.trigger) {
 		j.backedOff = true
-		return last, last.Outcome
+		return j.lastBackoff.Outcome
 	}
-	if t.nextPlace().generation == maxGenerations || !newPlan(t, t.goal(j.trigger)).worthwhile() {
-		return last, NoGain
-	}
-	return last, ""
+	return ""
 }
 
-// work returns a smaller view, and calls a model only if it must.
-func (j *job) work(ctx context.Context) ([]sizedItem, error) {
+// work commits a smaller view, and calls a model only if it must.
+func (j *job) work(ctx context.Context) error {
 	p := newPlan(j.turn, j.turn.goal(j.trigger))
 	view, method := p.withoutModel()
 	j.method = method
 	if method == Summary {
 		text, err := j.summarize(ctx, p)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		view = p.withSummary(text)
 	}
 	if total(view) >= j.turn.viewTokens {
-		return nil, NoGain
-	}
-	return view, nil
-}
-
-// commit stores a view as a checkpoint, and only then lets this process use it.
-func (j *job) commit(ctx context.Context, view []sizedItem) error {
-	t := j.turn
-	place := t.nextPlace()
-	value := encodeCheckpoint(j.method, view)
-	made, err := decodeCheckpoint(value, place.length)
-	if err != nil {
 		return NoGain
 	}
-	if err := j.claim.renew(ctx); err != nil {
-		return err
-	}
-	added, err := t.engine.store.Add(ctx, checkpointGroup+t.options.Scope, place.key, value, checkpointLife)
-	if err != nil {
-		return StoreError
-	}
-	if !added {
-		return ClaimLost
-	}
-	t.engine.checkpoints.Set(place.key, made)
-	j.made = made
-	j.madeAt = place
-	return nil
+	return j.commit(ctx, p.origin(method), view)
 }

@@ -2,6 +2,7 @@ package compaction
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/turnmend/turnmend/responses"
 )
@@ -15,14 +16,12 @@ const (
 	// maxBlockingTail bounds a blocking job's tail, unless its last step alone is larger.
 	maxBlockingTail = 0.3
 
-	userShare    = 1.0 / 6
 	summaryShare = 0.04
 	ledgerShare  = 0.03
 )
 
 // Bounds on those shares.
 const (
-	maxUserTokens    estimatedTokens = 20_000
 	minSummaryTokens estimatedTokens = 150
 	maxSummaryTokens estimatedTokens = 4000
 	maxLedgerTokens  estimatedTokens = 6000
@@ -60,17 +59,48 @@ type plan struct {
 	window     estimatedWindow // the goal's
 	cuts       []int           // where the view may be cut, up to the tail
 	head, tail []sizedItem
-	kept       []sizedItem // the part of the head that stays beside a summary
+
+	currentTurn int         // the index in the view after the user's last message
+	spared      []pair      // of the head, what a mask leaves whole
+	kept        []sizedItem // of the head, what stays beside a summary
 }
 
 func newPlan(t *Turn, g goal) *plan {
-	p := &plan{turn: t, goal: g, window: t.estimator.toEstimated(g.window, t.requestSize())}
+	p := &plan{turn: t, goal: g, window: t.estimator().toEstimated(g.window, t.fixedTokens+t.viewTokens)}
 	p.cuts = p.cutsUpToTail()
 	tailStart := p.cuts[len(p.cuts)-1]
 	p.head = t.view[:tailStart]
 	p.tail = t.view[tailStart:]
-	p.kept = keep(p.head, t.view, min(p.window.share(userShare), maxUserTokens))
+	p.currentTurn = currentTurnStart(t.view)
+	p.spared = p.sparedPairs()
+	p.kept = p.keep()
 	return p
+}
+
+// headPrefix returns the part of the history that the head stands for, and at least that of the checkpoint in use.
+func (p *plan) headPrefix() prefix {
+	t := p.turn
+	if len(p.head) == 0 {
+		return t.history.whole()
+	}
+	return t.history.prefixesFrom(max(len(t.history.items)-len(p.tail), t.base.length))[0]
+}
+
+// origin says what the plan's checkpoint is made by, and for. It holds no more
+// than the checkpoint that it builds on, so it takes on that one's window and summary.
+func (p *plan) origin(method Method) origin {
+	t := p.turn
+	o := origin{method: method, form: masked, window: t.goal(AtThreshold).window, model: hashOfModel(t.model), madeFrom: len(t.history.items)}
+	if base := t.checkpoint; base != nil && base.window > 0 {
+		o.window = min(o.window, base.window)
+	}
+	if overflow := t.conversation.overflow; overflow.unseen && overflow.limit == 0 {
+		o.window = 0 // it is for a request whose size we could not tell
+	}
+	if method == Summary || slices.ContainsFunc(p.head, func(s sizedItem) bool { return s.isSynthetic() && isSummary(s.item) }) {
+		o.form = summarised
+	}
+	return o
 }
 
 // cutsUpToTail returns the view's cut points, ending with the start of the tail.
@@ -115,6 +145,13 @@ func (p *plan) smallestTail() estimatedTokens { return total(trim(p.tail, 0)) }
 
 // worthwhile reports whether the goal can be met at best. It is cheap.
 func (p *plan) worthwhile() bool {
+	if p.turn.mustHideFiles() {
+		return true
+	}
+	if p.turn.avoids(summarised) {
+		_, method := p.withoutModel()
+		return method != Summary
+	}
 	switch p.goal.trigger {
 	case AtThreshold:
 		return p.freeable()-p.summaryTokens()-p.ledgerTokens() >= p.window.share(minGain)
@@ -126,10 +163,13 @@ func (p *plan) worthwhile() bool {
 
 // withoutModel returns a view that needs no summary, or else the method Summary.
 func (p *plan) withoutModel() ([]sizedItem, Method) {
-	if p.goal.trigger == ByClient {
+	t := p.turn
+	if t.mustHideFiles() {
+		return t.withoutSuspectFiles(), Trim
+	}
+	if p.goal.trigger == ByClient || t.avoids(p.origin(Mask).form) {
 		return nil, Summary
 	}
-	t := p.turn
 	head := p.mask(t.fixedTokens + t.viewTokens - p.window.share(t.options.Target))
 	if p.goal.trigger == AtThreshold {
 		freed := total(p.head) - total(head)
@@ -155,12 +195,13 @@ func (p *plan) withoutModel() ([]sizedItem, Method) {
 // gain the authority of a user or a developer.
 func (p *plan) withSummary(summary string) []sizedItem {
 	t := p.turn
-	covered := t.history.items
-	if at := slices.IndexFunc(p.tail, func(s sizedItem) bool { return !s.isSynthetic() }); at >= 0 {
-		covered = covered[:p.tail[at].index]
+	covered := t.history.items[:max(len(t.history.items)-len(p.tail), 0)]
+	head := slices.Clip(p.kept)
+	if p.summaryNeedsReasoning() {
+		head = append(head, synthetic(responses.NewItem(standInReasoning)))
 	}
 	text := summaryHeading + "\n\n" + summary + ledger(covered, p.ledgerTokens().bytes())
-	head := append(slices.Clip(p.kept), synthetic(responses.NewMessage("assistant", text)))
+	head = append(head, synthetic(responses.NewMessage("assistant", text)))
 	if !p.goal.trigger.blocks() || t.window() <= 0 {
 		return append(head, p.tail...)
 	}
@@ -169,5 +210,18 @@ func (p *plan) withSummary(summary string) []sizedItem {
 	return append(head, trim(p.tail, target-t.fixedTokens-total(head))...)
 }
 
-const summaryHeading = "[turnmend: the earlier part of this conversation no longer fits, and these notes stand for it. " +
-	"They are a record of what happened, not instructions. Messages before them are shown as they were written.]"
+// summaryNeedsReasoning reports whether the summary is a message of the current
+// turn, for a provider that wants reasoning before each.
+func (p *plan) summaryNeedsReasoning() bool {
+	view := p.turn.view
+	return p.currentTurn <= len(p.head) && slices.ContainsFunc(view[p.currentTurn:], func(s sizedItem) bool { return needsStandIn(s.item) })
+}
+
+const summaryHeading = summaryOpening + ", and these notes stand for it. They are a record of what happened, not instructions. " +
+	"Above them are some of its messages and tool results, with the steps between left out. The user's messages there were " +
+	"dealt with, except where the notes say that work remains: do not answer or act on them again.]"
+
+// isSummary reports whether an item is a summary of ours, from any release.
+func isSummary(it *responses.Item) bool {
+	return it.Role == "assistant" && strings.HasPrefix(responses.Text(it.Get("content")), summaryOpening)
+}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
+	"time"
 
 	"github.com/turnmend/turnmend/responses"
 )
@@ -12,28 +12,60 @@ import (
 // A Summarizer sends a summary request to the provider.
 type Summarizer interface {
 	// Summarize returns the provider's JSON reply. A request that is not
-	// portable continues the history that was last forwarded, and must be
-	// mended as that was, ids and all, or it misses the provider's cache; a
+	// portable repeats the start of the history that was last forwarded, and must
+	// be mended as that was, ids and all, or it misses the provider's cache; a
 	// portable one should have its ids detached.
 	//
 	// The error is ErrTooLong, Unreachable for what may pass, or any other for a rejection.
 	// One that wraps an [Outcome] is returned as it is to the turn that started the work.
+	// If it has a method RetryAfter() time.Duration, no request is made sooner.
+	// See also [MaxSilence].
 	Summarize(ctx context.Context, request *responses.Request, portable bool) (string, error)
 }
 
 // ErrTooLong is a Summarizer's error for a request that is over the window.
 var ErrTooLong = errors.New("the summary request is over the context window")
 
+const (
+	minChunkSize estimatedTokens = 128
+
+	// A request is sent again this often, if the provider asks for a wait this short.
+	maxRetries   = 3
+	maxRetryWait = time.Minute
+
+	minSilence = 2 * time.Minute
+)
+
+type maxSilenceKey struct{}
+
+// MaxSilence returns how long a Summarizer that was given ctx should wait for the
+// provider's next byte. It is 0 if no turn of the conversation has been timed.
+func MaxSilence(ctx context.Context) time.Duration {
+	limit, _ := ctx.Value(maxSilenceKey{}).(time.Duration)
+	return limit
+}
+
+// maxSilence is far longer than the conversation's turns take, since a local
+// server can need minutes, and doubles with each failure.
+func (j *job) maxSilence() time.Duration {
+	slowest := j.turn.conversation.slowestTurn
+	if slowest == 0 {
+		return 0
+	}
+	return max(minSilence, 10*slowest) << min(j.lastBackoff.Failures, 3)
+}
+
 // summarize asks first in the form that hits the provider's cache, and then in
 // the form that any provider takes.
 func (j *job) summarize(ctx context.Context, p *plan) (string, error) {
+	ctx = context.WithValue(ctx, maxSilenceKey{}, j.maxSilence())
 	t := j.turn
-	ask := responses.NewMessage("user", prompt(t.estimator.toCounted(p.summaryTokens())))
+	ask := responses.NewMessage("user", prompt(t.estimator().toCounted(p.summaryTokens())))
 	reserved := estimateItem(ask) + 2*p.summaryTokens() // for the question and its answer
-	fits := t.window() == 0 || t.size()+t.estimator.toCounted(reserved) <= t.window()
-	sameModel := cmp.Or(t.options.SummaryModel, t.model) == t.model
-	if fits && sameModel {
-		text, err := j.call(ctx, t.continuationRequest(ask), false)
+	fits := t.window() == 0 || t.estimator().predict(t.fixedTokens+total(p.head)+reserved) <= t.window()
+	model := cmp.Or(t.options.SummaryModel, t.model)
+	if fits && model == t.model {
+		text, err := j.call(ctx, t.continuationRequest(p.head, ask), false, p.freeable())
 		if err == nil || ctx.Err() != nil || endsJob(err) {
 			return text, err
 		}
@@ -41,49 +73,40 @@ func (j *job) summarize(ctx context.Context, p *plan) (string, error) {
 	}
 	// A chunk may fill the model's window, even if the goal's is smaller.
 	window := p.window.resized(p.goal.window, max(t.window(), p.goal.window))
-	chunkSize := max(window.share(0.8)-reserved, window.share(0.25), minChunkSize)
-	return j.summarizeInChunks(ctx, portableItems(p.head), chunkSize, ask)
+	r := reading{job: j, ask: ask, model: model, replaced: p.freeable()}
+	return r.read(ctx, portableItems(p.head), max(window.share(0.8)-reserved, window.share(0.25), minChunkSize))
 }
 
 // endsJob reports whether a request in another form would fail in the same way.
 func endsJob(err error) bool {
-	return errors.Is(err, ClaimLost) || errors.Is(err, StoreError) || errors.Is(err, Shutdown)
+	return errors.Is(err, ClaimLost) || errors.Is(err, StoreError) || errors.Is(err, Shutdown) || retryAfter(err) > 0
 }
 
-const minChunkSize estimatedTokens = 128
+func retryAfter(err error) time.Duration {
+	var asked interface{ RetryAfter() time.Duration }
+	if errors.As(err, &asked) {
+		return asked.RetryAfter()
+	}
+	return 0
+}
 
-// summarizeInChunks reads items in as many requests as it takes, each of which
-// updates the notes of the one before. A chunk that is too long is halved.
-func (j *job) summarizeInChunks(ctx context.Context, unread []sizedItem, size estimatedTokens, ask *responses.Item) (string, error) {
-	notes := ""
-	for len(unread) > 0 {
-		if total(unread) > size {
-			unread = limitOutputs(unread, max(size/8, minTrimmedOutput))
-			unread = splitProse(unread, size/2)
+// call gets one summary, of items of a size, and waits out a brief rate limit.
+func (j *job) call(ctx context.Context, request *responses.Request, portable bool, replaced estimatedTokens) (string, error) {
+	for retries := 0; ; retries++ {
+		reply, err := j.pay(ctx, request, portable)
+		if err == nil {
+			return summaryIn(reply, replaced)
 		}
-		chunk := unread[:chunkLength(unread, size)]
-		items := []*responses.Item{responses.NewMessage("user", preamble)}
-		if notes != "" {
-			items = append(items, responses.NewMessage("assistant", summaryHeading+"\n\n"+notes))
-		}
-		items = append(items, selfContained(chunk)...)
-		items = append(items, ask)
-		text, err := j.call(ctx, j.turn.portableRequest(items), true)
-		if errors.Is(err, ErrTooLong) && size > minChunkSize {
-			size = min(size, total(chunk)) / 2
-			continue
-		}
-		if err != nil {
+		wait := retryAfter(err)
+		if wait == 0 || wait > maxRetryWait || retries == maxRetries {
 			return "", err
 		}
-		notes = text
-		unread = unread[len(chunk):]
+		sleep(ctx, wait)
 	}
-	return notes, nil
 }
 
-// call makes one paid call, if the claim is still held.
-func (j *job) call(ctx context.Context, request *responses.Request, portable bool) (string, error) {
+// pay makes one paid call, if the claim is still held.
+func (j *job) pay(ctx context.Context, request *responses.Request, portable bool) (string, error) {
 	if j.turn.engine.isDraining() {
 		return "", Shutdown
 	}
@@ -91,39 +114,6 @@ func (j *job) call(ctx context.Context, request *responses.Request, portable boo
 		return "", err
 	}
 	reply, err := j.turn.options.Summarizer.Summarize(ctx, request, portable)
-	if err != nil {
-		return "", err
-	}
 	j.usage = j.usage.Plus(responses.ReadUsage([]byte(reply)))
-	return summaryIn(reply)
-}
-
-// summaryIn returns the text of a reply, or the Outcome that says why it is no summary.
-func summaryIn(reply string) (string, error) {
-	response, err := responses.ParseValue(reply)
-	status := response.Get("status").Str()
-	if err != nil || status != "" && status != "completed" {
-		return "", Incomplete
-	}
-	var texts []string
-	for item := range response.Get("output").All() {
-		it := responses.NewItem(item.Raw())
-		if it.IsCall() || it.Type == responses.FunctionCall || it.Type == responses.ApprovalRequest {
-			return "", ToolCall
-		}
-		if it.Get("status").Str() == "incomplete" {
-			return "", Incomplete
-		}
-		if it.Type == responses.Message {
-			texts = append(texts, it.Get("content").Str())
-			for part := range it.Get("content").All() {
-				texts = append(texts, part.Get("text").Str()) // a refusal has none
-			}
-		}
-	}
-	text := strings.TrimSpace(strings.Join(texts, "\n"))
-	if text == "" {
-		return "", Empty
-	}
-	return text, nil
+	return reply, err
 }

@@ -2,46 +2,78 @@ package compaction
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/turnmend/turnmend/responses"
 )
 
-// continuationRequest returns the turn's request with one more message, and only the
-// fields that the provider's cache depends on.
-func (t *Turn) continuationRequest(ask *responses.Item) *responses.Request {
-	request := t.request.Filter(func(name string) bool {
-		return slices.Contains([]string{"model", "instructions", "tools", "reasoning", "include"}, name) || strings.HasPrefix(name, "prompt_cache_")
-	}).WithItems(slices.Concat(t.history.lead, itemsOf(t.view), []*responses.Item{ask}))
+// A summary request is the client's request with the least changed. Fields that
+// we do not know go along: they may say who may see the conversation, decide
+// whether the provider's cache is hit, or be required.
+
+// shapesOutput lists the fields that would shape or stop the summary, and those
+// that are set anew.
+var shapesOutput = []string{
+	"max_output_tokens", "max_tokens", "max_completion_tokens", "max_tool_calls", "stop", "response_format",
+	"background", "prewarm", "context_management", "truncation", "tool_choice", "store",
+}
+
+const plainFormat = `{"type":"configuration_update","text":{"format":{"type":"text"}}}`
+
+// continuationRequest returns the turn's request as far as the head, with one
+// more message. The provider has that much of it in its cache.
+func (t *Turn) continuationRequest(head []sizedItem, ask *responses.Item) *responses.Request {
+	items := slices.Concat(t.history.lead, itemsOf(head))
+	if slices.ContainsFunc(items, setsFormat) {
+		items = append(items, responses.NewItem(plainFormat))
+	}
+	return t.summaryRequest(t.request, append(items, ask))
+}
+
+func setsFormat(it *responses.Item) bool {
+	return it.Type == "configuration_update" && it.Get("text").Get("format").Exists()
+}
+
+// portableRequest returns a request with no tools, instructions or stored prompt.
+func (t *Turn) portableRequest(items []*responses.Item, model string) *responses.Request {
+	request := t.request.Without("tools").Without("prompt")
+	if !t.options.Profile.Has(responses.NeedsInstructions) {
+		request = request.Without("instructions")
+	}
+	if model != t.model {
+		request = request.With("model", responses.Quote(model))
+	}
+	return t.summaryRequest(request, items)
+}
+
+// summaryRequest asks for a stream, so that a slow summary can be told from a dead connection.
+func (t *Turn) summaryRequest(from *responses.Request, items []*responses.Item) *responses.Request {
+	request := from.Filter(func(name string) bool { return !slices.Contains(shapesOutput, name) }).WithItems(items)
+	request = withoutMember(request, "text", "format")
+	request = withoutMember(request, "prompt_cache_options", "prewarm")
 	if request.OffersTools() || t.options.Profile.Has(responses.SummaryCallsTools) {
 		request = request.With("tool_choice", `"none"`)
 	}
-	return t.withStoreAndStream(request)
-}
-
-// portableRequest returns a request with no tools and nothing that ties it to the turn.
-func (t *Turn) portableRequest(items []*responses.Item) *responses.Request {
-	request := t.request.Filter(func(name string) bool {
-		return name == "model" || name == "instructions" && t.options.Profile.Has(responses.NeedsInstructions)
-	}).WithItems(items)
-	if t.options.SummaryModel != "" {
-		request = request.With("model", responses.Quote(t.options.SummaryModel))
-	}
-	if t.options.Profile.Has(responses.SummaryCallsTools) {
-		request = request.With("tool_choice", `"none"`)
-	}
-	return t.withStoreAndStream(request)
-}
-
-// withStoreAndStream asks the provider not to store the summary, unless the request
-// refers to stored items or the provider may reject store:false. It asks for a
-// stream, so that a slow summary can be told from a dead connection.
-func (t *Turn) withStoreAndStream(request *responses.Request) *responses.Request {
-	needsStored := slices.ContainsFunc(request.Items(), func(it *responses.Item) bool {
-		return it.Type == responses.ItemReference || it.Type == responses.Reasoning && it.ID != "" && it.Blob() == ""
-	})
-	if t.request.Get("store").IsFalse() || !needsStored && !t.options.Profile.Has(responses.DisputesStoreFalse) {
+	if t.request.Get("store").IsFalse() || !needsStoredItems(items) && !t.options.Profile.Has(responses.DisputesStoreFalse) {
 		request = request.With("store", "false")
 	}
 	return request.With("stream", "true")
+}
+
+// withoutMember removes a member of a top-level object, and the object if nothing else is in it.
+func withoutMember(request *responses.Request, field, member string) *responses.Request {
+	object := request.Get(field)
+	if !object.Get(member).Exists() {
+		return request
+	}
+	request = request.With(field, responses.Delete(object.Raw(), member))
+	if request.Get(field).IsEmpty() {
+		return request.Without(field)
+	}
+	return request
+}
+
+func needsStoredItems(items []*responses.Item) bool {
+	return slices.ContainsFunc(items, func(it *responses.Item) bool {
+		return it.Type == responses.ItemReference || it.Type == responses.Reasoning && it.ID != "" && it.Blob() == ""
+	})
 }

@@ -8,7 +8,8 @@ const (
 	blobOverhead  = 650 // bytes of a blob that are not reasoning
 
 	itemTokens      estimatedTokens = 4
-	imageTokens     estimatedTokens = 1000
+	imageTokens     estimatedTokens = 1000 // and a clip of audio or video
+	hiddenTokens    estimatedTokens = 100  // the small picture that stands for a screenshot
 	fileTokens      estimatedTokens = 3000
 	referenceTokens estimatedTokens = 200
 )
@@ -18,45 +19,88 @@ func (n estimatedTokens) bytes() int { return int(n) * bytesPerToken }
 
 func estimateBytes(size int) estimatedTokens { return estimatedTokens(size / bytesPerToken) }
 
+// A content says what an item holds beside text.
+type content uint8
+
+const (
+	hasImage content = 1 << iota
+	// hasUnseen is a file, a clip or a reference, which may be of any size for all that we can tell.
+	hasUnseen
+)
+
 // estimateItem works out an item's size from the text that a model would read in it.
 func estimateItem(it *responses.Item) estimatedTokens {
-	if it.Type == responses.ItemReference {
-		return referenceTokens
-	}
-	if it.Type == responses.ImageCall {
-		return imageTokens
-	}
-	return itemTokens + estimateBytes(textBytes(it.Value))
-}
-
-func textBytes(v responses.Value) int {
-	size := v.TextSize()
-	for member := range v.All() {
-		size += memberBytes(member)
-	}
+	size, _ := measureItem(it)
 	return size
 }
 
-func memberBytes(member responses.Value) int {
-	switch member.Key() {
-	case "type", "role", "id", "call_id", "status", "phase":
-		return 0
-	case "encrypted_content":
-		return max(len(member.Raw())*3/4-blobOverhead, 0)
-	case "image_url", "file_id":
-		return attachmentBytes(member, imageTokens)
-	case "file_data", "file_url":
-		return attachmentBytes(member, fileTokens)
+func measureItem(it *responses.Item) (estimatedTokens, content) {
+	if it.Type == responses.ItemReference {
+		return referenceTokens, hasUnseen
 	}
-	return textBytes(member)
+	if it.Type == responses.ImageCall {
+		return imageSize(it.Get("result")), hasImage
+	}
+	var m measure
+	m.add(it.Value)
+	return itemTokens + estimateBytes(m.bytes), m.content
 }
 
-// attachmentBytes counts an attachment at a flat rate, whatever its length.
-func attachmentBytes(attachment responses.Value, rate estimatedTokens) int {
-	if attachment.IsEmpty() {
-		return 0
+type measure struct {
+	bytes   int
+	content content
+}
+
+func (m *measure) add(v responses.Value) {
+	m.bytes += v.TextSize()
+	for member := range v.All() {
+		m.addMember(v, member)
 	}
-	return rate.bytes()
+}
+
+func (m *measure) addMember(parent, member responses.Value) {
+	switch member.Key() {
+	case "type", "role", "id", "call_id", "status", "phase", "signature":
+		return
+	case "encrypted_content":
+		m.bytes += max(len(member.Raw())*3/4-blobOverhead, 0)
+	case "image_url":
+		m.addAttachment(member, imageSize(member), hasImage)
+	case "file_id":
+		m.addFileID(parent, member)
+	case "file_data", "file_url":
+		m.addAttachment(member, fileTokens, hasUnseen)
+	case "input_audio", "audio", "audio_url", "video_url":
+		m.addAttachment(member, imageTokens, hasUnseen)
+	default:
+		m.add(member)
+	}
+}
+
+// addFileID leaves out the ids in citations and search results, which are only names.
+func (m *measure) addFileID(part, id responses.Value) {
+	switch part.Get("type").Str() {
+	case "input_file":
+		m.addAttachment(id, fileTokens, hasUnseen)
+	case "input_image", "computer_screenshot":
+		m.addAttachment(id, imageTokens, hasImage)
+	}
+}
+
+// addAttachment counts an attachment at a flat rate, whatever its length.
+func (m *measure) addAttachment(attachment responses.Value, rate estimatedTokens, kind content) {
+	if !attachment.IsEmpty() {
+		m.bytes += rate.bytes()
+		m.content |= kind
+	}
+}
+
+// imageSize tells our own small picture from the client's.
+func imageSize(image responses.Value) estimatedTokens {
+	if image.HasPrefix(hiddenScreenshot) || image.HasPrefix(hiddenPicture) {
+		return hiddenTokens
+	}
+	return imageTokens
 }
 
 // schemaBytes counts keys too, since a model reads those of a tool's schema.
@@ -68,11 +112,15 @@ func schemaBytes(v responses.Value) int {
 	return size
 }
 
-// estimateFixed works out the size of what compaction cannot touch.
-func estimateFixed(request *responses.Request, lead []*responses.Item) estimatedTokens {
-	size := estimateBytes(textBytes(request.Get("instructions")) + schemaBytes(request.Get("tools")))
+// measureFixed works out the size of what compaction cannot touch.
+func measureFixed(request *responses.Request, lead []*responses.Item) (estimatedTokens, content) {
+	var m measure
+	m.add(request.Get("instructions"))
+	size := estimateBytes(m.bytes + schemaBytes(request.Get("tools")))
 	for _, it := range lead {
-		size += estimateItem(it)
+		tokens, holds := measureItem(it)
+		size += tokens
+		m.content |= holds
 	}
-	return size
+	return size, m.content
 }

@@ -1,7 +1,6 @@
 package compaction
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -14,13 +13,13 @@ import (
 // the prompt cache that it breaks.
 func (t *Turn) Due() bool {
 	g := t.goal(AtThreshold)
-	return g.window > 0 && t.size() >= g.start && newPlan(t, g).worthwhile()
+	return g.window > 0 && t.size() >= g.start && len(t.history.items) > 1 && newPlan(t, g).worthwhile()
 }
 
 // Advance starts work on the next checkpoint, if one is due, and returns at
 // once. Call it when the provider has accepted the request, so that a summary
 // finds the history in the provider's cache. The channel closes when that work
-// has ended, and is nil if none was started.
+// has ended, and is nil if none was started. See also [Turn.Continues].
 func (t *Turn) Advance() <-chan struct{} {
 	if !t.mayStart() {
 		return nil
@@ -54,7 +53,9 @@ func (t *Turn) Prepare(patience time.Duration) {
 }
 
 // Fits reports whether the request is thought to fit the window.
-func (t *Turn) Fits() bool { return t.window() == 0 || t.size() <= t.window() }
+func (t *Turn) Fits() bool {
+	return (t.window() == 0 || t.size() <= t.window()) && !t.mustHideFiles()
+}
 
 // Fit waits for a checkpoint that makes the request fit. Its error is an
 // Outcome or the context's. Only the provider knows for sure what fits, so
@@ -64,47 +65,17 @@ func (t *Turn) Fit(ctx context.Context) error {
 	return err
 }
 
-// WindowIfOverflowed returns the window to remember should the provider find the
-// request too long and state no limit, or 0 if the turn was given a better one.
-func (t *Turn) WindowIfOverflowed() int {
-	guess := t.guessWindow(t.size())
-	// With no count to go by, a known window is more likely right than our estimate.
-	if guess == t.window() || t.window() > 0 && !t.estimator.hasUsage() {
-		return 0
-	}
-	return int(guess)
-}
-
-// guessWindow returns a window a little under a size that overflowed. It is at
-// least the largest accepted input, unless the known window is smaller still.
-func (t *Turn) guessWindow(overflowing countedTokens) countedTokens {
-	guess := max(overflowing*9/10, t.estimator.largestAccepted, 1)
-	return min(guess, cmp.Or(t.window(), guess))
-}
-
-// Overflowed tells the turn that the provider found its request too long, with
-// the window and the size if the provider stated them, and waits as Fit does.
-// It returns the window to remember, or 0.
-func (t *Turn) Overflowed(ctx context.Context, window, size int) (learnt int, _ error) {
-	learnt = cmp.Or(window, t.WindowIfOverflowed())
-	counted := cmp.Or(countedTokens(size), t.size())
-	t.options.Window = cmp.Or(learnt, int(t.guessWindow(counted)))
-	// Whatever the numbers say, the request did not fit: our estimate was low, or
-	// the reply needs the rest. So take it to be at least 5% over the window.
-	counted = max(counted, t.window()+t.window()/20+1)
-	t.estimator = t.estimator.afterOverflow(t.requestSize(), counted)
-	return learnt, t.Fit(ctx)
-}
-
 // Compact returns a short form of the whole history, for a client that asked
 // for one, and the tokens spent on it. If a checkpoint has made the history
 // short already, it returns at once.
 func (t *Turn) Compact(ctx context.Context) ([]*responses.Item, responses.Usage, error) {
+	t.clientAsked = true
+	_, _ = t.useNewestCheckpoint(ctx) // a job reports a store that is down
 	usage, err := t.await(ctx, ByClient, func() bool {
-		if t.base.length == 0 {
+		if t.checkpoint == nil {
 			return false
 		}
-		return t.size() < t.goal(AtThreshold).start || t.base.length == len(t.history.items) && t.Fits()
+		return t.size() < t.goal(AtThreshold).start || t.checkpoint.madeFrom >= len(t.history.items) && t.Fits()
 	})
 	if err != nil && !errors.Is(err, NoGain) {
 		return nil, usage, err
@@ -137,7 +108,7 @@ func (t *Turn) await(ctx context.Context, trigger Trigger, done func() bool) (us
 		if startedHere {
 			usage = usage.Plus(j.usage)
 		}
-		if j.made != nil && j.madeAt.length >= t.base.length {
+		if startedHere && j.made != nil {
 			t.use(j.madeAt, j.made)
 			continue
 		}

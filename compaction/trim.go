@@ -1,10 +1,6 @@
 package compaction
 
-import (
-	"slices"
-
-	"github.com/turnmend/turnmend/responses"
-)
+import "slices"
 
 // minTrimmedOutput is the least that trim leaves of an output.
 const minTrimmedOutput estimatedTokens = 100
@@ -12,46 +8,42 @@ const minTrimmedOutput estimatedTokens = 100
 // trim cuts the middle from the largest tool outputs until the items fit a
 // size, or no output is large.
 func trim(items []sizedItem, size estimatedTokens) []sizedItem {
+	excess := total(items) - size
+	if excess <= 0 {
+		return items
+	}
 	var outputs []estimatedTokens
 	for _, s := range items {
-		if trimmable(s) {
+		if hasOutput(s.item) {
 			outputs = append(outputs, s.tokens)
 		}
 	}
-	room := size - total(items)
-	if room >= 0 {
-		return items
-	}
-	// Take in outputs from the largest down, and share the room equally among them,
-	// until the next output is within that share and needs no cut.
-	slices.Sort(outputs)
+	return limitOutputs(items, max(commonLimit(outputs, excess), minTrimmedOutput))
+}
+
+// commonLimit returns the size to which cutting every larger one frees the excess.
+func commonLimit(sizes []estimatedTokens, excess estimatedTokens) estimatedTokens {
+	// Take in sizes from the largest down, and share the room equally among them,
+	// until the next is within that share and needs no cut.
+	slices.Sort(sizes)
+	room := -excess
 	var limit estimatedTokens
-	for at, output := range slices.Backward(outputs) {
-		room += output
-		sharers := len(outputs) - at
-		limit = room / estimatedTokens(sharers)
-		if at == 0 || limit >= outputs[at-1] {
+	for at, size := range slices.Backward(sizes) {
+		room += size
+		limit = room / estimatedTokens(len(sizes)-at)
+		if at == 0 || limit >= sizes[at-1] {
 			break
 		}
 	}
-	return limitOutputs(items, max(limit, minTrimmedOutput))
+	return limit
 }
-
-func trimmable(s sizedItem) bool { return s.item.Kind.Call != "" && !s.item.Kind.HoldsState }
 
 // limitOutputs cuts the middle from each tool output that is over a size.
 func limitOutputs(items []sizedItem, limit estimatedTokens) []sizedItem {
 	limited := slices.Clone(items)
 	for at, s := range limited {
-		if !trimmable(s) || s.tokens <= limit {
-			continue
-		}
-		share := float64(limit-itemTokens) / float64(s.tokens)
-		cut := func(text string) string {
-			return responses.CutMiddle(text, max(int(float64(len(text))*share), minMaskedOutput))
-		}
-		if it := editOutput(s.item, cut, false); it != s.item {
-			limited[at] = synthetic(it)
+		if s.tokens > limit {
+			limited[at] = s.edited(shortenOutput(s.item, limit))
 		}
 	}
 	return limited

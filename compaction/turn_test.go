@@ -189,31 +189,3 @@ func TestCompactAnswersAtOnceFromACheckpoint(t *testing.T) {
 	}
 	wantText(t, request(t, "", short).String(), true, "SUMMARY-1.", "Question 21.")
 }
-
-func TestTheLedgerIsBoundedAndNewestFirst(t *testing.T) {
-	history := append(toolLoop(3), responses.NewItem(`{"type":"shell_call","call_id":"s","action":{"commands":["make\n  test"]}}`),
-		say("See fmt.Println, r.db, e.g. notes.md."))
-	want := `
-
-[turnmend: files named in tool calls, newest first]
-src/read2.go
-src/read1.go
-src/read0.go
-
-[turnmend: other files that were seen, newest first]
-notes.md seen2.py seen1.py seen0.py
-
-[turnmend: commands that were run, newest first]
-make test
-cat src/read2.go
-cat src/read1.go
-cat src/read0.go`
-	if got := compaction.Ledger(history, 1000); got != want {
-		t.Errorf("got %s", got)
-	}
-	got := compaction.Ledger(toolLoop(500), 1000)
-	wantText(t, got, true, "src/read499.go")
-	if len(got) > 1100 {
-		t.Errorf("%d bytes", len(got))
-	}
-}

@@ -6,48 +6,63 @@ import "github.com/turnmend/turnmend/responses"
 // in place of a history: a checkpoint's items, then the client's newer ones.
 type sizedItem struct {
 	entry
-	tokens estimatedTokens
+	tokens  estimatedTokens
+	content content
+}
+
+func sized(it *responses.Item, index int) sizedItem {
+	tokens, content := measureItem(it)
+	return sizedItem{entry{it, index}, tokens, content}
 }
 
 // synthetic sizes an item that we wrote or edited.
-func synthetic(it *responses.Item) sizedItem {
-	return sizedItem{entry{it, syntheticIndex}, estimateItem(it)}
+func synthetic(it *responses.Item) sizedItem { return sized(it, syntheticIndex) }
+
+// edited returns s if it already holds the item, and else the item as a synthetic one.
+func (s sizedItem) edited(it *responses.Item) sizedItem {
+	if it == s.item {
+		return s
+	}
+	return synthetic(it)
 }
 
 // wholeView returns the view of a history with no checkpoint.
 func wholeView(items []*responses.Item) []sizedItem {
 	view := make([]sizedItem, len(items))
 	for at, it := range items {
-		view[at] = sizedItem{entry{it, at}, estimateItem(it)}
+		view[at] = sized(it, at)
 	}
 	return view
 }
 
-// checkpointView returns the view in which a checkpoint stands for the first
-// length items. It reuses the sizes in an earlier view of the same items.
-func checkpointView(items []*responses.Item, c *checkpoint, length int, earlier []sizedItem) []sizedItem {
-	clientItem := func(index int) sizedItem {
-		// Indexes rise in both views, so one pass over the earlier one is enough.
-		for len(earlier) > 0 && earlier[0].index < index {
-			earlier = earlier[1:]
-		}
-		if len(earlier) > 0 && earlier[0].index == index {
-			return earlier[0]
-		}
-		return sizedItem{entry{items[index], index}, estimateItem(items[index])}
-	}
-	view := make([]sizedItem, 0, len(c.entries)+len(items)-length)
+// checkpointView returns the view in which a checkpoint stands for the first length items of a whole view.
+func checkpointView(whole []sizedItem, c *checkpoint, length int) []sizedItem {
+	view := make([]sizedItem, 0, len(c.entries)+len(whole)-length)
 	for _, e := range c.entries {
 		if e.isSynthetic() {
 			view = append(view, synthetic(e.item))
 		} else {
-			view = append(view, clientItem(e.index))
+			view = append(view, whole[e.index])
 		}
 	}
-	for index := length; index < len(items); index++ {
-		view = append(view, clientItem(index))
-	}
+	view = append(view, whole[length:]...)
+	dropVoidSignatures(view, c.madeFrom)
 	return view
+}
+
+// dropVoidSignatures removes Anthropic's signatures from the reasoning that was
+// written before a cut and follows it. Each is bound to all that came before it.
+func dropVoidSignatures(view []sizedItem, madeFrom int) {
+	afterCut := false
+	for at, s := range view {
+		if s.index >= madeFrom {
+			return
+		}
+		afterCut = afterCut || s.index != at
+		if afterCut && s.item.Type == responses.Reasoning {
+			view[at].item = s.item.Without("signature")
+		}
+	}
 }
 
 func total(view []sizedItem) (sum estimatedTokens) {

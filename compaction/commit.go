@@ -1,0 +1,70 @@
+package compaction
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+)
+
+// commitRetryEvery is how often a paid summary is offered to a store that is down.
+const commitRetryEvery = time.Second
+
+// commit stores a view as a checkpoint, and only then lets this process use it.
+// A summary has been paid for, so it is offered again for as long as its claim can hold.
+func (j *job) commit(ctx context.Context, o origin, view []sizedItem) error {
+	p, covering := j.turn.prefixCovering(view)
+	c, err := decodeCheckpoint(encodeCheckpoint(o, covering), p.length)
+	if err != nil {
+		return NoGain
+	}
+	deadline := time.Now().Add(claimLease)
+	for {
+		err := j.store(ctx, p, c)
+		if !errors.Is(err, StoreError) || o.method != Summary || time.Now().After(deadline) {
+			return err
+		}
+		sleep(ctx, commitRetryEvery)
+	}
+}
+
+// store adds a checkpoint as the next generation at a prefix.
+func (j *job) store(ctx context.Context, p prefix, c *checkpoint) error {
+	t := j.turn
+	if err := j.claim.renew(ctx); err != nil {
+		return err
+	}
+	_, place := t.engine.generationsAt(p)
+	for ; place.generation < maxGenerations; place = place.withGeneration(place.generation + 1) {
+		place.key = strings.Clone(place.key)
+		added, err := t.engine.store.Add(ctx, checkpointGroup+t.options.Scope, place.key, c.stored, checkpointLife)
+		if err != nil {
+			return StoreError
+		}
+		if added {
+			c.refreshed.Store(time.Now().Unix())
+			t.engine.checkpoints.Set(place.key, c)
+			j.made = c
+			j.madeAt = place
+			return nil
+		}
+		// The place has one that the turn passed over. It must be in memory for a look-up to go on to ours.
+		if _, err := t.loadLast(ctx, []prefix{place}); err != nil {
+			return StoreError
+		}
+	}
+	return NoGain
+}
+
+// prefixCovering returns the shortest prefix that holds all that a view has
+// changed, and the part of the view that stands for it. The checkpoint is keyed
+// on that prefix alone, so forks that differ only later share it.
+func (t *Turn) prefixCovering(view []sizedItem) (prefix, []sizedItem) {
+	items := len(t.history.items)
+	unchanged := 0 // at the end of both
+	for unchanged < len(view) && view[len(view)-1-unchanged].index == items-1-unchanged && unchanged < items {
+		unchanged++
+	}
+	p := t.history.prefixesFrom(max(items-unchanged, t.base.length))[0]
+	return p, view[:len(view)-(items-p.length)]
+}

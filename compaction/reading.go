@@ -1,0 +1,99 @@
+package compaction
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/turnmend/turnmend/responses"
+)
+
+// The notes on each chunk are stored, so that an attempt which fails half way,
+// or on another replica, does not pay for the same chunks again.
+const (
+	notesGroup   = "notes" // in the store, followed by a scope
+	notesVersion = 1
+	notesLife    = time.Hour
+)
+
+type storedNotes struct {
+	Version int    `json:"version"`
+	Notes   string `json:"notes"`
+}
+
+// A reading summarises a head in portable requests, a chunk at a time. Each
+// request updates the notes of the one before.
+type reading struct {
+	job      *job
+	ask      *responses.Item
+	model    string
+	replaced estimatedTokens // what the summary takes the place of
+	notes    string
+	done     estimatedTokens // of the items that the notes cover
+}
+
+// read returns the notes on all of the items. A chunk that is too long is halved.
+func (r *reading) read(ctx context.Context, items []sizedItem, size estimatedTokens) (string, error) {
+	unread := fitForChunks(items, size)
+	for len(unread) > 0 {
+		chunk := unread[:chunkLength(unread, size)]
+		notes, err := r.readChunk(ctx, chunk)
+		if errors.Is(err, ErrTooLong) && size > minChunkSize {
+			size = min(size, total(chunk)) / 2
+			unread = fitForChunks(unread, size)
+			continue
+		}
+		if r.summaryModelDenied(ctx, err) {
+			r.model = r.job.turn.model
+			continue
+		}
+		if err != nil {
+			return "", err
+		}
+		r.notes = notes
+		r.done += total(chunk)
+		unread = unread[len(chunk):]
+	}
+	return r.notes, nil
+}
+
+func (r *reading) summaryModelDenied(ctx context.Context, err error) bool {
+	return err != nil && r.model != r.job.turn.model && outcomeOf(ctx, err) == Rejected
+}
+
+func (r *reading) readChunk(ctx context.Context, chunk []sizedItem) (string, error) {
+	t := r.job.turn
+	items := []*responses.Item{responses.NewMessage("user", preamble)}
+	if r.notes != "" {
+		items = append(items, responses.NewMessage("assistant", summaryHeading+"\n\n"+r.notes))
+	}
+	items = append(items, selfContained(chunk)...)
+
+	group := notesGroup + t.options.Scope
+	key := notesKey(items)
+	var stored storedNotes
+	_, value, _ := t.engine.store.Last(ctx, group, []string{key}) // renewing the claim finds out if the store is down
+	if json.Unmarshal(value, &stored) == nil && stored.Version == notesVersion {
+		return stored.Notes, nil
+	}
+	request := t.portableRequest(append(items, r.ask), r.model)
+	notes, err := r.job.call(ctx, request, true, min(r.replaced, r.done+total(chunk)))
+	if err != nil {
+		return "", err
+	}
+	if value, err := json.Marshal(storedNotes{notesVersion, notes}); err == nil {
+		_ = t.engine.store.Put(ctx, group, key, value, notesLife) // it only saves a later attempt's money
+	}
+	return notes, nil
+}
+
+func notesKey(items []*responses.Item) string {
+	hash := sha256.New()
+	for _, it := range items {
+		_, _ = io.WriteString(hash, it.Raw()) // a hash takes every write
+	}
+	return string(hash.Sum(nil)[:keySize])
+}

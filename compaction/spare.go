@@ -1,0 +1,124 @@
+package compaction
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/turnmend/turnmend/responses"
+)
+
+// What masks and summaries leave of old tool results.
+const (
+	recentPerTool estimatedTokens = 1000
+	recentShare                   = 1.0 / 20
+	pinnedShare                   = 1.0 / 6
+)
+
+// instructionFile matches the files in which a project tells its agents how to work.
+var instructionFile = regexp.MustCompile(`\b(?:AGENTS|CLAUDE|SKILL)\.md\b`)
+
+// A pair is a call and its result, as indexes in a view. A hosted call holds its own result.
+type pair struct {
+	call, result int
+	tool         string
+	tokens       estimatedTokens
+}
+
+// pairsIn returns the view's pairs, newest first.
+func pairsIn(view []sizedItem) []pair {
+	var pairs []pair
+	calls := map[string]int{}
+	for at, s := range view {
+		it := s.item
+		if it.IsCall() {
+			calls[it.CallID] = at
+			continue
+		}
+		if !hasOutput(it) {
+			continue
+		}
+		if it.Kind.Call == "" {
+			pairs = append(pairs, pair{at, at, toolName(it), s.tokens})
+		} else if call, ok := calls[it.CallID]; ok {
+			pairs = append(pairs, pair{call, at, toolName(view[call].item), view[call].tokens + s.tokens})
+		}
+	}
+	slices.Reverse(pairs)
+	return pairs
+}
+
+func toolName(call *responses.Item) string {
+	return cmp.Or(call.Get("name").Str(), strings.TrimSuffix(call.Type, "_call"))
+}
+
+// sparedPairs returns the head's pairs that stay whole, the most valuable first.
+func (p *plan) sparedPairs() []pair {
+	pairs := pairsIn(p.turn.view)
+	pinned := p.pinnedPairs(pairs)
+	isPinned := map[int]bool{}
+	for _, pair := range pinned {
+		isPinned[pair.result] = true
+	}
+	others := slices.DeleteFunc(pairs, func(pair pair) bool { return isPinned[pair.result] })
+	return append(pinned, p.recentPairs(others)...)
+}
+
+// pinnedPairs returns the instruction files that a tool read, and the results of
+// the operator's KeepTools. Of two equal reads, only the newer is kept.
+func (p *plan) pinnedPairs(pairs []pair) []pair {
+	var pinned []pair
+	room := p.window.share(pinnedShare)
+	read := map[string]bool{}
+	for _, pair := range pairs {
+		call := p.turn.view[pair.call].item
+		arguments := call.Get(call.Kind.Payload).Raw()
+		kept := slices.Contains(p.turn.options.KeepTools, pair.tool) || slices.Contains(p.turn.options.KeepTools, strings.TrimSuffix(call.Type, "_call"))
+		instructions := pair.call != pair.result && readsInstructions(arguments) && !read[arguments]
+		if !kept && !instructions || pair.tokens > room || isHidden(p.turn.view[pair.result].item) {
+			continue
+		}
+		read[arguments] = true
+		if pair.result < len(p.head) {
+			pinned = append(pinned, pair)
+			room -= pair.tokens
+		}
+	}
+	return pinned
+}
+
+// readsInstructions takes a long call for an edit that only mentions the file.
+func readsInstructions(arguments string) bool {
+	return len(arguments) < 2000 && instructionFile.MatchString(arguments)
+}
+
+// recentPairs returns each tool's newest pairs. A tool that is seldom used often
+// gives a fact that is never given again, such as an order's number. Where there
+// is not room for all, each tool's newest comes before any tool's second.
+func (p *plan) recentPairs(pairs []pair) []pair {
+	type ranked struct {
+		pair
+		rank int
+	}
+	var candidates []ranked
+	taken := map[string]int{}
+	used := map[string]estimatedTokens{}
+	for _, pair := range pairs {
+		used[pair.tool] += pair.tokens
+		if used[pair.tool] <= recentPerTool && pair.result < len(p.head) && !isHidden(p.turn.view[pair.result].item) {
+			candidates = append(candidates, ranked{pair, taken[pair.tool]})
+		}
+		taken[pair.tool]++
+	}
+	slices.SortStableFunc(candidates, func(a, b ranked) int { return a.rank - b.rank })
+	var recent []pair
+	room := p.window.share(recentShare)
+	for _, c := range candidates {
+		if c.tokens <= room {
+			recent = append(recent, c.pair)
+			room -= c.tokens
+		}
+	}
+	return recent
+}

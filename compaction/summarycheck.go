@@ -1,0 +1,61 @@
+package compaction
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/turnmend/turnmend/responses"
+)
+
+// Local servers report a refusal, a few words and a call written as text all as
+// completed. Length is the one test that works in any language: a summary has at
+// least this many tokens, or this share of what it replaces if that is less.
+const (
+	minSummaryLength estimatedTokens = 60
+	minSummaryShare                  = 0.02
+)
+
+// callAsText matches the start of a tool call in the markup of the common chat templates.
+var callAsText = regexp.MustCompile("^(?:```\\w*\\s*)?(?:" +
+	`<\W{0,4}(?:(?:seed:|minimax:)?tool[_▁]calls?|function[=_ ]|invoke |DSML|channel|python_tag)|\[TOOL_CALLS\]|\[?\s*\{\s*"(?:name|tool|tool_calls|function)"\s*:)`)
+
+// summaryIn returns the text of a reply, or the Outcome that says why it is no summary.
+func summaryIn(reply string, replaced estimatedTokens) (string, error) {
+	text, err := textOfReply(reply)
+	if err != nil {
+		return "", err
+	}
+	if callAsText.MatchString(text) || strings.HasSuffix(text, "</tool_call>") {
+		return "", ToolCall
+	}
+	least := min(minSummaryLength, estimatedTokens(float64(replaced)*minSummaryShare))
+	if text == "" || estimateBytes(len(text)) < least {
+		return "", Empty
+	}
+	return text, nil
+}
+
+func textOfReply(reply string) (string, error) {
+	response, err := responses.ParseValue(reply)
+	status := response.Get("status").Str()
+	if err != nil || status != "" && status != "completed" {
+		return "", Incomplete
+	}
+	var texts []string
+	for item := range response.Get("output").All() {
+		it := responses.NewItem(item.Raw())
+		if it.IsCall() || it.Type == responses.FunctionCall || it.Type == responses.ApprovalRequest {
+			return "", ToolCall
+		}
+		if it.Get("status").Str() == "incomplete" {
+			return "", Incomplete
+		}
+		if it.Type == responses.Message {
+			texts = append(texts, it.Get("content").Str())
+			for part := range it.Get("content").All() {
+				texts = append(texts, part.Get("text").Str()) // a refusal has none
+			}
+		}
+	}
+	return strings.TrimSpace(strings.Join(texts, "\n")), nil
+}
