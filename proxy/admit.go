@@ -56,7 +56,7 @@ func (r *record) refused(refusal Refusal) {
 	if refusal.Rule == repairRequireTools {
 		r.repaired(refusal.Rule, repairState(r.route.Report), 1)
 	} else if !r.route.Report {
-		r.ending.rejection = diagnostics.Reason(refusal.Rule)
+		r.refusedAs(diagnostics.Reason(refusal.Rule))
 	}
 }
 

@@ -72,6 +72,3 @@ func appendPair(pairs []byte, name, value string) []byte {
 
 // lessonScope narrows the scope to the model and the route.
 func (c *caller) lessonScope() string { return c.scope + "\x00" + c.model + "\x00" + c.target.Path }
-
-// mayCompact reports whether new compactions may start.
-func (c *caller) mayCompact() bool { return !c.route.NoCompaction && !c.report }

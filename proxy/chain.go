@@ -19,10 +19,12 @@ func turnChain() handler {
 	return chain(
 		recordReply,      // notes how the turn ends, for the headers, the log and the metrics
 		restore,          // opens our sealed items
+		skip,             // reads what the client wants left alone
 		classify,         // tells a turn from a summary or a compaction request
 		admit,            // refuses what the provider would answer wrongly
 		loadLessons,      // begins the session with what earlier turns have taught
 		loadCheckpoint,   // finds the stored short form of the history
+		dryRun,           // shows what would be sent, if the client asks
 		limitGrowth,      // makes a client compact before its body is too large
 		compactForClient, // answers a compaction request if the provider cannot
 	)(sendLoop) // compacts, repairs, sends and heals
@@ -60,6 +62,7 @@ type turn struct {
 	clientHeader http.Header // as it came, with the X-Turnmend headers
 
 	unsealed   bool             // from restore
+	skip       skipped          // from skip
 	options    sanitize.Options // from classify
 	session    *heal.Session    // from loadLessons
 	compaction *compaction.Turn // from loadCheckpoint; nil where checkpoints do not apply

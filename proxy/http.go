@@ -48,6 +48,9 @@ func (p *Proxy) answerHTTP(call *relay.Call, rec *record) (*reply.Reply, error) 
 		return nil, fault
 	}
 	rec.kind = kindOfCall(call, target)
+	if rec.kind == diagnostics.KindOther && wantsDryRun(call.Header) {
+		return nil, errNoDryRun
+	}
 	if rec.kind == diagnostics.KindOther {
 		return passThrough(call, target, rec)
 	}

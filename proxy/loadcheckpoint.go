@@ -16,23 +16,19 @@ func loadCheckpoint(ctx context.Context, t turn, next handler) (*reply.Reply, er
 	t.compaction = t.proxy.engine.Begin(ctx, t.request, compaction.Options{
 		Settings: t.route.Compaction, Scope: t.scope, Window: t.window(), Profile: t.route.Profile,
 		ClientThreshold: t.session.DropsParam(contextManagement), SummaryModel: t.route.SummaryModel,
-		Summarizer: s, Observe: s.observe,
+		Summarizer: s, Observe: s.observe, OnPanic: s.panicked,
 	})
 	return next(ctx, t)
 }
 
-func (t *turn) usesCheckpoints() bool { return !t.route.NoCompaction && !t.request.HistoryOnServer() }
+func (t *turn) usesCheckpoints() bool {
+	return !t.route.NoCompaction && !t.skip.compaction && !t.request.HistoryOnServer()
+}
 
-// window returns the smaller of the configured and the learnt window, or 0.
+// window returns the configured window, or else the learnt one, or 0.
 func (t *turn) window() int {
-	configured := t.route.window(t.model)
-	learnt := t.session.Lessons().Window()
-	if learnt == 0 {
+	if configured := t.route.window(t.model); configured > 0 {
 		return configured
 	}
-	learnt = max(learnt, t.proxy.engine.LargestAccepted(t.scope, t.model))
-	if configured == 0 {
-		return learnt
-	}
-	return min(configured, learnt)
+	return t.session.Lessons().Window(t.proxy.engine.LargestAccepted(t.scope, t.model))
 }

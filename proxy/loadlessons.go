@@ -10,7 +10,10 @@ import (
 // loadLessons begins the turn's session with what earlier turns have taught.
 func loadLessons(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
 	lessons := t.proxy.lessons.Load(ctx, t.lessonScope())
-	t.session = heal.NewSession(heal.Setup{Kind: t.kind, Options: t.options, Lessons: lessons, Report: t.report})
+	t.session = heal.NewSession(heal.Setup{
+		Kind: t.kind, Options: t.options, Lessons: lessons,
+		Report: t.report, NoRepairs: t.skip.repairs, NoCompaction: t.skip.compaction,
+	})
 	return next(ctx, t)
 }
 

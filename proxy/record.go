@@ -25,6 +25,8 @@ type record struct {
 	kind  diagnostics.Kind
 	model string
 
+	dryRun bool // its repairs are counted as in report mode
+
 	began, read, firstSent time.Time
 	stalled                time.Duration
 	sends                  int
@@ -36,6 +38,7 @@ type record struct {
 	rejections []diagnostics.Diagnostic
 	accepted   bool
 	checkpoint compaction.Result
+	reason     diagnostics.Reason // of the rejection that the client gets
 
 	refusals []Refusal // in report mode, those that were held back
 	ending   ending
@@ -84,10 +87,10 @@ func (r *record) repaired(rule string, state diagnostics.RepairState, count int)
 }
 
 // repairedAll counts repairs by rule. Those of one rule are next to each other.
-func (r *record) repairedAll(repairs []sanitize.Finding, state diagnostics.RepairState) {
+func (r *record) repairedAll(repairs []sanitize.Repair, state diagnostics.RepairState) {
 	for len(repairs) > 0 {
 		rule := repairs[0].Rule
-		count := slices.IndexFunc(repairs, func(f sanitize.Finding) bool { return f.Rule != rule })
+		count := slices.IndexFunc(repairs, func(f sanitize.Repair) bool { return f.Rule != rule })
 		if count < 0 {
 			count = len(repairs)
 		}
@@ -135,6 +138,13 @@ func (r *record) sent(accepted bool, checkpoint compaction.Result) {
 	if accepted && r.kind != diagnostics.KindInputTokens {
 		r.route.metrics.Removed(checkpoint.Before - checkpoint.After)
 	}
+}
+
+// refusedAs names the reason of the error that the client gets.
+func (r *record) refusedAs(reason diagnostics.Reason) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.reason = reason
 }
 
 func (r *record) settle(accepted bool, checkpoint compaction.Result) {

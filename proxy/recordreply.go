@@ -17,12 +17,11 @@ const statusClientLeft = 499
 
 // An ending is how a turn ended for its client.
 type ending struct {
-	status    int
-	outcome   diagnostics.Outcome
-	rejection diagnostics.Reason // that the headers name
-	fault     string             // the code of our own error
-	firstAt   time.Time
-	usage     responses.Usage
+	status  int
+	outcome diagnostics.Outcome
+	fault   string // the code of our own error
+	firstAt time.Time
+	usage   responses.Usage
 }
 
 // recordReply has the record follow the reply to its end. An error is left for
@@ -39,7 +38,7 @@ func recordReply(ctx context.Context, t turn, next handler) (*reply.Reply, error
 
 func (r *record) follow(ctx context.Context, answer *reply.Reply) {
 	if answer.Rejection != nil {
-		r.ending.rejection = answer.Rejection.Reason
+		r.refusedAs(answer.Rejection.Reason)
 	}
 	answer.OnEnd(func(end reply.End) {
 		if end.Late {

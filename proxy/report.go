@@ -25,7 +25,7 @@ func (r *record) headers() iter.Seq2[string, string] {
 		{"X-Turnmend-Repairs", r.formatRepairs(diagnostics.Applied)},
 		{"X-Turnmend-Healed", r.healedLocked()},
 		{"X-Turnmend-Compaction", checkpoint},
-		{"X-Turnmend-Rejection", string(r.ending.rejection)},
+		{"X-Turnmend-Rejection", string(r.reason)},
 	}
 	return func(yield func(name, value string) bool) {
 		for _, h := range headers {
@@ -115,6 +115,9 @@ func (r *record) logFields(e diagnostics.Exchange) []slog.Attr {
 		}
 	}
 	text("error", r.ending.fault)
+	if r.dryRun {
+		fields = append(fields, slog.Bool("dry_run", true))
+	}
 	number("sends", r.sends)
 	text("repairs", r.formatRepairs(diagnostics.Applied))
 	text("would_repair", r.formatRepairs(diagnostics.Reported))

@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 
+	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/heal"
 	"github.com/turnmend/turnmend/internal/reply"
@@ -24,7 +25,7 @@ func sendLoop(ctx context.Context, t turn) (*reply.Reply, error) {
 		return answer, err
 	}
 	if answer.Undecided() && !t.request.Get("background").IsTrue() {
-		t.learnAtEnd(answer, t.session.OpenStream(t.windowGuess()))
+		t.learnAtEnd(answer, t.session.OpenStream())
 	}
 	t.prepareNextCheckpoint(answer)
 	answer.Edit(reply.OverflowWording{}) // a stream may still end in one
@@ -44,15 +45,17 @@ func (t *turn) sendUntilDecided(ctx context.Context) (*reply.Reply, error) {
 			return answer, nil
 		}
 		decision, err := t.decide(ctx, answer)
-		if err == nil && decision.Action == diagnostics.Relayed && !decision.RelayPrevious {
+		if err == nil && decision == (heal.Decision{Action: diagnostics.Relayed}) {
 			return answer, nil
 		}
 		answer.Close() // what was read of it can still be relayed
 		switch {
 		case err != nil:
 			return nil, err
-		case decision.RelayPrevious:
+		case decision.Step == heal.RelayPrevious:
 			return previous, nil
+		case decision.Step == heal.ReportOverflow:
+			return nil, t.ownOverflow("The provider rejected its compacted form: " + answer.Rejection.Message)
 		case decision.Action == diagnostics.AnsweredItself:
 			return nil, errProviderCannotCompact
 		}
@@ -64,7 +67,11 @@ func (t *turn) send(ctx context.Context) (*reply.Reply, error) {
 	request := t.session.Next().Request
 	pieces := request.Pieces()
 	t.record.sending()
-	response, err := t.route.client.Post(ctx, t.target, t.header, pieces, t.memory)
+	client := t.route.client
+	if silence := compaction.MaxSilence(ctx); silence > 0 { // only a summary request has one
+		client = client.GivingUpAfter(silence)
+	}
+	response, err := client.Post(ctx, t.target, t.header, pieces, t.memory)
 	if err != nil {
 		return nil, err
 	}
@@ -88,15 +95,16 @@ func (t *turn) decide(ctx context.Context, answer *reply.Reply) (heal.Decision, 
 		rejection.Fingerprint = ""
 	}
 	blamed := heal.Blamed(*rejection, t.session.Next().Request) // before another send takes its place
-	decision := t.session.Rejected(*rejection, answer.Retriable)
-	var overflow overflowResult
-	if decision.Action == diagnostics.Compacted {
-		overflow = t.compactAfterOverflow(ctx, *rejection)
-		decision = overflow.decision
+	result := compacted{decision: t.session.Rejected(*rejection, answer.Retriable)}
+	switch result.decision.Step {
+	case heal.Compact:
+		result = t.compactAfterOverflow(ctx, *rejection)
+	case heal.ReplaceCheckpoint:
+		result = t.replaceCheckpoint(ctx)
 	}
-	t.record.rejected(*rejection, answer.Header, blamed, decision.Action)
-	answer.Edit(reply.OverflowWording{Uncompacted: overflow.uncompacted})
-	return decision, overflow.err
+	t.record.rejected(*rejection, answer.Header, blamed, result.decision.Action)
+	answer.Edit(reply.OverflowWording{Uncompacted: result.uncompacted})
+	return result.decision, result.err
 }
 
 func (t *turn) recordSends(accepted bool) {

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
@@ -35,6 +36,19 @@ type summaryRefused struct {
 func (e *summaryRefused) Error() string { return string(e.answer.Rejection.Reason) }
 
 func (e *summaryRefused) Unwrap() error { return e.outcome }
+
+// RetryAfter returns the wait that the provider asked for, or 0.
+func (e *summaryRefused) RetryAfter() time.Duration {
+	if e.outcome != compaction.Unreachable {
+		return 0
+	}
+	value := e.answer.Header.Get("Retry-After")
+	if date, err := http.ParseTime(value); err == nil {
+		return max(time.Until(date), 0)
+	}
+	wait, _ := time.ParseDuration(value + "s") // what is no number asks for none
+	return max(wait, 0)
+}
 
 // Summarize implements compaction.Summarizer. Its request is repaired and healed like any other.
 func (s *summarizer) Summarize(ctx context.Context, request *responses.Request, portable bool) (string, error) {
@@ -70,7 +84,7 @@ func (s *summarizer) newTurn(request *responses.Request, portable bool) turn {
 	if portable {
 		t.options.Purpose = sanitize.Summary
 	}
-	if portable && t.route.SummaryModel != "" {
+	if t.route.SummaryModel != "" && request.Get("model").Str() == t.route.SummaryModel {
 		t.model = t.route.SummaryModel
 	}
 	t.record = newRecord(s.requestID, t.proxy.log)
@@ -107,6 +121,10 @@ func (s *summarizer) observe(attempt compaction.Attempt) {
 	route.metrics.Compaction(c)
 	s.caller.proxy.log.Log(context.Background(), levelOf(attempt.Outcome), "compaction",
 		"request_id", s.requestID, "upstream", route.Name, "trigger", c.Trigger, "method", c.Method, "outcome", c.Outcome)
+}
+
+func (s *summarizer) panicked(stack []byte) {
+	s.caller.proxy.log.Error("panic", "request_id", s.requestID, "stack", string(stack))
 }
 
 func levelOf(outcome compaction.Outcome) slog.Level {

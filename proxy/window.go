@@ -37,6 +37,8 @@ func (t *turn) checkpointIn(sent *responses.Request) compaction.Result {
 	return t.compaction.Result()
 }
 
+func (t *turn) mayCompact() bool { return !t.route.NoCompaction && !t.report && !t.skip.compaction }
+
 func (t *turn) canCompact() bool {
 	return t.compaction != nil && t.mayCompact() && t.kind != diagnostics.KindInputTokens
 }
@@ -48,7 +50,8 @@ func (t *turn) providerManagesContext() bool {
 }
 
 // fitWindow makes a turn that would not fit wait for a checkpoint. If none can
-// be made it is sent all the same: our estimate alone refuses nothing.
+// be made it is sent all the same, since only the provider knows for sure what
+// fits. The exception is a server that would answer from a part of it.
 func (t *turn) fitWindow(ctx context.Context) error {
 	if !t.canCompact() || t.providerManagesContext() {
 		return nil
@@ -61,33 +64,55 @@ func (t *turn) fitWindow(ctx context.Context) error {
 	}
 	defer t.record.stalledSince(time.Now())
 	err := t.compaction.Fit(ctx)
-	if outcome, failed := errors.AsType[compaction.Outcome](err); failed && outcome != compaction.StillAtWork {
+	outcome, failed := errors.AsType[compaction.Outcome](err)
+	truncates := t.route.Profile.Has(responses.TruncatesSilently)
+	if failed && truncates && !outcome.Passing() {
+		return t.ownOverflow("This server would silently drop a part of it, and " + outcome.Error() + ".")
+	}
+	if failed && !truncates && outcome != compaction.StillAtWork {
 		return nil
 	}
 	return compactionFault(err)
 }
 
-// An overflowResult is how compacting after an overflow went.
-type overflowResult struct {
+// ownOverflow returns the error that makes a client compact for itself.
+func (t *turn) ownOverflow(why string) error {
+	t.record.refusedAs(diagnostics.ContextLengthExceeded)
+	return relay.BadRequest(reply.OverflowCode, "The history "+reply.OverflowWords+". "+why)
+}
+
+// A compacted is how a change of checkpoint after a rejection went.
+type compacted struct {
 	decision    heal.Decision
 	uncompacted error // a lasting failure: the client gets the overflow, and can compact for itself
 	err         error // a passing failure: the client gets it, and tries again
 }
 
-func (t *turn) compactAfterOverflow(ctx context.Context, overflow diagnostics.Rejection) overflowResult {
+func (t *turn) compactAfterOverflow(ctx context.Context, overflow diagnostics.Rejection) compacted {
 	defer t.record.stalledSince(time.Now())
-	window, err := t.compaction.Overflowed(ctx, overflow.Limit, overflow.Tokens)
-	if t.request.Has(responses.ItemReference) {
-		window = 0 // we cannot see how large the history is
+	tokens := heal.InputTokens(overflow, t.session.Next().Request)
+	window, err := t.compaction.Overflowed(ctx, overflow.Limit, tokens)
+	t.windowWatcher().overflowed(overflow, window)
+	return compactedWith(t.session.Compacted(t.history()), err)
+}
+
+// replaceCheckpoint gives up a checkpoint that the provider has rejected.
+func (t *turn) replaceCheckpoint(ctx context.Context) compacted {
+	if !t.compaction.WholeFits() {
+		defer t.record.stalledSince(time.Now())
 	}
-	decision := t.session.Compacted(t.history(), window)
+	err := t.compaction.GiveUp(ctx)
+	return compactedWith(t.session.Replaced(t.history()), err)
+}
+
+func compactedWith(decision heal.Decision, err error) compacted {
 	if decision.SendsAgain() || err == nil {
-		return overflowResult{decision: decision}
+		return compacted{decision: decision}
 	}
 	if outcome, failed := errors.AsType[compaction.Outcome](err); failed && !outcome.Passing() {
-		return overflowResult{decision: decision, uncompacted: outcome}
+		return compacted{decision: decision, uncompacted: outcome}
 	}
-	return overflowResult{decision: heal.Decision{Action: diagnostics.Compacted}, err: compactionFault(err)}
+	return compacted{decision: heal.Decision{Action: diagnostics.Compacted}, err: compactionFault(err)}
 }
 
 // compactionFault tells a client why the compaction that it needs has failed.
@@ -104,33 +129,20 @@ func compactionFault(err error) error {
 	return fault
 }
 
-// isOrdinaryTurn reports whether an accepted request says how its conversation grows.
-func (t *turn) isOrdinaryTurn() bool {
-	return t.compaction != nil && t.kind == diagnostics.KindTurn && !t.session.Reverted()
-}
-
-// windowGuess says what a late overflow of this turn would teach.
-func (t *turn) windowGuess() heal.WindowGuess {
-	if !t.isOrdinaryTurn() || !t.mayCompact() || t.request.Has(responses.ItemReference) {
-		return heal.WindowGuess{}
-	}
-	return heal.WindowGuess{Teaches: true, Tokens: t.compaction.WindowIfOverflowed()}
-}
-
 // prepareNextCheckpoint starts background work after an accepted turn, and has
-// the provider's count of it correct our estimate.
+// the reply's end correct what we know of the conversation.
 func (t *turn) prepareNextCheckpoint(answer *reply.Reply) {
-	if !t.isOrdinaryTurn() || answer.Status != http.StatusOK {
+	if t.compaction == nil || t.kind != diagnostics.KindTurn || answer.Status != http.StatusOK {
 		return
 	}
-	counted := t.compaction.Accepted()
-	answer.OnEnd(func(end reply.End) { counted(end.Usage.Input) })
+	t.windowWatcher().follow(answer, t.compaction.Sent())
 	if t.providerManagesContext() || !t.proxy.Ready() {
 		return
 	}
-	if t.mayCompact() {
-		t.compaction.Advance()
-	} else if t.compaction.Due() {
+	if !t.mayCompact() && t.compaction.Due() {
 		t.summarizer().observe(compaction.Attempt{Trigger: compaction.AtThreshold, Method: compaction.Mask, Outcome: outcomeReported})
+	}
+	if t.mayCompact() && t.compaction.Continues() {
+		t.compaction.Advance()
 	}
 }

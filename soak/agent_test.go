@@ -101,9 +101,6 @@ func (a *agent) compact(th *thread) {
 	output := a.do(c)
 	switch {
 	case output == nil:
-		// turnmend may have stored a checkpoint that ends at the model's reply. It finds
-		// none between two items of the model's, and ask would add such an item next.
-		th.history = append(th.history, simulator.User(th.text(50)))
 	case output[len(output)-1].Type() != "compaction":
 		a.violation("%s got no compaction item, but %v", c.mark, output)
 	default:

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	formatVersion = 1
+	formatVersion = 2
 	storeKey      = "lessons"
 	maxWrites     = 64
 	// maxWriteWait is how long a turn waits for a lesson to be stored. The write goes on.
@@ -57,7 +57,7 @@ func (b *Book) read(ctx context.Context, scope string) (Lessons, bool) {
 		return nil, err == nil
 	}
 	var stored record
-	if err := json.Unmarshal(value, &stored); err != nil || stored.Version != formatVersion {
+	if err := json.Unmarshal(value, &stored); err != nil || stored.Version < 1 || stored.Version > formatVersion {
 		return nil, stored.Version <= formatVersion
 	}
 	return slices.DeleteFunc(stored.Lessons, func(l Lesson) bool { return time.Since(l.Used) > lifetime }), true

@@ -1,15 +1,13 @@
 package heal
 
 import (
-	"cmp"
-
 	"github.com/turnmend/turnmend/diagnostics"
 )
 
 // An Update is a change to the lessons of one scope. The zero Update changes nothing.
 type Update struct {
 	Learn Lessons
-	Renew Lessons
+	Renew Lessons // like Learn, but no turn waits for it
 	// RulesBackOn first forgets the lessons that switched rules off.
 	RulesBackOn bool
 }
@@ -41,7 +39,7 @@ func (t *trial) accepted(undecided bool) {
 // rejected keeps a remedy if the provider has moved on to another fault. So a
 // history with more faults than a turn has sends is healed over the client's retries.
 func (t *trial) rejected(before, now diagnostics.Rejection, reverted bool) {
-	if t.current != nil && t.current.Window == 0 && !reverted && movedOn(before, now) {
+	if t.current != nil && !reverted && movedOn(before, now) {
 		t.proven = append(t.proven, *t.current)
 	}
 	t.current = nil
@@ -63,11 +61,6 @@ func samePlace(a, b diagnostics.Rejection) bool {
 }
 
 func sameFault(a, b diagnostics.Rejection) bool { return samePlace(a, b) && a.Message == b.Message }
-
-// windowLesson takes the limit that an overflow states, or else a guess.
-func windowLesson(overflow diagnostics.Rejection, guess int) Lesson {
-	return Lesson{Window: cmp.Or(overflow.Limit, guess), Guess: overflow.Limit == 0}
-}
 
 // learns is false for our own summary requests, which differ from the client's turns.
 func (s *Session) learns() bool { return !s.setup.Report && s.setup.Kind != diagnostics.KindOwnSummary }
@@ -91,18 +84,11 @@ type OpenStream struct {
 	learns      bool
 	unproven    Lessons
 	rulesBackOn bool
-	window      WindowGuess
-}
-
-// A WindowGuess says what an overflow would teach.
-type WindowGuess struct {
-	Teaches bool // an overflow says something about the window
-	Tokens  int  // the window, should the overflow state none; 0 if there is no better guess
 }
 
 // OpenStream returns what is left to learn after Accepted(true).
-func (s *Session) OpenStream(window WindowGuess) OpenStream {
-	return OpenStream{learns: s.learns(), unproven: s.trial.unproven, rulesBackOn: s.trial.rulesBackOn, window: window}
+func (s *Session) OpenStream() OpenStream {
+	return OpenStream{learns: s.learns(), unproven: s.trial.unproven, rulesBackOn: s.trial.rulesBackOn}
 }
 
 // Accepted returns the lessons for a stream that went on to answer.
@@ -113,12 +99,11 @@ func (o OpenStream) Accepted() Update {
 // Rejected returns the lessons for a stream that was refused before any output.
 // It is too late to resend, but the client's next try can be healed.
 func (o OpenStream) Rejected(r diagnostics.Rejection) Update {
-	window := windowLesson(r, o.window.Tokens)
 	switch {
 	case !o.learns:
 		return Update{}
-	case isOverflow(r) && o.window.Teaches && window.Window > 0:
-		return Update{Learn: append(o.unproven, window)}
+	case isOverflow(r):
+		return Update{Learn: o.unproven}
 	case Invalid(r):
 		return Update{Learn: Lessons{{RejectsLate: true}}}
 	}

@@ -20,8 +20,11 @@ const (
 // A Lesson is something that a provider's answer taught us.
 type Lesson struct {
 	Remedy sanitize.Remedy `json:"remedy,omitzero"`
-	// Window is the model's context window. A Guess is not renewed by use, so
-	// that one which is too low does not last for ever.
+	// Overflow is evidence for the model's context window.
+	Overflow Overflow `json:"overflow,omitzero"`
+	// Accepted is the largest input that the model is known to have taken, in tokens.
+	Accepted int `json:"accepted,omitempty"`
+	// Window is how version 1 stored a window. One that is a Guess is ignored.
 	Window int  `json:"window,omitempty"`
 	Guess  bool `json:"guess,omitempty"`
 	// NoCompaction: the provider does not serve this route's compaction protocol.
@@ -29,6 +32,22 @@ type Lesson struct {
 	// RejectsLate: the provider has taken longer to reject a stream than its opening is held.
 	RejectsLate bool      `json:"rejects_late,omitempty"`
 	Used        time.Time `json:"used"`
+}
+
+func (l Lesson) isRemedy() bool {
+	return l.Window == 0 && l.Overflow.Window == 0 && l.Accepted == 0 && !l.NoCompaction && !l.RejectsLate
+}
+
+// replaces reports whether a new lesson repeats or contradicts an old one.
+func (l Lesson) replaces(old Lesson) bool {
+	if l.Overflow.Window > 0 {
+		return old.Overflow.Conversation == l.Overflow.Conversation
+	}
+	if l.Accepted > 0 {
+		return old.Accepted > 0 && old.Accepted <= l.Accepted
+	}
+	old.Used = l.Used
+	return reflect.DeepEqual(old, l)
 }
 
 func (l Lesson) marks() int {
@@ -42,19 +61,11 @@ type Lessons []Lesson
 func (l Lessons) Remedies() []sanitize.Remedy {
 	var remedies []sanitize.Remedy
 	for _, lesson := range l {
-		if lesson.Window == 0 && !lesson.NoCompaction && !lesson.RejectsLate {
+		if lesson.isRemedy() {
 			remedies = append(remedies, lesson.Remedy)
 		}
 	}
 	return remedies
-}
-
-// Window returns the learnt context window, or 0.
-func (l Lessons) Window() int {
-	if at := slices.IndexFunc(l, func(lesson Lesson) bool { return lesson.Window > 0 }); at >= 0 {
-		return l[at].Window
-	}
-	return 0
 }
 
 // NoCompaction reports whether the provider is known not to compact on this route.
@@ -70,14 +81,22 @@ func (l Lessons) RejectsLate() bool {
 // DueForRenewal returns the ageing lessons that a request has just made use of.
 // One that switches rules off, or gives up on the provider's own compaction,
 // is left to expire: the provider may have changed.
-func (l Lessons) DueForRenewal(request *responses.Request, findings []sanitize.Finding) Lessons {
+func (l Lessons) DueForRenewal(request *responses.Request, repairs []sanitize.Repair) Lessons {
 	var due Lessons
 	for _, lesson := range l {
-		if time.Since(lesson.Used) > renewAfter && (lesson.Window > 0 && !lesson.Guess || lesson.Remedy.Bears(request, findings)) {
+		if time.Since(lesson.Used) > renewAfter && lesson.Remedy.Bears(request, findingsOf(repairs)) {
 			due = append(due, lesson)
 		}
 	}
 	return due
+}
+
+func findingsOf(repairs []sanitize.Repair) []sanitize.Finding {
+	findings := make([]sanitize.Finding, len(repairs))
+	for at, repair := range repairs {
+		findings[at] = repair.Finding
+	}
+	return findings
 }
 
 // with returns the lessons after a new one, which replaces any that it repeats
@@ -86,11 +105,17 @@ func (l Lessons) with(lesson Lesson) Lessons {
 	if lesson.marks() > maxMarks {
 		return l
 	}
-	l = slices.DeleteFunc(l, func(old Lesson) bool {
-		old.Used = lesson.Used
-		return lesson.Window > 0 && old.Window > 0 || reflect.DeepEqual(old, lesson)
-	})
-	l = append(l, lesson)
+	l = append(slices.DeleteFunc(l, lesson.replaces), lesson)
+	overflows := 0
+	for at, old := range slices.Backward(l) {
+		if old.Overflow.Window > 0 {
+			overflows++
+		}
+		if overflows > maxOverflows {
+			l = slices.Delete(l, at, at+1)
+			break
+		}
+	}
 	total := 0
 	for at := len(l) - 1; at >= 0; at-- {
 		total += l[at].marks()

@@ -24,6 +24,8 @@ var (
 	plainOnly   = []responses.Quirk{responses.OnlyPlainItems, responses.NoAdditionalTools, responses.NeedsMessageType}
 )
 
+var alternatingRoles = regexp.MustCompile(`(?i)\broles\b.{0,40}(?:must|should) alternate|successive (?:user|assistant|user or assistant) messages`)
+
 // signs hold only the remedies that are safe with any provider.
 var signs = []sign{
 	says(`\bstore\W* (must|has to|needs to|should) be.{0,12}false`, append(strictShape[:4:4], responses.NeedsStoreFalse)...),
@@ -37,6 +39,7 @@ var signs = []sign{
 	says(`item\[.content.\] is (not an array|empty)|reasoning_(text|content).{0,40}must be passed back`, responses.NeedsReasoningContent),
 	says(`\.content.{0,4}array too long.{0,40}maximum length 0`, responses.NoReasoningContent),
 	says(`did not match any.{0,12}variant`, responses.NoAdditionalTools),
+	{alternatingRoles, []responses.Quirk{responses.NeedsAlternatingRoles}},
 	says(`\bstring_type\b`, responses.NeedsStringContent),
 }
 

@@ -6,6 +6,7 @@
 package heal
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -25,7 +26,7 @@ func Remedy(r diagnostics.Rejection, sent *responses.Request) sanitize.Remedy {
 		diagnostics.ItemNotFound, diagnostics.ItemNotPersisted, diagnostics.ItemFromOtherAccount, diagnostics.DuplicateItem:
 		remedy.IDs = marks(sent, func(it *responses.Item) string { return it.ID })
 	case diagnostics.InvalidEncryptedContent:
-		remedy.Blobs = marks(sent, (*responses.Item).Blob)
+		remedy.Blobs = marks(sent, blobOrSignature)
 		remedy.IDs = marks(sent, idOfStoredBlob)
 	case diagnostics.MissingToolOutput, diagnostics.OrphanToolOutput:
 		remedy = pairRemedy(r, sent)
@@ -52,7 +53,8 @@ func Invalid(r diagnostics.Rejection) bool {
 		inStream := r.Status == 200 && (strings.Contains(r.Type, "invalid") || strings.Contains(r.Code, "invalid") || r.Code == "400")
 		return r.Status == 400 || r.Status == 422 || inStream
 	}
-	return r.Status != 429 && r.Status < 500
+	// llama-server answers 500 when its chat template refuses a history.
+	return r.Status != 429 && r.Status < 500 || r.Status == 500 && alternatingRoles.MatchString(r.Message)
 }
 
 // Blamed returns the item of the sent request that a rejection points at, or nil.
@@ -76,6 +78,9 @@ func marks(sent *responses.Request, text func(*responses.Item) string) sanitize.
 	}
 	return sanitize.NewMarks(texts...)
 }
+
+// blobOrSignature takes a signature, as OpenRouter carries Anthropic's, for a blob.
+func blobOrSignature(it *responses.Item) string { return cmp.Or(it.Blob(), it.Get("signature").Str()) }
 
 // idOfStoredBlob returns the id of reasoning that carries no blob. The provider
 // looks its own up by that id, and may fail to read it.

@@ -24,12 +24,8 @@ func (s *Session) revert(r diagnostics.Rejection) bool {
 	if s.setup.Kind == diagnostics.KindOwnSummary || s.fallback == FallBackOnAnyFault {
 		return false
 	}
-	own := s.history.Own
-	if !s.history.OwnFits {
-		own = s.history.Base
-	}
 	undone := s.next
-	if !s.try(Send{Request: own}) {
+	if !s.try(Send{Request: s.history.Base}) {
 		return false
 	}
 	s.undone = &undone
@@ -41,7 +37,7 @@ func (s *Session) revert(r diagnostics.Rejection) bool {
 }
 
 // Undone returns the repairs that the provider took the request only without.
-func (s *Session) Undone() []sanitize.Finding {
+func (s *Session) Undone() []sanitize.Repair {
 	if s.undone == nil || !s.accepted {
 		return nil
 	}
@@ -53,8 +49,8 @@ func (s *Session) Undone() []sanitize.Finding {
 // off is not enough, a later turn adds more.
 func suspectRules(send Send, r diagnostics.Rejection) []string {
 	blamed := Blamed(r, send.Request)
-	repairs := preferring(send.Repairs, func(f sanitize.Finding) bool { return f.Item >= 0 })
-	repairs = preferring(repairs, func(f sanitize.Finding) bool { return blamed != nil && f.Item == blamed.Origin })
+	repairs := preferring(send.Repairs, func(f sanitize.Repair) bool { return f.Item >= 0 })
+	repairs = preferring(repairs, func(f sanitize.Repair) bool { return blamed != nil && f.Item == blamed.Origin })
 	var rules []string
 	for _, repair := range repairs {
 		if !slices.Contains(rules, repair.Rule) {
@@ -65,12 +61,9 @@ func suspectRules(send Send, r diagnostics.Rejection) []string {
 }
 
 // preferring returns the repairs that match, or all of them if none does.
-func preferring(repairs []sanitize.Finding, matches func(sanitize.Finding) bool) []sanitize.Finding {
+func preferring(repairs []sanitize.Repair, matches func(sanitize.Repair) bool) []sanitize.Repair {
 	if !slices.ContainsFunc(repairs, matches) {
 		return repairs
 	}
-	return slices.DeleteFunc(slices.Clone(repairs), func(f sanitize.Finding) bool { return !matches(f) })
+	return slices.DeleteFunc(slices.Clone(repairs), func(f sanitize.Repair) bool { return !matches(f) })
 }
-
-// Reverted reports whether the last send was the history without our repairs.
-func (s *Session) Reverted() bool { return s.undone != nil }

@@ -20,6 +20,10 @@ type Setup struct {
 	Lessons Lessons
 	// Report: repairs are found but not sent, and nothing is resent or learnt.
 	Report bool
+	// NoRepairs: the request goes without repairs, and so has no remedies either.
+	NoRepairs bool
+	// NoCompaction: the client wants an overflow relayed.
+	NoCompaction bool
 }
 
 // A History is the forms of a request that a session may send.
@@ -35,7 +39,7 @@ type History struct {
 // A Send is one request for the provider, and the repairs in it.
 type Send struct {
 	Request *responses.Request
-	Repairs []sanitize.Finding
+	Repairs []sanitize.Repair
 }
 
 // A Session decides what one turn sends, and what is learnt from the answers.
@@ -43,7 +47,7 @@ type Send struct {
 //
 //  1. Start.
 //  2. Send what Next returns, and report the answer with Accepted or Rejected.
-//  3. While Rejected or Compacted asks for another send, go back to 2.
+//  3. While the Decision asks for another send, go back to 2.
 //  4. Store what Finish returns.
 type Session struct {
 	setup    Setup
@@ -55,6 +59,7 @@ type Session struct {
 	rejected []rejectedSend
 	accepted bool
 	undone   *Send // the send whose repairs a revert took back, or nil
+	gaveUp   bool  // a checkpoint was given up
 
 	trial trial
 }
@@ -76,7 +81,8 @@ func (s *Session) Lessons() Lessons { return s.setup.Lessons }
 
 // DropsParam reports whether a remedy keeps a top-level parameter from the provider.
 func (s *Session) DropsParam(name string) bool {
-	return slices.ContainsFunc(s.options.Remedies, func(r sanitize.Remedy) bool { return slices.Contains(r.Params, name) })
+	drops := func(r sanitize.Remedy) bool { return slices.Contains(r.Params, name) }
+	return !s.setup.NoRepairs && slices.ContainsFunc(s.options.Remedies, drops)
 }
 
 // Start prepares the first send.
@@ -101,12 +107,21 @@ func (s *Session) Accepted(undecided bool) {
 
 // A Decision is what to do about a rejection.
 type Decision struct {
-	// Action names it for the diagnostic. If Rejected returns Compacted, the
-	// caller shortens the history, and [Session.Compacted] decides again.
-	Action diagnostics.Action
-	// RelayPrevious: the client gets the rejection before this one.
-	RelayPrevious bool
+	Action diagnostics.Action // names it for the diagnostic
+	Step   Step
 }
+
+// A Step is what a Decision asks of the caller, beyond sending again or relaying the rejection.
+type Step uint8
+
+// The steps.
+const (
+	NoStep            Step = iota
+	Compact                // shorten the history, and let [Session.Compacted] decide
+	ReplaceCheckpoint      // give up the checkpoint, and let [Session.Replaced] decide
+	RelayPrevious          // the client gets the rejection before this one
+	ReportOverflow         // the client gets an overflow: the history does not fit, and no shorter form was accepted
+)
 
 // SendsAgain reports whether [Session.Next] has another send.
 func (d Decision) SendsAgain() bool {
@@ -120,17 +135,13 @@ func (s *Session) Rejected(r diagnostics.Rejection, retriable bool) Decision {
 	}
 	s.rejected = append(s.rejected, rejectedSend{hashOf(s.next.Request), r})
 	if s.undone != nil && retriable && (Invalid(r) || isOverflow(r)) {
-		// Without our repairs, the provider names a fault that we can mend. The
-		// client needs to hear of the one that we could not.
-		s.next = *s.undone
-		s.undone = nil
-		return Decision{Action: diagnostics.Relayed, RelayPrevious: true}
+		return s.afterFailedRevert()
 	}
 	if !retriable || s.setup.Report || s.undone != nil || len(s.rejected) == maxSends {
 		return s.giveUp()
 	}
-	if isOverflow(r) && s.history.Compactable {
-		return Decision{Action: diagnostics.Compacted}
+	if isOverflow(r) {
+		return s.overflowed(r)
 	}
 	if !Invalid(r) || s.lacksProtocol(r) {
 		return s.giveUp()
@@ -138,37 +149,89 @@ func (s *Session) Rejected(r diagnostics.Rejection, retriable bool) Decision {
 	return s.repair(r)
 }
 
-// Compacted gives the session the history after an overflow, and the window to
-// learn if the provider takes it, or 0.
-func (s *Session) Compacted(history History, window int) Decision {
-	s.history = history
-	if !s.try(s.mend(s.options)) {
-		return s.giveUp()
+// afterFailedRevert goes back to the rejection before. Without our repairs, the
+// provider names a fault that we can mend, and not the one that is in the way.
+func (s *Session) afterFailedRevert() Decision {
+	s.next = *s.undone
+	s.undone = nil
+	inTheWay := s.rejected[len(s.rejected)-2].rejection
+	s.rejected[len(s.rejected)-1].rejection = inTheWay
+	if s.suspectsCheckpoint(inTheWay) && len(s.rejected) < maxSends {
+		return s.replaceCheckpoint()
 	}
-	if window > 0 {
-		s.trial.begin(windowLesson(s.lastRejection(), window))
+	decision := s.giveUp()
+	if decision == (Decision{Action: diagnostics.Relayed}) {
+		decision.Step = RelayPrevious
 	}
-	return Decision{Action: diagnostics.Compacted}
+	return decision
 }
 
-// repair tries a remedy, and else the client's own history. The last send goes
-// to the client's history first, if a repair of ours may be at fault.
-func (s *Session) repair(r diagnostics.Rejection) Decision {
-	if len(s.rejected) == maxSends-1 && s.suspectsOurRepair(r) && s.revert(r) {
-		return Decision{Action: diagnostics.Reverted}
+// overflowed cuts nothing if it is only max_output_tokens that does not fit.
+func (s *Session) overflowed(r diagnostics.Rejection) Decision {
+	if room := outputRoom(r, s.next.Request); room > 0 && !s.setup.NoCompaction {
+		options := s.options
+		options.Remedies = append(slices.Clone(options.Remedies), sanitize.Remedy{OutputRoom: room})
+		if s.try(s.mend(options)) {
+			s.options = options
+			return Decision{Action: diagnostics.Resent}
+		}
 	}
-	if s.remedy(r) {
-		return Decision{Action: diagnostics.Resent}
-	}
-	if s.revert(r) {
-		return Decision{Action: diagnostics.Reverted}
+	if s.history.Compactable {
+		return Decision{diagnostics.Compacted, Compact}
 	}
 	return s.giveUp()
 }
 
+// Compacted gives the session the history after an overflow.
+func (s *Session) Compacted(history History) Decision {
+	s.history = history
+	if !s.try(s.mend(s.options)) {
+		return s.giveUp()
+	}
+	return Decision{Action: diagnostics.Compacted}
+}
+
+// repair tries a remedy, and else takes an edit of ours back. The last send
+// takes one back first, if it may be at fault.
+func (s *Session) repair(r diagnostics.Rejection) Decision {
+	if len(s.rejected) == maxSends-1 && s.suspectsOurRepair(r) {
+		if decision, ok := s.takeBack(r); ok {
+			return decision
+		}
+	}
+	if s.remedy(r) {
+		return Decision{Action: diagnostics.Resent}
+	}
+	if decision, ok := s.takeBack(r); ok {
+		return decision
+	}
+	return s.giveUp()
+}
+
+// takeBack gives up the checkpoint or the repairs. A checkpoint goes first if the
+// history can do without, and last if another would have to be made.
+func (s *Session) takeBack(r diagnostics.Rejection) (Decision, bool) {
+	suspect := s.suspectsCheckpoint(r)
+	if suspect && s.history.OwnFits {
+		return s.replaceCheckpoint(), true
+	}
+	if s.revert(r) {
+		return Decision{Action: diagnostics.Reverted}, true
+	}
+	if suspect {
+		return s.replaceCheckpoint(), true
+	}
+	return Decision{}, false
+}
+
 func (s *Session) giveUp() Decision {
-	if s.answersInstead(s.lastRejection()) {
+	r := s.lastRejection()
+	if s.answersInstead(r) {
 		return Decision{Action: diagnostics.AnsweredItself}
+	}
+	hadCheckpoint := s.gaveUp || s.history.Base != s.history.Own
+	if hadCheckpoint && s.history.Compactable && !s.history.OwnFits && s.cutCouldCause(r) {
+		return Decision{diagnostics.Relayed, ReportOverflow}
 	}
 	return Decision{Action: diagnostics.Relayed}
 }
@@ -197,7 +260,10 @@ func (s *Session) remedy(r diagnostics.Rejection) bool {
 func switchesRulesOff(r sanitize.Remedy) bool { return len(r.Off) > 0 }
 
 func (s *Session) mend(options sanitize.Options) Send {
-	request, repairs := sanitize.Apply(s.history.Base, options)
+	if s.setup.NoRepairs {
+		return Send{Request: s.history.Base}
+	}
+	request, repairs := sanitize.Mend(s.history.Base, options)
 	return Send{request, repairs}
 }
 

@@ -217,3 +217,12 @@ func (r *Reply) assemble(s *stream) error {
 	r.Body = []byte(body)
 	return nil
 }
+
+// isHosted reports whether an output item is the call of a tool that the provider runs itself.
+func isHosted(item gjson.Result) bool {
+	itemType := item.Get("type").Str
+	if itemType == responses.FunctionCall || !strings.HasSuffix(itemType, "_call") {
+		return false
+	}
+	return !item.Get("call_id").Exists() || item.Get("execution").Str == "server"
+}

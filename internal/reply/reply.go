@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/relay"
 	"github.com/turnmend/turnmend/responses"
@@ -54,6 +56,8 @@ type End struct {
 	// and output items, or nil. It is valid only during the listener's call.
 	Response []byte
 	Usage    responses.Usage
+	// RanHostedTool: the provider ran a tool itself, so Usage includes what that read.
+	RanHostedTool bool
 
 	Rejection *diagnostics.Rejection
 	// Late: the rejection came after the reply was handed on, so nothing could be resent.
@@ -97,6 +101,10 @@ func (r *Reply) Finish() []byte {
 	r.editors = nil
 	end := r.endSoFar()
 	end.Response = r.Body
+	gjson.GetBytes(r.Body, "output").ForEach(func(_, item gjson.Result) bool {
+		end.RanHostedTool = isHosted(item)
+		return !end.RanHostedTool
+	})
 	r.notify(end)
 	return r.Body
 }

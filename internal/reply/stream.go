@@ -44,6 +44,7 @@ type stream struct {
 
 	state     state
 	billed    bool // there was output, or usage
+	hosted    bool // the provider ran a tool itself
 	firstAt   time.Time
 	rejection *diagnostics.Rejection
 	usage     responses.Usage
@@ -119,6 +120,9 @@ func (s *stream) observe(event responses.Event) {
 	if isOpening(event) {
 		s.observeOpening(event)
 		return
+	}
+	if event.Type == responses.EventItemDone {
+		s.hosted = s.hosted || isHosted(gjson.GetBytes(event.Data, "item"))
 	}
 	untyped := event.Type == "" && len(event.Data) > 0 && s.state != ended && !s.state.errored()
 	if untyped || strings.HasPrefix(event.Type, "response.") {

@@ -39,7 +39,7 @@ func (s *stream) copyTo(out *output) error {
 }
 
 func (s *stream) end() End {
-	end := End{FirstAt: s.firstAt, Usage: s.usage, Rejection: s.rejection, Billed: s.billed, Undecided: s.undecided()}
+	end := End{FirstAt: s.firstAt, Usage: s.usage, RanHostedTool: s.hosted, Rejection: s.rejection, Billed: s.billed, Undecided: s.undecided()}
 	if s.state != ended && s.rejection == nil {
 		end.Err = s.whyBroken()
 		end.Broken = true

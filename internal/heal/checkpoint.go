@@ -1,0 +1,50 @@
+package heal
+
+import (
+	"github.com/turnmend/turnmend/diagnostics"
+)
+
+// suspectsCheckpoint reports whether the send has a checkpoint that could be the cause of a rejection.
+func (s *Session) suspectsCheckpoint(r diagnostics.Rejection) bool {
+	return s.history.Base != s.history.Own && s.history.Compactable && s.cutCouldCause(r)
+}
+
+// cutCouldCause reports whether a rejection may come from how a history was cut,
+// and not from a parameter or from an item as the client wrote it.
+func (s *Session) cutCouldCause(r diagnostics.Rejection) bool {
+	if !Invalid(r) || r.Param != "" && r.Param != "input" {
+		return false
+	}
+	if blamed := Blamed(r, s.next.Request); blamed != nil && blamed.Origin < 0 {
+		return true
+	}
+	switch r.Reason {
+	case diagnostics.Unknown, diagnostics.InvalidItem, diagnostics.InvalidParameter, diagnostics.MissingItemField,
+		diagnostics.MissingToolOutput, diagnostics.OrphanToolOutput, diagnostics.InvalidEncryptedContent,
+		diagnostics.MissingRequiredReasoningItem, diagnostics.ReasoningWithoutFollowingItem, diagnostics.UnmetProviderRequirement:
+		return true
+	}
+	return false
+}
+
+func (s *Session) replaceCheckpoint() Decision {
+	s.gaveUp = true
+	return Decision{diagnostics.Reverted, ReplaceCheckpoint}
+}
+
+// Replaced gives the session the history after its checkpoint was given up.
+func (s *Session) Replaced(history History) Decision {
+	s.history = history
+	s.trial.forget()
+	if history.Base == history.Own && !history.OwnFits {
+		return s.giveUp() // a server may cut what is too long, and say nothing
+	}
+	next := s.mend(s.options)
+	if history.Base == history.Own && len(s.rejected) == maxSends-1 {
+		next = Send{Request: history.Own} // the last send is what would have gone without us
+	}
+	if !s.try(next) {
+		return s.giveUp()
+	}
+	return Decision{Action: diagnostics.Reverted}
+}

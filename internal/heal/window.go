@@ -1,0 +1,136 @@
+package heal
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/responses"
+)
+
+const (
+	// windowLifetime is how long a learnt window lasts, used or not.
+	windowLifetime = 24 * time.Hour
+	maxOverflows   = 4 // that a scope remembers
+	// Accepted counts are stored from this size up, in steps of a quarter, so that
+	// a growing conversation does not cost a write on each turn.
+	minStoredCount = 4000
+	// minOutputRoom is the least that max_output_tokens is lowered to. With less
+	// room than that, the history is compacted.
+	minOutputRoom = 4000
+)
+
+// An Overflow is the window that the provider's own numbers showed for one conversation.
+type Overflow struct {
+	Window int `json:"window"`
+	// Stated: the provider named it. Otherwise it is the last count that was accepted.
+	Stated       bool   `json:"stated,omitempty"`
+	Conversation string `json:"conversation"` // a hash
+}
+
+// agrees allows counts to differ by the small step that lay between each and its overflow.
+func (o Overflow) agrees(other Overflow) bool {
+	if o.Stated && other.Stated {
+		return o.Window == other.Window
+	}
+	return 10*min(o.Window, other.Window) >= 9*max(o.Window, other.Window)
+}
+
+// Window returns the scope's learnt context window, or 0. One conversation may
+// have been routed to a smaller deployment, so it takes two that agree. It is
+// never below a count that was accepted: one that is stored, or largestAccepted.
+func (l Lessons) Window(largestAccepted int) int {
+	window := 0
+	var newer []Overflow
+	for _, lesson := range slices.Backward(l) {
+		largestAccepted = max(largestAccepted, lesson.Accepted)
+		if window > 0 || time.Since(lesson.Used) > windowLifetime {
+			continue
+		}
+		if lesson.Window > 0 && !lesson.Guess {
+			window = lesson.Window
+		}
+		if o := lesson.Overflow; o.Window > 0 {
+			if at := slices.IndexFunc(newer, o.agrees); at >= 0 {
+				window = max(o.Window, newer[at].Window)
+			}
+			newer = append(newer, o)
+		}
+	}
+	if window == 0 {
+		return 0
+	}
+	return max(window, largestAccepted)
+}
+
+// WindowLearner turns a provider's counts and overflows into lessons, for a
+// model with no configured window. It holds nothing of the request, and its
+// zero value learns nothing.
+type WindowLearner struct {
+	conversation string
+	window       int
+	stored       int // the largest accepted count in the store
+}
+
+// WindowLearner returns the learner for a turn of a conversation.
+func (s *Session) WindowLearner(conversation string) WindowLearner {
+	if !s.learns() {
+		return WindowLearner{}
+	}
+	w := WindowLearner{conversation: conversation, window: s.setup.Lessons.Window(0)}
+	for _, lesson := range s.setup.Lessons {
+		w.stored = max(w.stored, lesson.Accepted)
+	}
+	return w
+}
+
+// Accepted returns the lesson of the largest count that has been accepted, if it is worth storing.
+func (w WindowLearner) Accepted(largest int) Update {
+	grown := largest >= minStoredCount && largest > w.stored+w.stored/4
+	if w.conversation == "" || !grown && (w.window == 0 || largest <= w.window) {
+		return Update{}
+	}
+	return Update{Renew: Lessons{{Accepted: largest}}}
+}
+
+// Overflowed returns the lessons of an overflow that showed a window, or none if window is 0.
+func (w WindowLearner) Overflowed(r diagnostics.Rejection, window, largestAccepted int) Update {
+	if w.conversation == "" || window == 0 {
+		return Update{}
+	}
+	lessons := Lessons{{Overflow: Overflow{Window: window, Stated: r.Limit > 0, Conversation: w.conversation}}}
+	if largestAccepted > w.stored {
+		lessons = append(lessons, Lesson{Accepted: largestAccepted})
+	}
+	return Update{Learn: lessons}
+}
+
+var number = regexp.MustCompile(`\d[\d,]*`)
+
+// InputTokens returns the size of the input that an overflow states, or 0. Many
+// providers state the sum of the input and max_output_tokens, and then name both.
+func InputTokens(r diagnostics.Rejection, sent *responses.Request) int {
+	output := sent.Get("max_output_tokens").Int()
+	named := slices.ContainsFunc(number.FindAllString(r.Message, 16), func(n string) bool {
+		return strings.ReplaceAll(n, ",", "") == strconv.Itoa(r.Tokens-output)
+	})
+	if output > 0 && r.Tokens > r.Limit && named {
+		return r.Tokens - output
+	}
+	return r.Tokens
+}
+
+// outputRoom returns what max_output_tokens must be lowered to, if an overflow's
+// numbers show that the input fits and leaves enough room. Otherwise it returns 0.
+func outputRoom(r diagnostics.Rejection, sent *responses.Request) int {
+	const margin = 16 // servers differ in whether the sum may reach the limit
+	input := InputTokens(r, sent)
+	room := r.Limit - input - margin
+	if input == 0 || room < minOutputRoom || room >= sent.Get("max_output_tokens").Int() {
+		return 0
+	}
+	return room
+}
