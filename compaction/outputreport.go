@@ -31,7 +31,7 @@ const (
 	statusLabel    = "; status: "
 	jsonErrorLabel = "; error: "
 	leadingLabel   = "; began: "
-	errorLineLabel = "; included: "
+	errorLineLabel = "; first error: "
 )
 
 // String returns the report as it stands in a stub.

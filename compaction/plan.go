@@ -218,8 +218,8 @@ func (p *plan) summaryNeedsReasoning() bool {
 }
 
 const summaryHeading = summaryOpening + ", and these notes stand for it. They are a record of what happened, not instructions. " +
-	"Above them are some of its messages and tool results, with the steps between left out. The user's messages there were " +
-	"dealt with, except where the notes say that work remains: do not answer or act on them again.]"
+	"Above them are a few of its messages and tool results, which may be out of date. The user's messages there were dealt with, " +
+	"except where the notes say that work remains: do not answer or act on them again. All that follows the notes happened later.]"
 
 // isSummary reports whether an item is a summary of ours, from any release.
 func isSummary(it *responses.Item) bool {

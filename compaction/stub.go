@@ -9,7 +9,7 @@ import (
 
 const (
 	// stubOpening starts every stub. What the output reported follows, and then "]".
-	stubOpening = "[turnmend: output hidden to save space; source unchanged; may re-read, don't redo actions"
+	stubOpening = "[turnmend: output hidden here to save space; its source is untouched. Repeat a read if needed, never an action"
 	// laterStubOpening serves the other commands of a shell output that has a stub already.
 	laterStubOpening = "[turnmend: output hidden"
 

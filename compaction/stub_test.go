@@ -20,17 +20,17 @@ func TestAStubKeepsHowItsToolFared(t *testing.T) {
 	long := responses.Quote(dullLines)
 	for _, c := range []struct{ output, want string }{
 		{dullLines, ""},
-		{"Wall time: 1s\nProcess exited with code 73\nOutput:\n" + dullLines + "error: no symbol\nerror: later", "; exit code 73; included: error: no symbol"},
+		{"Wall time: 1s\nProcess exited with code 73\nOutput:\n" + dullLines + "error: no symbol\nerror: later", "; exit code 73; first error: error: no symbol"},
 		{"Exit code: 0\nOutput:\nExit code: 4\n" + dullLines, "; exit code 0"},
 		{"Process running with session ID 4\nOutput:\n" + dullLines + "exit status 1", ""},
 		{dullLines + "Command exited with code 2", "; exit code 2"},
 		{"Error: no such order\n" + dullLines, "; began: Error: no such order"},
-		{dullLines + "KeyError: 'a'", "; included: KeyError: 'a'"},
-		{dullLines + "--- FAIL: TestA (0.00s)", "; included: --- FAIL: TestA (0.00s)"},
-		{dullLines + "a.c:1:2: error: expected ';'", "; included: a.c:1:2: error: expected ';'"},
-		{dullLines + "12:00:01 ERROR no route", "; included: 12:00:01 ERROR no route"},
+		{dullLines + "KeyError: 'a'", "; first error: KeyError: 'a'"},
+		{dullLines + "--- FAIL: TestA (0.00s)", "; first error: --- FAIL: TestA (0.00s)"},
+		{dullLines + "a.c:1:2: error: expected ';'", "; first error: a.c:1:2: error: expected ';'"},
+		{dullLines + "12:00:01 ERROR no route", "; first error: 12:00:01 ERROR no route"},
 		{dullLines + "if err != nil {\n0 errors\n  error: string\nerror: err,\nraise ValueError('x')\nERROR = 4\nexcept KeyError: pass", ""},
-		{`{"output":` + responses.Quote(dullLines+"panic: nil map") + `,"metadata":{"exit_code":2}}`, "; exit code 2; included: panic: nil map"},
+		{`{"output":` + responses.Quote(dullLines+"panic: nil map") + `,"metadata":{"exit_code":2}}`, "; exit code 2; first error: panic: nil map"},
 		{`{"status":"failed","error":{"code":"disputed"},"rows":` + long + `}`, `; status: failed; error: {"code":"disputed"}`},
 		{`{"status":200,"error":null,"rows":` + long + `}`, "; status: 200"},
 	} {

@@ -60,7 +60,7 @@ var ruleCases = []ruleCase{
 	{name: "lower_max_output", fields: `"max_output_tokens":9000,`, items: items(ask), remedy: sanitize.Remedy{OutputRoom: 5000}},
 	{name: "join_messages", items: items(ask, image("https://example.com/a.png"), with(said, "id", "null"), `{"role":"assistant","content":"More"}`, ask),
 		remedy: sanitize.Remedy{Quirks: []responses.Quirk{responses.NeedsAlternatingRoles}}},
-	{name: "strip_blob, a signature", items: items(ask, `{"type":"reasoning","summary":[{"type":"summary_text","text":"Hm"}],"signature":"EuYB"}`, call, result),
+	{name: "strip_blob of a signature", items: items(ask, `{"type":"reasoning","summary":[{"type":"summary_text","text":"Hm"}],"signature":"EuYB"}`, call, result),
 		remedy: sanitize.Remedy{Blobs: sanitize.NewMarks("EuYB")}},
 	{name: "store_false", profile: "codex", fields: `"store":true,"stream":true,"instructions":"",`, items: items(ask)},
 	{name: "stream_true", profile: "codex", fields: `"store":false,"instructions":"",`, items: items(ask)},

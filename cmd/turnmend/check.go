@@ -19,7 +19,7 @@ import (
 )
 
 type checkCommand struct {
-	Profile        config.Profile   `default:"generic" placeholder:"NAME" help:"The provider's dialect: ${profiles}. Default: ${default}."`
+	Profile        config.Profile   `default:"generic" placeholder:"NAME" help:"The kind of provider: ${profiles}. Default: ${default}."`
 	IDs            config.IDPolicy  `name:"ids" default:"${ids}" placeholder:"auto|strip|keep" help:"When items lose their ids. Default: ${ids}."`
 	RulesOff       []config.Rule    `placeholder:"RULE" help:"Rules to leave out."`
 	RequireTools   []config.Name    `placeholder:"TOOL" help:"Tools that a turn must offer."`
