@@ -41,6 +41,7 @@ upstreams:
     ids: auto # or strip, or keep
     tenant_header: X-Tenant-Id # where tokens rotate; only a gateway that you trust may set it
     require_tools: [query_orders] # refuse a turn that does not offer it
+    drop_tools: [image_generation] # remove tools of this type from requests
     keep_tools: [read_plan] # compaction never masks its outputs
     summary_patterns: # how this client's own summary requests are known
       - '(?i)^summari[sz]e the conversation'
@@ -55,7 +56,7 @@ upstreams:
       add_quirks: [system_role]
       remove_quirks: [assistant_string_content]
       drop_params: [prompt_cache_key]
-      # keep_params: [temperature] # send it although the profile drops it
+      # keep_params: [temperature] # no rule or lesson edits it
       compact: unsupported # or supported, or unknown: try the provider first
       compaction_trigger: unsupported
       context_management: unsupported

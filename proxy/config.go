@@ -44,6 +44,7 @@ type Upstream struct {
 	IDs             sanitize.IDPolicy
 	RulesOff        []string
 	RequireTools    []string
+	DropTools       []string // types of tool that may be removed from a request
 	SummaryPatterns []*regexp.Regexp
 
 	NoCompaction bool

@@ -70,6 +70,7 @@ type Profile struct {
 	Hosts        []string // patterns in the syntax of path.Match
 	Quirks       []Quirk
 	DropParams   []string // top-level parameters that it rejects
+	KeepParams   []string // parameters that no rule or lesson may edit
 	TenantHeader string   // identifies the tenant where tokens rotate
 
 	Compact, Trigger, ContextManagement Support

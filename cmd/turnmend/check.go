@@ -23,6 +23,7 @@ type checkCommand struct {
 	IDs            config.IDPolicy  `name:"ids" default:"${ids}" placeholder:"auto|strip|keep" help:"When items lose their ids. Default: ${ids}."`
 	RulesOff       []config.Rule    `placeholder:"RULE" help:"Rules to leave out."`
 	RequireTools   []config.Name    `placeholder:"TOOL" help:"Tools that a turn must offer."`
+	DropTools      []config.Name    `placeholder:"TYPE" help:"Types of tool to remove."`
 	Summary        bool             `help:"Treat it as a summary request, as the header X-Turnmend-Purpose would."`
 	SummaryPattern []config.Pattern `sep:"none" placeholder:"REGEXP" help:"A pattern that marks a summary request. It can be repeated."`
 	JSON           bool             `name:"json" help:"Print the findings as JSON."`
@@ -113,7 +114,10 @@ func (c *checkCommand) check(request *responses.Request) (*responses.Request, re
 }
 
 func (c *checkCommand) upstream() proxy.Upstream {
-	u := proxy.Upstream{IDs: sanitize.IDPolicy(c.IDs), RulesOff: config.Strings(c.RulesOff), RequireTools: config.Strings(c.RequireTools)}
+	u := proxy.Upstream{
+		IDs: sanitize.IDPolicy(c.IDs), RulesOff: config.Strings(c.RulesOff),
+		RequireTools: config.Strings(c.RequireTools), DropTools: config.Strings(c.DropTools),
+	}
 	u.Profile, _ = responses.ProfileNamed(string(c.Profile)) // the flag's type has checked the name
 	for _, pattern := range c.SummaryPattern {
 		u.SummaryPatterns = append(u.SummaryPatterns, pattern.Regexp)

@@ -58,7 +58,7 @@ func (s *source) routes(flags Settings) ([]*upstream, error) {
 func (s *source) build(u *upstream) (built proxy.Upstream, err error) {
 	built = proxy.Upstream{
 		Name: string(*u.Name), Prefix: string(Value(u.Prefix)), URL: u.URL.url, Report: *u.Mode == "report",
-		IDs: sanitize.IDPolicy(*u.IDs), RulesOff: Strings(u.RulesOff), RequireTools: Strings(u.RequireTools),
+		IDs: sanitize.IDPolicy(*u.IDs), RulesOff: Strings(u.RulesOff), RequireTools: Strings(u.RequireTools), DropTools: Strings(u.DropTools),
 		NoCompaction: Value(u.NoCompaction), Window: int(Value(u.ContextWindow)), Windows: map[string]int{}, SummaryModel: string(Value(u.SummaryModel)),
 		ConnectTimeout: time.Duration(*u.ConnectTimeout), HeaderTimeout: time.Duration(*u.HeaderTimeout), IdleTimeout: time.Duration(*u.IdleTimeout),
 	}
@@ -103,6 +103,7 @@ func (s *source) profile(u *upstream) (responses.Profile, error) {
 		p.Quirks = append(p.Quirks, responses.Quirk(quirk))
 	}
 	p.DropParams = slices.DeleteFunc(append(p.DropParams, Strings(o.DropParams)...), func(param string) bool { return slices.Contains(o.KeepParams, Name(param)) })
+	p.KeepParams = Strings(o.KeepParams)
 	p.Compact = o.Compact.or(p.Compact)
 	p.Trigger = o.Trigger.or(p.Trigger)
 	p.ContextManagement = o.ContextManagement.or(p.ContextManagement)
