@@ -114,13 +114,27 @@ var number = regexp.MustCompile(`\d[\d,]*`)
 // providers state the sum of the input and max_output_tokens, and then name both.
 func InputTokens(r diagnostics.Rejection, sent *responses.Request) int {
 	output := sent.Get("max_output_tokens").Int()
-	named := slices.ContainsFunc(number.FindAllString(r.Message, 16), func(n string) bool {
-		return strings.ReplaceAll(n, ",", "") == strconv.Itoa(r.Tokens-output)
-	})
-	if output > 0 && r.Tokens > r.Limit && named {
+	if output > 0 && r.Tokens > max(r.Limit, output) && namesCount(r.Message, r.Tokens-output) {
 		return r.Tokens - output
 	}
 	return r.Tokens
+}
+
+// namesCount reports whether a message has a number, or adjacent numbers that add
+// up to it. OpenRouter gives the input in parts: "4999 of text input, 33863 of tool input".
+func namesCount(message string, count int) bool {
+	numbers := number.FindAllString(message, 16)
+	for first := range numbers {
+		sum := 0
+		for _, digits := range numbers[first:] {
+			n, _ := strconv.Atoi(strings.ReplaceAll(digits, ",", "")) // one that is out of range matches nothing
+			sum += min(n, count+1)
+			if sum == count {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // outputRoom returns what max_output_tokens must be lowered to, if an overflow's
