@@ -93,7 +93,7 @@ func (p *player) reply(ctx context.Context, r simulator.Request) simulator.Reply
 		case <-time.After(p.summaryTakes):
 		case <-ctx.Done():
 		}
-		return simulator.Reply{Output: []simulator.Item{simulator.Say(summaryMark + " Some files were read. Go on with the rest.")}}
+		return simulator.Reply{Output: []simulator.Item{simulator.Say(summaryMark + " Some files were read. Go on with the rest. " + simulator.SummaryFiller)}}
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -20,10 +20,12 @@ func TestOldToolOutputsAreMaskedWithNoModelCall(t *testing.T) {
 	t.Parallel()
 	provider := simulate(simulator.Options{Model: summarizing()})
 	r := start(t, provider, window(smallWindow))
-	r.checkpoint(request(nil, toolLoop(20, 1000)...))
+	r.turn(request(nil, toolLoop(20, 1000)...)).ok()
+	r.logLine("msg", "compaction", "outcome", "committed")
 	got := r.turn(request(nil, toolLoop(21, 1000)...)).ok().compactedBy("mask")
 	sent := last(provider.Requests())
-	contains(t, "oldest output", sent.Items[2].Text(), "removed", "file0.go")
+	contains(t, "oldest output", sent.Items[2].Text(), stubMark)
+	lacks(t, "oldest output", sent.Items[2].Text(), "file0.go")
 	equal(t, "newest output", last(sent.Items).Text(), last(toolLoop(21, 1000)).Text())
 	equal(t, "usage", got.json("usage.input_tokens"), fmt.Sprint(sent.Tokens))
 	equal(t, "logged method", r.logOf(got).Get("compaction").Str, "mask")
@@ -36,7 +38,7 @@ func TestSummaryIsWrittenWhileTurnsGoOn(t *testing.T) {
 	writing := newGate()
 	provider := simulate(simulator.Options{Model: slowSummaries(writing)})
 	r := start(t, provider, window(smallWindow))
-	r.turn(request(nil, longChat()...)).ok()
+	r.continuing(request(nil, longChat()...)).ok()
 	await(t, "the summary request", writing.reached)
 	history := continued(longChat(), "MEANWHILE")
 	r.turn(request(nil, history...)).ok().says("Compaction", "")
@@ -59,7 +61,7 @@ func TestSummaryIsWrittenWhileTurnsGoOn(t *testing.T) {
 	equal(t, "tokens spent", r.metric("compaction_tokens_total", "input"), float64(summaries(provider)[0].Tokens))
 }
 
-func TestSummaryRequestHitsTheCacheAndCopiesLittle(t *testing.T) {
+func TestSummaryRequestHitsTheCacheAndKeepsTheClientsFields(t *testing.T) {
 	each(t, map[string]string{"openai": "false", "azure": "<nil>", "codex": "false"}, func(t *testing.T, store string) {
 		name := last(strings.Split(t.Name(), "/"))
 		provider := simulate(simulator.Options{Dialect: name, Model: summarizing()})
@@ -67,14 +69,17 @@ func TestSummaryRequestHitsTheCacheAndCopiesLittle(t *testing.T) {
 		r.checkpoint(request(fields{
 			"instructions": "Be brief.", "tools": tools, "tool_choice": "required", "reasoning": fields{"effort": "high"}, "prompt_cache_key": "k",
 			"include": []string{"reasoning.encrypted_content"}, "max_output_tokens": 50, "text": fields{"verbosity": "low"}, "background": false,
+			"safety_identifier": "u", "service_tier": "flex", "from_the_future": true,
 		}, slices.Concat(longChat(), thought("a"), unanswered())...), "Authorization", "Bearer a", "Idempotency-Key", "1")
 
-		turn, summary := provider.Requests()[0], last(provider.Requests())
-		equal(t, "sends", len(provider.Requests()), 2)
-		equal(t, "cached tokens", summary.Cached, turn.Tokens)
-		equal(t, "items", len(summary.Items), len(turn.Items)+1)
+		turn, summary := provider.Requests()[1], last(provider.Requests())
+		equal(t, "sends", len(provider.Requests()), 3)
+		head := summary.Items[:len(summary.Items)-1]
+		equal(t, "the tail is left out", len(head) < len(turn.Items), true)
+		equal(t, "head", request(nil, head...), request(nil, turn.Items[:len(head)]...))
+		equal(t, "cached tokens", summary.Cached, summary.Tokens-simulator.Tokens(last(summary.Items)))
 		equal(t, "fields", fmt.Sprint(slices.Sorted(maps.Keys(summary.Fields.Without("store", "stream")))),
-			"[include instructions model prompt_cache_key reasoning tool_choice tools]")
+			"[from_the_future include instructions model prompt_cache_key reasoning safety_identifier service_tier text tool_choice tools]")
 		equal(t, "tool_choice", summary.ToolChoice, "none")
 		equal(t, "store", fmt.Sprint(summary.Fields["store"]), store)
 		equal(t, "headers", summary.Header.Get("Authorization")+summary.Header.Get("Idempotency-Key"), "Bearer a")
@@ -116,6 +121,9 @@ func TestWhichRequestsGetACheckpoint(t *testing.T) {
 	provider.SetModel(onSummary(simulator.Always())) // no new checkpoint can stand in for the first
 	fork := slices.Clone(history)
 	fork[len(longChat())-1] = simulator.User("No, the other way.")
+	r.turn(request(nil, fork...)).ok().compactedBy("summary")
+	contains(t, "a fork after the head", lastBody(provider), "No, the other way.")
+	fork[3] = simulator.User("No, the other way.")
 	r.turn(request(nil, fork...)).ok().says("Compaction", "")
 	r.turn(body, "Authorization", "Bearer other").ok().says("Compaction", "")
 	r.turn(request(fields{"user": "other"}, history...)).ok().says("Compaction", "")
@@ -124,6 +132,27 @@ func TestWhichRequestsGetACheckpoint(t *testing.T) {
 	r.config.Upstreams[0].Report = true
 	equal(t, "reload", r.proxy.Reload(r.config), nil)
 	r.turn(body).ok().compactedBy("summary")
+}
+
+func TestHistoryThatNeedsNoCheckpointGoesWhole(t *testing.T) {
+	t.Parallel()
+	provider := simulate(simulator.Options{Model: summarizing()})
+	r := start(t, provider, upstream(func(u *proxy.Upstream) { u.Window, u.Windows = 100_000, map[string]int{"gpt-sim": smallWindow} }))
+	r.checkpoint(request(nil, longChat()...))
+	body := request(fields{"model": "large"}, continued(longChat(), "More.")...)
+	r.turn(body).ok()
+	equal(t, "request", lastBody(provider), body)
+}
+
+func TestClientThatSlidesItsWindowPaysForNoSummary(t *testing.T) {
+	t.Parallel()
+	provider := simulate(simulator.Options{Model: summarizing()})
+	r := start(t, provider, window(smallWindow))
+	for turn := range 4 {
+		r.logOf(r.turn(request(nil, hugeChat()[3+2*turn:44+2*turn]...)).ok())
+	}
+	equal(t, "shutdown", r.proxy.Shutdown(t.Context()), nil) // it waits for any work that was started
+	equal(t, "compactions", r.metric("compactions_total"), 0)
 }
 
 func TestTurnThatWouldNotFitWaitsForASummaryInPieces(t *testing.T) {
@@ -155,7 +184,7 @@ func TestWindowIsChosenByModel(t *testing.T) {
 
 func TestReplyThatIsNoSummaryIsNeverUsed(t *testing.T) {
 	each(t, map[string]simulator.Reply{
-		"empty":      {Output: []item{simulator.Say(" ")}},
+		"empty":      {Output: []item{simulator.Say("I'm sorry, but I can't help with that.")}},
 		"incomplete": {Output: []item{simulator.Say(summaryText)}, Incomplete: true},
 		"tool_call":  {Output: []item{simulator.Say(summaryText), simulator.Call("", "run", "{}")}},
 		"rejected":   {Error: &simulator.Rejection{Message: newWording}},
@@ -163,7 +192,7 @@ func TestReplyThatIsNoSummaryIsNeverUsed(t *testing.T) {
 		outcome := last(strings.Split(t.Name(), "/"))
 		provider := simulate(simulator.Options{Window: smallWindow, Model: onSummary(always(bad))})
 		r := start(t, provider, window(smallWindow))
-		r.turn(request(nil, longChat()...)).ok()
+		r.continuing(request(nil, longChat()...)).ok()
 		eventually(t, "both forms to fail", func() bool { return r.metric("compactions_total", outcome) == 2 })
 		equal(t, "a diagnostic says why", slices.ContainsFunc(r.options.Monitor.Recent(diagnostics.Filter{}),
 			func(d diagnostics.Diagnostic) bool { return d.CompactionFailure == outcome }), true)
@@ -193,7 +222,7 @@ func TestStoreOutageFailsOnlyTurnsThatCannotFit(t *testing.T) {
 	equal(t, "closing the store", dead.Close(), nil)
 	r := start(t, provider, window(smallWindow), storedIn(dead))
 	r.turn(withHint).ok().says("Healed", "unsupported_parameter")
-	r.turn(request(nil, longChat()...)).ok()
+	r.continuing(request(nil, longChat()...)).ok()
 	r.logLine("msg", "compaction", "outcome", "store_error")
 	r.turn(request(nil, hugeChat()...)).refused(http.StatusServiceUnavailable, "compaction_store_error")
 	equal(t, "summaries paid for with no claim", len(summaries(provider)), 0)

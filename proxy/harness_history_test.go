@@ -11,7 +11,7 @@ import (
 
 const (
 	smallWindow = 8000
-	summaryText = "NOTES on all that came before"
+	summaryText = "NOTES on all that came before. " + simulator.SummaryFiller
 )
 
 var (
@@ -91,10 +91,26 @@ func always(reply simulator.Reply) simulator.Model {
 	return func(context.Context, simulator.Request) simulator.Reply { return reply }
 }
 
+// continuing sends the turn that came before a request, and then the request.
+// Background work starts only for a history that was seen to continue.
+func (r *rig) continuing(body string, headers ...string) reply {
+	r.t.Helper()
+	top := must(simulator.ParseItem([]byte(body)))
+	items := top.List("input")
+	for !last(items).FromModel() {
+		items = items[:len(items)-1]
+	}
+	for last(items).FromModel() {
+		items = items[:len(items)-1]
+	}
+	r.logOf(r.turn(request(top.Without("input"), items...), headers...).ok())
+	return r.turn(body, headers...)
+}
+
 // checkpoint sends a history that is due for one, and waits until it is stored.
 func (r *rig) checkpoint(body string, headers ...string) {
 	r.t.Helper()
-	got := r.turn(body, headers...).ok()
+	got := r.continuing(body, headers...).ok()
 	r.logLine("msg", "compaction", "outcome", "committed", "request_id", got.Header.Get("X-Turnmend-Request-Id"))
 }
 

@@ -234,6 +234,11 @@ func each[T any](t *testing.T, cases map[string]T, test func(*testing.T, T)) {
 	}
 }
 
+// caseName returns the key of the case that each is running. Its underscores come back as spaces.
+func caseName(t *testing.T) string {
+	return strings.ReplaceAll(last(strings.Split(t.Name(), "/")), "_", " ")
+}
+
 func equal[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if got != want {

@@ -50,7 +50,7 @@ func TestOverflowInAStreamEndsInResponseFailed(t *testing.T) {
 	})
 }
 
-func TestFirstOverflowIsHealedAndTheWindowLearnt(t *testing.T) {
+func TestFirstOverflowIsHealedAndItsConversationKeepsTheWindow(t *testing.T) {
 	each(t, map[string]simulator.Options{
 		"window not stated": {Dialect: "openai"},
 		"window stated":     {Dialect: "xai"},
@@ -62,8 +62,10 @@ func TestFirstOverflowIsHealedAndTheWindowLearnt(t *testing.T) {
 		equal(t, "sends while it fits", sends(provider, func() { r.turn(request(top, toolLoop(28, 1000)...)).ok().says("Compaction", "") }), 1)
 		r.turn(request(top, toolLoop(32, 1000)...)).ok().says("Healed", "context_length_exceeded").compactedBy("mask")
 
+		equal(t, "sends of its next turn", sends(provider, func() { r.turn(request(top, toolLoop(33, 1000)...)).ok().compactedBy("mask") }), 1)
+
 		another := append([]item{simulator.User("Another conversation.")}, toolLoop(40, 1000)...)
-		r.turn(request(top, another...)).ok().says("Healed", "").compactedBy("mask")
+		r.turn(request(top, another...)).ok().says("Healed", "context_length_exceeded").compactedBy("mask")
 		r.turn(request(top.With("model", "other"), toolLoop(28, 990)...)).ok().says("Compaction", "")
 	})
 }

@@ -85,7 +85,7 @@ func TestNoTenantSeesAnothersBytes(t *testing.T) {
 		if isSummary(r) && len(r.Tools) > 0 { // so the history is read again, long after its turn
 			return simulator.Reply{}
 		}
-		reply := simulator.Reply{Output: []item{simulator.Say("Notes of " + r.Model)}}
+		reply := simulator.Reply{Output: []item{simulator.Say("Notes of " + r.Model + " " + simulator.SummaryFiller)}}
 		if last(r.Items).Text() == "Cut it." {
 			reply.CutAfter = 4
 		}
@@ -104,6 +104,7 @@ func TestNoTenantSeesAnothersBytes(t *testing.T) {
 
 	ids := map[string]string{}
 	for _, mark := range tenants {
+		r.logOf(send(mark, true, chat(19, 1000)...).ok()) // so that the history is seen to continue
 		ids[send(mark, true, history...).ok().says("Healed", "unknown_item_field").Header.Get("X-Turnmend-Request-Id")] = mark
 	}
 	for _, mark := range tenants {

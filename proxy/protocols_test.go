@@ -124,7 +124,7 @@ func TestCompactEndpointsContract(t *testing.T) {
 
 func TestTriggerThatAProviderIgnoresIsAnsweredByUs(t *testing.T) {
 	t.Parallel()
-	chatter := event("response.completed", `"response":`+string(fields{"status": "completed", "output": []item{simulator.Say("CHATTER")}}.JSON()))
+	chatter := event("response.completed", `"response":`+string(fields{"status": "completed", "output": []item{simulator.Say("CHATTER " + summaryText)}}.JSON()))
 	got := protocols()["streamed trigger"](start(t, play(emit(created, chatter))), chat(6, 1000))
 	equal(t, "the item is ours", ours(got.compactionItem()), true)
 	lacks(t, "reply", got.body, "CHATTER")
@@ -173,9 +173,9 @@ func TestContextManagement(t *testing.T) {
 			equal(t, "request", lastBody(provider), request(managed, longChat()...))
 			return
 		}
-		r.turn(request(managed, longChat()...)).ok().says("Healed", "") // the first may only have shown that it is ours to serve
-		r.logLine("msg", "compaction", "outcome", "committed")
-		r.turn(request(managed, continued(longChat(), "More.")...)).ok().compactedBy("summary")
+		history := continued(longChat(), "More.")
+		r.checkpoint(request(managed, history...)) // the first may only have shown that it is ours to serve
+		r.turn(request(managed, continued(history, "Again.")...)).ok().says("Healed", "").compactedBy("summary")
 		lacks(t, "request", lastBody(provider), "context_management")
 	})
 }

@@ -18,10 +18,10 @@ func TestReplicasPayForOneSummaryAndShareLessons(t *testing.T) {
 	a, b := replica(), replica()
 
 	a.turn(withHint).ok().says("Healed", "unsupported_parameter")
-	a.turn(request(nil, longChat()...)).ok()
+	a.continuing(request(nil, longChat()...)).ok()
 	await(t, "the summary request", writing.reached)
 	history := continued(longChat(), "More.")
-	b.turn(request(nil, history...)).ok()
+	b.continuing(request(nil, history...)).ok()
 	b.logLine("msg", "compaction", "outcome", "claim_held")
 	waiting := b.later(request(nil, append(history, simulator.Say(filler(12_000)), simulator.User("Too long now."))...))
 	writing.open()

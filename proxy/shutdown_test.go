@@ -69,7 +69,7 @@ func engineIsClosing() bool {
 func TestDrainWaitsForASummaryThatIsPaidFor(t *testing.T) {
 	writing := newGate()
 	r := start(t, simulate(simulator.Options{Model: slowSummaries(writing)}), window(smallWindow))
-	r.turn(request(nil, longChat()...)).ok()
+	r.continuing(request(nil, longChat()...)).ok()
 	await(t, "the summary request", writing.reached)
 	drained := r.drain(t.Context())
 	eventually(t, "the drain to reach the summary", engineIsClosing)
@@ -81,8 +81,9 @@ func TestDrainWaitsForASummaryThatIsPaidFor(t *testing.T) {
 func TestDrainStartsNoSummary(t *testing.T) {
 	t.Parallel()
 	other, due := newGate(), newGate()
-	provider := play(inTurn(other.step, accept()), inTurn(due.step, accept()), accept())
+	provider := play(accept(), inTurn(other.step, accept()), inTurn(due.step, accept()), accept())
 	r := start(t, provider, window(smallWindow))
+	r.logOf(r.turn(request(nil, chat(19, 1000)...)).ok()) // so that the history is seen to continue
 	otherReply := r.later(hello)
 	await(t, "the first request", other.reached)
 	dueReply := r.later(request(nil, longChat()...))
@@ -94,7 +95,7 @@ func TestDrainStartsNoSummary(t *testing.T) {
 	other.open()
 	await(t, "a reply", otherReply).ok()
 	equal(t, "result", await(t, "the drain's end", drained), nil)
-	equal(t, "sends", len(provider.requests()), 2)
+	equal(t, "sends", len(provider.requests()), 3)
 	// A summary that was started, and stopped before it was sent, would be logged.
 	lacks(t, "log", r.logText(), `"msg":"compaction"`)
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -30,6 +31,8 @@ const (
 	badBlobs      = 256
 	summaryPrompt = "[turnmend: summary request]"
 )
+
+var summaryMark = regexp.MustCompile(markPrefix + `summary_\d+_`)
 
 func badBlob(n int) string { return "gAAAAAB" + mark("blob", n%badBlobs) + strings.Repeat("A", 80) }
 
@@ -55,6 +58,7 @@ type bill struct {
 
 type summary struct {
 	mark   string
+	call   string // that caused it
 	at     time.Time
 	stored bool // a turn has used it, which turnmend allows only once it is stored
 }
@@ -138,7 +142,7 @@ func (p *provider) model(ctx context.Context, r simulator.Request) simulator.Rep
 		if p.summarizing != nil {
 			p.summarizing(ctx)
 		}
-		return simulator.Reply{Output: []simulator.Item{simulator.Say("Notes " + v.tenant + v.thread + v.wrote)}}
+		return simulator.Reply{Output: []simulator.Item{simulator.Say("Notes " + v.tenant + v.thread + v.wrote + " " + simulator.SummaryFiller)}}
 	}
 	if p.count("provider: billed turns"); p.amend(v.call, func(b *bill) { b.billed++ }).billed > 1 {
 		p.violation("%s was billed twice (fault %q)", v.call, v.fault)
@@ -157,7 +161,7 @@ func (p *provider) billSummary(v *visit, body []byte) {
 	v.wrote = mark("summary", p.count("provider: billed summaries"))
 	p.mu.Lock()
 	last, repeat := p.newest[v.tenant+v.thread]
-	p.newest[v.tenant+v.thread] = summary{mark: v.wrote, at: time.Now()}
+	p.newest[v.tenant+v.thread] = summary{mark: v.wrote, call: v.call, at: time.Now()}
 	p.mu.Unlock()
 	switch {
 	case !repeat:
@@ -166,7 +170,8 @@ func (p *provider) billSummary(v *visit, body []byte) {
 	case !last.stored && p.disrupted(summaries, last.at, time.Now()), p.disrupted(checkpoints, last.at, time.Now()):
 		p.count("summaries: redone after a kill or an outage")
 	default:
-		p.violation("%s %s: %s was written %v ago, and its history is being summarised again", v.tenant, v.thread, last.mark, time.Since(last.at))
+		p.violation("%s %s: %s was written %v ago for %s (used: %t), and its history is being summarised again for %s, from %q",
+			v.tenant, v.thread, last.mark, time.Since(last.at), last.call, last.stored, v.call, summaryMark.Find(body))
 	}
 }
 

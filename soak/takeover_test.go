@@ -46,6 +46,8 @@ func takeOver(t *testing.T) {
 
 	growTo(window * 7 / 10)
 	send(doomed)
+	th.ask(1) // a summary starts only for a history that continues
+	send(doomed)
 	var first time.Time
 	select {
 	case first = <-asked:

@@ -80,30 +80,51 @@ func staleIDs(prefix string, count int) heal.Lesson {
 	return heal.Lesson{Remedy: sanitize.Remedy{IDs: sanitize.NewMarks(ids...)}}
 }
 
-// testdata/lessons-v1.json is version 1 of the lessons' format, as commit 9cd4949
-// released it. It was stored at the instant at which synctest's clock starts.
-func TestReleasedLessonsVersion1Open(t *testing.T) {
-	fixture, err := os.ReadFile("testdata/lessons-v1.json")
+func fixture(t *testing.T, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile("testdata/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return data
+}
+
+func remedyOfEachKind() sanitize.Remedy {
+	return sanitize.Remedy{
+		Quirks: []responses.Quirk{responses.NeedsStream}, Params: []string{"temperature"}, Includes: []string{"reasoning.encrypted_content"},
+		Fields: []sanitize.Field{{Type: "message", Path: "content.parsed"}}, Off: []string{"missing_output"},
+		IDs: sanitize.NewMarks("rs_1", "msg_1"), Blobs: sanitize.NewMarks("blob"), Calls: sanitize.NewMarks("call_1"), Attachments: sanitize.NewMarks("data:,"),
+	}
+}
+
+// testdata/lessons-v1.json is version 1 of the lessons' format, as commit 9cd4949
+// released it. Each fixture was stored at the instant at which synctest's clock starts.
+func TestReleasedLessonsVersion1Open(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		book := heal.NewBook(&shelf{value: fixture(t, "lessons-v1.json")})
+		lessons := heal.Lessons{{Remedy: remedyOfEachKind()}, {Window: 8000, Guess: true}, {NoCompaction: true}}
+		same(t, learn(book), lessons)
+		read := book.Load(t.Context(), scope)
+		same(t, read.Window(0), 0) // it was a guess
+		same(t, read.NoCompaction(), true)
+		same(t, read.Remedies(), []sanitize.Remedy{remedyOfEachKind()})
+		same(t, learn(book, dropping("seed")), append(lessons, dropping("seed")))
+	})
+}
+
+func TestLessonsVersion2AreWrittenAndOpen(t *testing.T) {
 	lessons := heal.Lessons{
-		{Remedy: sanitize.Remedy{
-			Quirks: []responses.Quirk{responses.NeedsStream}, Params: []string{"temperature"}, Includes: []string{"reasoning.encrypted_content"},
-			Fields: []sanitize.Field{{Type: "message", Path: "content.parsed"}}, Off: []string{"missing_output"},
-			IDs: sanitize.NewMarks("rs_1", "msg_1"), Blobs: sanitize.NewMarks("blob"), Calls: sanitize.NewMarks("call_1"), Attachments: sanitize.NewMarks("data:,"),
-		}},
-		{Window: 8000, Guess: true},
-		{NoCompaction: true},
+		{Remedy: remedyOfEachKind()}, stated("a", 8000), lastAccepted("b", 7800), {Accepted: 7800}, {NoCompaction: true}, {RejectsLate: true},
 	}
 	synctest.Test(t, func(t *testing.T) {
 		written := new(shelf)
 		learn(heal.NewBook(written), lessons...)
-		same(t, string(written.value), strings.TrimSpace(string(fixture)))
+		same(t, string(written.value), strings.TrimSpace(string(fixture(t, "lessons-v2.json"))))
 
-		read := learn(heal.NewBook(&shelf{value: fixture}))
-		same(t, read, lessons)
-		same(t, []any{read.Window(), read.NoCompaction(), read.Remedies()}, []any{8000, true, []sanitize.Remedy{lessons[0].Remedy}})
+		book := heal.NewBook(&shelf{value: fixture(t, "lessons-v2.json")})
+		same(t, learn(book), lessons)
+		same(t, storedWindow(t, book), 8000)
+		same(t, learn(book).Remedies(), []sanitize.Remedy{remedyOfEachKind()})
 	})
 }
 
@@ -113,7 +134,7 @@ func TestLessonsThatCannotBeReadAreReplacedOnlyIfDamaged(t *testing.T) {
 		replaced bool
 	}{
 		"damaged":       {&shelf{value: []byte(`{"version":1,"lessons":[{`)}, true},
-		"newer version": {&shelf{value: []byte(`{"version":2,"lessons":{"new":"shape"}}`)}, false},
+		"newer version": {&shelf{value: []byte(`{"version":3,"lessons":{"new":"shape"}}`)}, false},
 		"store is down": {&shelf{value: []byte(`{"version":1}`), failing: errors.New("down")}, false},
 	} {
 		before, book := string(c.shelf.value), heal.NewBook(c.shelf)
@@ -127,9 +148,9 @@ func TestLessonsThatCannotBeReadAreReplacedOnlyIfDamaged(t *testing.T) {
 
 func TestLessonsExpireUnlessUsed(t *testing.T) {
 	request := parse(t, nil, simulator.Say("hi").With("id", "msg_0"))
-	used, window := staleIDs("msg_", 1), heal.Lesson{Window: 8000}
+	used := staleIDs("msg_", 1)
 	for kept, lessons := range map[int]heal.Lessons{
-		2: {used, window, staleIDs("other_", 1), dropping("seed")},
+		1: {used, stated("a", 8000), staleIDs("other_", 1), dropping("seed")},
 		0: {{Window: 8000, Guess: true}, {NoCompaction: true}, {Remedy: sanitize.Remedy{Off: []string{"detach_id"}}}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -149,11 +170,11 @@ func TestLessonsExpireUnlessUsed(t *testing.T) {
 
 func TestLessonReplacesThoseThatItRepeatsOrContradicts(t *testing.T) {
 	book, off := heal.NewBook(new(shelf)), heal.Lesson{Remedy: sanitize.Remedy{Off: []string{"detach_id"}}}
-	learn(book, heal.Lesson{Window: 9000}, staleIDs("a", 3), dropping("seed"), off)
-	same(t, learn(book, staleIDs("a", 3), heal.Lesson{Window: 8000}), heal.Lessons{dropping("seed"), off, staleIDs("a", 3), {Window: 8000}})
-	book.Apply(scope, heal.Update{Learn: heal.Lessons{{Window: 8000}}, RulesBackOn: true})
+	learn(book, stated("a", 9000), staleIDs("a", 3), dropping("seed"), off)
+	same(t, learn(book, staleIDs("a", 3), stated("a", 8000)), heal.Lessons{dropping("seed"), off, staleIDs("a", 3), stated("a", 8000)})
+	book.Apply(scope, heal.Update{Learn: heal.Lessons{stated("a", 8000)}, RulesBackOn: true})
 	book.Close()
-	same(t, learn(book), heal.Lessons{dropping("seed"), staleIDs("a", 3), {Window: 8000}})
+	same(t, learn(book), heal.Lessons{dropping("seed"), staleIDs("a", 3), stated("a", 8000)})
 }
 
 func TestLessonsAreBoundedAndTheOldestGo(t *testing.T) {
@@ -168,7 +189,7 @@ func TestLessonsAreBoundedAndTheOldestGo(t *testing.T) {
 }
 
 func TestOversizedLessonCostsNoOther(t *testing.T) {
-	same(t, learn(heal.NewBook(new(shelf)), heal.Lesson{Window: 8000}, staleIDs("a", 20_000)).Window(), 8000)
+	same(t, learn(heal.NewBook(new(shelf)), dropping("seed"), staleIDs("a", 20_000)), heal.Lessons{dropping("seed")})
 }
 
 func TestCallOnTheServerIsNotRemembered(t *testing.T) {

@@ -148,6 +148,7 @@ func TestInvalidIsWhatAnEditCouldCause(t *testing.T) {
 		{diagnostics.Rejection{Reason: diagnostics.Unknown, Status: 404}, false},
 		{diagnostics.Rejection{Reason: diagnostics.InvalidItem, Status: 429}, false},
 		{diagnostics.Rejection{Reason: diagnostics.InvalidItem, Status: 500}, false},
+		{diagnostics.Classify(500, []byte(`{"error":{"code":500,"type":"server_error","message":"Conversation roles must alternate user/assistant/..."}}`)), true},
 		{diagnostics.Rejection{Reason: diagnostics.ContentPolicy, Status: 400}, false},
 		{diagnostics.Rejection{Reason: diagnostics.RateLimit, Status: 413}, false},
 	} {

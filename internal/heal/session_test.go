@@ -8,6 +8,7 @@ import (
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/heal"
 	"github.com/turnmend/turnmend/internal/simulator"
+	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
 
@@ -28,8 +29,6 @@ func describe(update heal.Update) string {
 	var words []string
 	for _, l := range update.Learn {
 		switch {
-		case l.Window > 0:
-			words = append(words, fmt.Sprint("window:", l.Window))
 		case l.NoCompaction:
 			words = append(words, "no_compaction")
 		case l.RejectsLate:
@@ -76,6 +75,8 @@ func TestSessionDecides(t *testing.T) {
 		"not about the request":  {answers: rejections{limited}, actions: "relayed"},
 		"billed":                 {billed: true, answers: rejections{unsupported("seed")}, actions: "relayed"},
 		"report mode":            {setup: heal.Setup{Report: true}, answers: rejections{unsupported("seed")}, actions: "relayed"},
+		"repairs are skipped":    {setup: heal.Setup{NoRepairs: true}, answers: rejections{unsupported("seed")}, actions: "relayed"},
+		"a server error":         {answers: rejections{diagnostics.Classify(500, []byte("Out of memory."))}, actions: "relayed"},
 		"overflow, no compactor": {answers: rejections{overflow}, actions: "relayed"},
 		"our summary":            {setup: heal.Setup{Kind: diagnostics.KindOwnSummary}, answers: rejections{unsupported("seed"), strange}, actions: "resent relayed"},
 		"no such route":          {setup: heal.Setup{Kind: diagnostics.KindCompact}, fallback: heal.FallBackIfUnable, answers: rejections{noRoute}, actions: "answered"},
@@ -94,7 +95,7 @@ func TestSessionDecides(t *testing.T) {
 			for _, r := range c.answers {
 				decision := s.Rejected(r, !c.billed)
 				goesOn = decision.SendsAgain()
-				if decision.RelayPrevious {
+				if decision.Step == heal.RelayPrevious {
 					decision.Action = "previous"
 				}
 				actions = append(actions, string(decision.Action))
@@ -108,23 +109,99 @@ func TestSessionDecides(t *testing.T) {
 	}
 }
 
-func TestSessionLearnsAWindowOnlyFromAShorterRequestThatIsAccepted(t *testing.T) {
+func TestSessionSendsAgainAfterAnOverflowOnlyIfTheRequestIsShorter(t *testing.T) {
 	for _, shortened := range []bool{true, false} {
 		history := damaged(t)
 		history.Compactable = true
 		s := heal.NewSession(heal.Setup{Kind: diagnostics.KindTurn})
 		s.Start(history, heal.NoFallback)
-		same(t, s.Rejected(overflow, true).Action, diagnostics.Compacted)
-		want := ""
+		same(t, s.Rejected(overflow, true), heal.Decision{Action: diagnostics.Compacted, Step: heal.Compact})
 		if shortened {
 			history.Base = history.Own.WithItems(history.Own.Items()[2:])
-			want = "window:8000"
 		}
-		same(t, s.Compacted(history, 8000).SendsAgain(), shortened)
-		if shortened {
+		same(t, s.Compacted(history).SendsAgain(), shortened)
+	}
+}
+
+func TestSessionLowersAnOutputCapThatDoesNotFit(t *testing.T) {
+	sum := func(input int) diagnostics.Rejection {
+		return rejection("", fmt.Sprintf("This model's maximum context length is 40000 tokens. "+
+			"However, you requested %d tokens (%d in the messages, 32000 in the completion).", input+32_000, input))
+	}
+	for name, c := range map[string]struct {
+		setup   heal.Setup
+		answer  diagnostics.Rejection
+		action  diagnostics.Action
+		nextCap int
+	}{
+		"the input fits":          {answer: sum(10_000), action: diagnostics.Resent, nextCap: 29_984},
+		"just enough room":        {answer: sum(35_984), action: diagnostics.Resent, nextCap: 4000},
+		"too little room":         {answer: sum(35_985), action: diagnostics.Compacted, nextCap: 32_000},
+		"the input does not fit":  {answer: sum(41_000), action: diagnostics.Compacted, nextCap: 32_000},
+		"a total that is no sum":  {answer: rejection("", "request (42000 tokens) exceeds the available context size (40000 tokens)"), action: diagnostics.Compacted, nextCap: 32_000},
+		"no numbers":              {answer: rejection("", "Your input exceeds the context window of this model."), action: diagnostics.Compacted, nextCap: 32_000},
+		"an overflow is to relay": {setup: heal.Setup{NoCompaction: true}, answer: sum(10_000), action: diagnostics.Relayed, nextCap: 32_000},
+	} {
+		t.Run(name, func(t *testing.T) {
+			request := parse(t, fields{"max_output_tokens": 32_000}, simulator.User("GOAL"))
+			s := heal.NewSession(c.setup)
+			s.Start(heal.History{Own: request, Base: request, Compactable: !c.setup.NoCompaction}, heal.NoFallback)
+			same(t, s.Rejected(c.answer, true).Action, c.action)
+			same(t, s.Next().Request.Get("max_output_tokens").Int(), c.nextCap)
 			s.Accepted(false)
-		}
-		same(t, describe(s.Finish()), want)
+			same(t, describe(s.Finish()), "")
+		})
+	}
+}
+
+func TestSessionGivesUpARejectedCheckpoint(t *testing.T) {
+	type rejections = []diagnostics.Rejection
+	form := func(name string) *responses.Request {
+		return parse(t, fields{"seed": 1}, simulator.User("GOAL"), simulator.Say(name), simulator.User("Go on."))
+	}
+	for name, c := range map[string]struct {
+		fits    bool
+		others  []string // the forms that can take the place of the first; then only the whole history is left
+		answers rejections
+		want    string // each send's form, and what the client gets if all are rejected
+	}{
+		"the whole history fits":     {fits: true, answers: rejections{strange}, want: "mask whole"},
+		"it is rejected too":         {fits: true, answers: rejections{strange, strange}, want: "mask whole rejection"},
+		"another form":               {others: []string{"summary"}, answers: rejections{strange}, want: "mask summary"},
+		"no other form":              {answers: rejections{strange}, want: "mask overflow"},
+		"no form is accepted":        {others: []string{"summary"}, answers: rejections{strange, strange}, want: "mask summary overflow"},
+		"no send is left":            {others: []string{"summary", "trim", "more"}, answers: rejections{strange, strange, strange}, want: "mask summary trim overflow"},
+		"a remedy comes first":       {fits: true, answers: rejections{unsupported("seed")}, want: "mask mask"},
+		"a parameter is at fault":    {answers: rejections{unsupported("model")}, want: "mask rejection"},
+		"not about the request":      {answers: rejections{limited}, want: "mask rejection"},
+		"another form is rate-bound": {others: []string{"summary"}, answers: rejections{strange, limited}, want: "mask summary rejection"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			history := heal.History{Own: form("whole"), Base: form("mask"), OwnFits: c.fits, Compactable: true}
+			s := heal.NewSession(heal.Setup{Kind: diagnostics.KindTurn})
+			s.Start(history, heal.NoFallback)
+			nextForm := func() string { return responses.Text(s.Next().Request.Items()[1].Get("content")) }
+			got := []string{nextForm()}
+			for at, r := range c.answers {
+				decision := s.Rejected(r, true)
+				if decision.Step == heal.ReplaceCheckpoint {
+					history.Base = history.Own
+					if at < len(c.others) {
+						history.Base = form(c.others[at])
+					}
+					decision = s.Replaced(history)
+				}
+				switch {
+				case decision.SendsAgain():
+					got = append(got, nextForm())
+				case decision.Step == heal.ReportOverflow:
+					got = append(got, "overflow")
+				default:
+					got = append(got, "rejection")
+				}
+			}
+			same(t, strings.Join(got, " "), c.want)
+		})
 	}
 }
 
@@ -134,9 +211,9 @@ func TestSessionWaitsForAnOpenStreamToJudgeItsRemedy(t *testing.T) {
 	s.Rejected(unsupported("seed"), true)
 	s.Accepted(true)
 	same(t, describe(s.Finish()), "")
-	open := s.OpenStream(heal.WindowGuess{Teaches: true})
+	open := s.OpenStream()
 	same(t, describe(open.Accepted()), "drop:seed")
 	same(t, describe(open.Rejected(strange)), "rejects_late")
-	same(t, describe(open.Rejected(overflow)), "drop:seed window:8000")
+	same(t, describe(open.Rejected(overflow)), "drop:seed")
 	same(t, describe(open.Rejected(limited)), "")
 }

@@ -12,10 +12,13 @@ import (
 )
 
 // wordings tells, for each reason in the corpus, that a request was rejected for it.
+// The reason is the one that a client gets from turnmend. To the client, a response
+// or item is not found where the provider keeps none and rejects the very reference.
 var wordings = map[string][]string{
 	"missing_required_reasoning_item":  {"required 'reasoning' item"},
 	"reasoning_without_following_item": {"required following item"},
-	"item_not_found":                   {"not found."},
+	"item_not_found":                   {"not found.", `unknown input item type: \"item_reference\"`},
+	"previous_response_not_found":      {"previous_response_id"},
 	"item_not_persisted":               {"not persisted"},
 	"item_from_other_account":          {"different Azure", "does not belong"},
 	"missing_tool_output":              {"No tool output"},

@@ -113,8 +113,14 @@ func summary(history []Item) string {
 			calls++
 		}
 	}
-	return fmt.Sprintf("Summary of %d items.\nGoal: %s\nState: %d tool calls were made.\nNext: continue from the latest request.",
-		len(history), goal, calls)
+	return fmt.Sprintf("Summary of %d items.\nGoal: %s\nState: %d tool calls were made.\nNext: continue from the latest request.\n%s",
+		len(history), goal, calls, SummaryFiller)
 }
+
+// SummaryFiller makes a scripted summary long enough. turnmend takes a reply of
+// under about 60 tokens for a refusal, and does not use it.
+const SummaryFiller = "The earlier requests were dealt with in the order in which they came, and none of them is still open. " +
+	"Each action that was taken has been checked, and need not be repeated. Nothing was promised that is not done. " +
+	"The rules that were given at the start still hold for the rest of the work."
 
 func clip(s string) string { return fmt.Sprintf("%.120s", s) }
