@@ -28,10 +28,12 @@ linters:
           list-mode: lax
           allow:
             - github.com/turnmend/turnmend/responses
+            - github.com/turnmend/turnmend/internal/complaint
             - github.com/turnmend/turnmend/internal/keyring
+            - github.com/turnmend/turnmend/internal/schema
           deny:
             - pkg: github.com/turnmend/turnmend
-              desc: sanitize, compaction and diagnostics stand on responses alone
+              desc: sanitize, compaction and diagnostics stand on responses and a few leaf packages
         store:
           files: ["**/store/*.go", "!**/internal/**", "!$test"]
           list-mode: lax

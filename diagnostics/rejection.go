@@ -17,6 +17,9 @@ type Rejection struct {
 	Code, Type string
 	// Message is the innermost message, cut to 4 KiB.
 	Message string
+	// Path is the provider's own `param` as it came, or a validator's `loc`
+	// with its steps joined by dots.
+	Path string
 
 	// Param is the request parameter that is blamed, such as "temperature" or
 	// "reasoning.summary". It is empty when an item is named.
@@ -86,6 +89,7 @@ func (f failure) rejection(status int) Rejection {
 		Code:           said.code,
 		Type:           said.kind,
 		Message:        said.message,
+		Path:           said.param,
 		Event:          f.event,
 		ResponseID:     f.responseID,
 		ResponseStatus: f.responseStatus,
@@ -104,7 +108,7 @@ func (f failure) rejection(status int) Rejection {
 	case Unknown:
 		r.Fingerprint = fingerprint(said)
 	}
-	for _, s := range []*string{&r.Code, &r.Type, &r.Message, &r.Param, &r.Field, &r.ItemID, &r.Event, &r.ResponseID, &r.ResponseStatus} {
+	for _, s := range []*string{&r.Code, &r.Type, &r.Message, &r.Path, &r.Param, &r.Field, &r.ItemID, &r.Event, &r.ResponseID, &r.ResponseStatus} {
 		*s = strings.Clone(cut(*s, maxMessage))
 	}
 	return r
