@@ -1,0 +1,316 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/turnmend/turnmend/responses"
+)
+
+// Limits on the notes that stand in for dropped keywords, in bytes.
+const (
+	maxNote        = 400
+	maxDescription = 1024 // Azure's limit on a description
+)
+
+// edit applies a fix to one node. It returns the node itself if the fix does not apply.
+func (f Fix) edit(node value, at place) value {
+	if !node.IsObject() {
+		if f.Op == opBoolean && isBoolean(node) && !takesBoolean(at.keyword) {
+			return parse("{}")
+		}
+		if f.Op == opDropMalformed && !isBoolean(node) && at.keyword != "dependencies" {
+			return parse("{}")
+		}
+		return node
+	}
+	if f.Only == atRoot && !at.root {
+		return node
+	}
+	switch f.Op {
+	case opDrop:
+		return f.dropKeyword(node)
+	case opDropMalformed:
+		return dropMalformed(node)
+	case opAddItems:
+		return fill(node, "array", "items")
+	case opAddProperties:
+		return fill(node, "object", "properties")
+	case opAddType:
+		return addType(node, at)
+	case opRootType, opRootUnion:
+		return f.editRoot(node, at)
+	case opAnyOf:
+		return oneOfToAnyOf(node)
+	case opEnum:
+		return constToEnum(node)
+	case opSplitTypes:
+		return splitTypes(node)
+	case opMoveType:
+		return moveType(node, at)
+	case opTuple:
+		return flattenTuple(node)
+	case opRequired:
+		return trimRequired(node, f.Only)
+	case opLimitDepth:
+		return prune(node, at, f.Limit)
+	}
+	return node
+}
+
+// takesBoolean reports whether providers expect true or false under a keyword.
+func takesBoolean(keyword string) bool {
+	return strings.HasPrefix(keyword, "additional") || strings.HasPrefix(keyword, "unevaluated")
+}
+
+func (f Fix) dropKeyword(node value) value {
+	keyword := node.Get(f.Keyword)
+	if !keyword.Exists() || !f.covers(keyword) {
+		return node
+	}
+	if f.Keyword == "nullable" && keyword.IsTrue() && node.Get("type").IsString() && !hasType(node, "null") {
+		node = with(node, "type", responses.Array(node.Get("type").Raw(), `"null"`))
+	}
+	return remove(node, f.Keyword)
+}
+
+// covers reports whether a keyword's value meets the fix's conditions.
+func (f Fix) covers(keyword value) bool {
+	if f.Limit > 0 && max(keyword.Int(), count(keyword), keyword.TextSize()) <= f.Limit {
+		return false
+	}
+	switch {
+	case f.Only == "" || f.Only == atRoot:
+		return true
+	case f.Keyword == "format":
+		return formatName(keyword.Str()) == f.Only
+	case f.Keyword == "pattern":
+		return usesFeature(keyword.Str(), f.Only)
+	case f.Only == ifEmpty:
+		return keyword.IsEmpty() || keyword.IsArray() && some(keyword, func(v value) bool { return v.Raw() == `""` })
+	case f.Only == ifNotStrings:
+		return some(keyword, func(v value) bool { return !v.IsString() })
+	case f.Only == ifNotFalse:
+		return !keyword.IsFalse()
+	}
+	return f.Only == ifBoolean && isBoolean(keyword)
+}
+
+// remove drops a keyword and its dependents, and tells the model what it said.
+func remove(node value, name string) value {
+	keyword := node.Get(name)
+	if !keyword.Exists() {
+		return node
+	}
+	node = without(node, append(dependents(node, name), name)...)
+	isHint := name == "default" || asserts(name) && kindOf(name) < oneSchema && name[0] != '$'
+	if !isHint || name == "nullable" || keyword.IsEmpty() || isMalformed(keyword) {
+		return node
+	}
+	if keyword.IsString() {
+		return note(node, "("+name+": "+keyword.Str()+")")
+	}
+	return note(node, "("+name+": "+keyword.Raw()+")")
+}
+
+// note adds text to a description, if there is room. Beside a reference it adds
+// nothing, since OpenAI rejects a description there.
+func note(node value, text string) value {
+	description := node.Get("description").Str()
+	if len(text) > maxNote || len(description)+len(text) >= maxDescription || has(node, "$ref") {
+		return node
+	}
+	if description != "" {
+		text = description + " " + text
+	}
+	return with(node, "description", responses.Quote(text))
+}
+
+func dropMalformed(node value) value {
+	var names []string
+	for keyword := range node.All() {
+		if !isMalformed(keyword) {
+			continue
+		}
+		names = append(names, keyword.Key())
+		if !keyword.IsEmpty() {
+			names = append(names, dependents(node, keyword.Key())...)
+		}
+	}
+	return without(node, distinct(names)...)
+}
+
+// fill gives a node of one type an empty object for a keyword that it lacks.
+func fill(node value, typeName, keyword string) value {
+	if !hasType(node, typeName) || has(node, keyword) && node.Get(keyword).Raw() != "null" {
+		return node
+	}
+	return with(node, keyword, "{}")
+}
+
+// addType states the types that a node allows. It leaves an empty `items`
+// alone, since that would be an array that needs items in turn.
+func addType(node value, at place) value {
+	if at.root || has(node, "type", "anyOf", "oneOf", "allOf", "$ref") || at.keyword == "items" && node.IsEmpty() {
+		return node
+	}
+	var types []string
+	for option := range node.Get("enum").All() {
+		types = append(types, typeOf(option))
+	}
+	if has(node, "const") {
+		types = []string{typeOf(node.Get("const"))}
+	}
+	types = distinct(types)
+	if len(types) == 1 {
+		return with(node, "type", responses.Quote(types[0]))
+	}
+	if len(types) == 0 {
+		types = []string{"string", "number", "boolean", "object", "array", "null"}
+	}
+	return with(node, "type", quoteAll(types))
+}
+
+func oneOfToAnyOf(node value) value {
+	if !has(node, "oneOf") || has(node, "anyOf") {
+		return without(node, "oneOf")
+	}
+	return replace(node, "oneOf", "anyOf", node.Get("oneOf").Raw())
+}
+
+func constToEnum(node value) value {
+	if !has(node, "const") {
+		return node
+	}
+	return replace(node, "const", "enum", responses.Array(node.Get("const").Raw()))
+}
+
+// splitTypes turns a list of types into a union. The keywords that describe an
+// array's elements or an object's members move to that type's branch.
+func splitTypes(node value) value {
+	if !node.Get("type").IsArray() {
+		return node
+	}
+	types := slices.DeleteFunc(distinct(texts(node.Get("type"))), func(name string) bool { return !isTypeName(name) })
+	if len(types) == 0 || has(node, "anyOf") {
+		return remove(node, "type")
+	}
+	if len(types) == 1 {
+		return with(node, "type", responses.Quote(types[0]))
+	}
+	var branches []string
+	for _, name := range types {
+		members := []string{member("type", responses.Quote(name))}
+		for _, keyword := range structureOf(name) {
+			if has(node, keyword) {
+				members = append(members, member(keyword, node.Get(keyword).Raw()))
+			}
+		}
+		branches = append(branches, object(members...))
+		node = without(node, structureOf(name)...)
+	}
+	return replace(node, "type", "anyOf", responses.Array(branches...))
+}
+
+func structureOf(typeName string) []string {
+	switch typeName {
+	case "array":
+		return []string{"prefixItems", "items", "additionalItems"}
+	case "object":
+		return []string{"properties", "patternProperties", "required", "additionalProperties"}
+	}
+	return nil
+}
+
+// moveType moves a type into the branches beside it. The root must keep its own.
+func moveType(node value, at place) value {
+	types := node.Get("type")
+	if at.root || !types.Exists() || len(types.Raw()) > maxNote || !node.Get("anyOf").IsArray() {
+		return node
+	}
+	branches := mapChildren(node.Get("anyOf"), func(branch value) string {
+		if !branch.IsObject() || has(branch, "type", "$ref") {
+			return branch.Raw()
+		}
+		return with(branch, "type", types.Raw()).Raw()
+	})
+	return without(with(node, "anyOf", branches), "type")
+}
+
+// flattenTuple lets each element be what any element could be.
+func flattenTuple(node value) value {
+	tuple, rest := node.Get("prefixItems"), node.Get("items")
+	if rest.IsArray() {
+		tuple, rest = rest, node.Get("additionalItems")
+	}
+	if !tuple.IsArray() {
+		return node
+	}
+	var options []string
+	for element := range tuple.All() {
+		options = append(options, element.Raw())
+	}
+	bounded := rest.IsFalse() || has(node, "maxItems") && node.Get("maxItems").Int() <= len(options)
+	if !bounded && rest.IsObject() {
+		options = append(options, rest.Raw())
+	} else if !bounded {
+		options = append(options, "{}")
+	}
+	return with(without(node, "prefixItems", "additionalItems"), "items", union(options))
+}
+
+// union returns a schema that accepts what any of the options does.
+func union(options []string) string {
+	options = distinct(options)
+	switch len(options) {
+	case 0:
+		return "{}"
+	case 1:
+		return options[0]
+	}
+	return object(member("anyOf", responses.Array(options...)))
+}
+
+func trimRequired(node value, only string) value {
+	required := node.Get("required")
+	if !required.IsArray() {
+		return node
+	}
+	names := distinct(texts(required))
+	if only != ifRepeated {
+		defined := map[string]bool{}
+		for property := range node.Get("properties").All() {
+			defined[property.Key()] = true
+		}
+		names = slices.DeleteFunc(names, func(name string) bool { return !defined[name] })
+	}
+	if len(names) == count(required) {
+		return node
+	}
+	if len(names) == 0 {
+		return without(node, "required")
+	}
+	return with(node, "required", quoteAll(names))
+}
+
+// prune leaves a node at the last allowed level with no structure below it.
+func prune(node value, at place, levels int) value {
+	if at.level+1 < max(levels, 2) {
+		return node
+	}
+	isStructure := func(keyword value) bool {
+		return descends(keyword.Key()) && !keyword.IsEmpty() && !isBoolean(keyword)
+	}
+	if !some(node, isStructure) {
+		return node
+	}
+	var names []string
+	for property := range node.Get("properties").All() {
+		names = append(names, property.Key())
+	}
+	node = without(node, slices.Concat(structureOf("array"), structureOf("object"), dependents(node, "contains"))...)
+	if names != nil {
+		node = note(node, "(properties: "+strings.Join(names, ", ")+")")
+	}
+	return fill(node, "array", "items")
+}
