@@ -12,14 +12,15 @@ import (
 	"github.com/turnmend/turnmend/compaction"
 )
 
-// backoffStore answers every look-up in the released group of backoffs with one value.
-type backoffStore struct {
+// fixtureStore answers every look-up in one group with one value.
+type fixtureStore struct {
 	compaction.Store
+	group string
 	value []byte
 }
 
-func (s backoffStore) Last(ctx context.Context, group string, keys []string) (int, []byte, error) {
-	if group == "setbacks"+"tenant" {
+func (s fixtureStore) Last(ctx context.Context, group string, keys []string) (int, []byte, error) {
+	if group == s.group+"tenant" {
 		return len(keys) - 1, bytes.Clone(s.value), nil
 	}
 	return s.Store.Last(ctx, group, keys)
@@ -34,7 +35,7 @@ func TestAReleasedBackoffOfVersion1IsObeyed(t *testing.T) {
 	}
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
-		engine := compaction.New(backoffStore{r.store, value})
+		engine := compaction.New(fixtureStore{r.store, "setbacks", value})
 		defer engine.Close(t.Context())
 		fit := func() error {
 			return engine.Begin(t.Context(), request(t, "", chat(40)), r.options).Fit(t.Context())

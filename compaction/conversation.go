@@ -2,7 +2,11 @@ package compaction
 
 import (
 	"encoding/hex"
+	"slices"
+	"strconv"
 	"time"
+
+	"github.com/turnmend/turnmend/responses"
 )
 
 const (
@@ -21,11 +25,12 @@ type conversation struct {
 	length    int  // items in the request that left this record
 	continues bool // a request has repeated an earlier one, and gone on
 
-	lastUsage   requestUsage
-	lastImages  int    // in the request of lastUsage
-	checkpoint  string // the key of the one in the last accepted request, or ""
-	slowestTurn time.Duration
-	growth      growth
+	lastUsage       requestUsage
+	lastImages      int    // in the request of lastUsage
+	checkpoint      string // the key of the one in the last accepted request, or ""
+	checkpointSince int    // items in the history when that one came into use
+	slowestTurn     time.Duration
+	growth          growth
 
 	overflow   overflow
 	rejected   form // of checkpoints that the provider does not take
@@ -52,14 +57,24 @@ const (
 
 // conversationKeys returns where the record of this request goes. The second may be "".
 func (t *Turn) conversationKeys() [2]string {
-	keys := t.history.keys
-	if len(keys) == 0 {
+	prefixes := t.history.prefixes
+	if len(prefixes) == 0 {
 		return [2]string{}
 	}
-	if len(keys) == 1 {
-		return [2]string{keys[0] + wholeMark + t.model}
+	whole := t.conversationKey(prefixes[len(prefixes)-1], wholeMark)
+	if len(prefixes) == 1 {
+		return [2]string{whole}
 	}
-	return [2]string{keys[len(keys)-1] + wholeMark + t.model, keys[len(keys)-2] + shorterMark + t.model}
+	return [2]string{whole, t.conversationKey(prefixes[len(prefixes)-2], shorterMark)}
+}
+
+// conversationKey names a record. Many conversations open with the same words, so
+// until the model's first item the size of the instructions and tools tells them apart.
+func (t *Turn) conversationKey(p prefix, mark string) string {
+	if slices.ContainsFunc(t.history.items[:p.length], (*responses.Item).ByModel) {
+		return p.key + mark + t.model
+	}
+	return p.key + strconv.Itoa(int(t.fixedTokens)) + mark + t.model
 }
 
 // findConversation returns the record of the latest request that this one repeats.
@@ -68,11 +83,11 @@ func (t *Turn) findConversation() conversation {
 	continues := false
 	for at := len(h.prefixes) - 1; at >= max(len(h.prefixes)-prefixesSearched, 0); at-- {
 		p := h.prefixes[at]
-		if c, ok := t.engine.conversations.GetIfPresent(p.key + wholeMark + t.model); ok {
+		if c, ok := t.engine.conversations.GetIfPresent(t.conversationKey(p, wholeMark)); ok {
 			c.continues = c.continues || continues || h.modelItemAt(p.length)
 			return c.forgetOld()
 		}
-		c, ok := t.engine.conversations.GetIfPresent(p.key + shorterMark + t.model)
+		c, ok := t.engine.conversations.GetIfPresent(t.conversationKey(p, shorterMark))
 		if ok && c.length == p.length+1 && h.modelItemAt(p.length) { // its last item was left out
 			c.continues = true
 			return c.forgetOld()

@@ -14,7 +14,8 @@ import (
 type cannedSummarizer struct{}
 
 func (cannedSummarizer) Summarize(context.Context, *responses.Request, bool) (string, error) {
-	return `{"status":"completed","output":[{"type":"message","role":"assistant","content":"We talked."}]}`, nil
+	notes := strings.Repeat("The user asked for more, and was told more. ", 8) // a few words would be refused
+	return `{"status":"completed","output":[{"type":"message","role":"assistant","content":"` + notes + `"}]}`, nil
 }
 
 // A long history goes whole while it is summarised, and shorter from then on.
@@ -29,7 +30,7 @@ func Example() {
 	defer engine.Close(ctx)
 
 	var history []*responses.Item
-	for range 30 {
+	for range 36 {
 		history = append(history, responses.NewMessage("user", "Tell me more."))
 		history = append(history, responses.NewMessage("assistant", strings.Repeat("There is more to tell. ", 80)))
 	}
@@ -47,8 +48,9 @@ func Example() {
 	}
 
 	turn = engine.Begin(ctx, request, options)
-	fmt.Println(len(turn.Request().Items()), "go next time, by", turn.Result().Method)
+	result := turn.Result()
+	fmt.Println("by", result.Method, "it is under half as long next time:", result.After < result.Before/2)
 	// Output:
-	// 61 items go now
-	// 36 go next time, by summary
+	// 73 items go now
+	// by summary it is under half as long next time: true
 }

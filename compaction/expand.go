@@ -43,8 +43,7 @@ func expand(before []*responses.Item, contents responses.Value, after []*respons
 	for ; len(packed) >= 8; packed = packed[8:] {
 		covered[binary.BigEndian.Uint64(packed)] = true
 	}
-	var items []*responses.Item
-	clientHas := map[uint64]int{}
+	var clients []*responses.Item
 	for _, it := range slices.Backward(before) {
 		id := identity(&hasher, it)
 		if recent[id] > 0 {
@@ -52,22 +51,44 @@ func expand(before []*responses.Item, contents responses.Value, after []*respons
 			continue
 		}
 		if !covered[id] || isLead(it) {
-			clientHas[id]++
-			items = append(items, it)
+			clients = append(clients, it)
 		}
 	}
-	slices.Reverse(items)
+	slices.Reverse(clients)
 	lead := leadLength(held)
-	items = slices.Insert(items, leadLength(items), held[:lead]...)
-	for at, it := range held[lead:] {
+	old := max(summary, lead)
+	return slices.Concat(clients[:leadLength(clients)], held[:lead], merge(clients, held[lead:old]), held[old:])
+}
+
+// merge returns the client's items after its lead, with those of ours that it
+// lacks. Each of ours keeps its place, so that an old tool result does not seem
+// to answer a later message.
+func merge(clients, ours []*responses.Item) []*responses.Item {
+	var hasher responses.Hasher
+	unmatched := map[uint64][]int{} // indexes in clients
+	for at, it := range clients {
 		id := identity(&hasher, it)
-		if lead+at < summary && clientHas[id] > 0 {
-			clientHas[id]--
-		} else {
-			items = append(items, it)
-		}
+		unmatched[id] = append(unmatched[id], at)
 	}
-	return items
+	var merged []*responses.Item
+	next := leadLength(clients)
+	for _, it := range ours {
+		id := identity(&hasher, it)
+		if len(unmatched[id]) == 0 {
+			if whole := uncutCopy(it, clients); whole >= 0 {
+				id = identity(&hasher, clients[whole])
+			}
+		}
+		if len(unmatched[id]) == 0 {
+			merged = append(merged, it)
+			continue
+		}
+		end := max(next, unmatched[id][0]+1)
+		unmatched[id] = unmatched[id][1:]
+		merged = append(merged, clients[next:end]...)
+		next = end
+	}
+	return append(merged, clients[next:]...)
 }
 
 // withoutStaleLead drops the sealed history's leading instructions that the client

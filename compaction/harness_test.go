@@ -139,6 +139,7 @@ func replica(t cleaner, shared *flakyStore) *rig {
 		defer r.mu.Unlock()
 		r.outcomes = append(r.outcomes, a.Outcome)
 	}}
+	r.options.Settings = compaction.Settings{Start: 0.5, Target: 0.2, Tail: 0.08} // the tests' sizes do not follow the defaults
 	t.Cleanup(func() {
 		now, cancel := context.WithCancel(context.Background())
 		cancel()
@@ -163,8 +164,11 @@ func (r *rig) Summarize(ctx context.Context, request *responses.Request, _ bool)
 			return text, err
 		}
 	}
-	return completed(say(fmt.Sprintf("SUMMARY-%d.", number)).Raw()), nil
+	return completed(say(fmt.Sprintf("SUMMARY-%d.", number) + enoughWords).Raw()), nil
 }
+
+// enoughWords makes a summary long enough to be taken for one.
+var enoughWords = strings.Repeat(" And so it went on.", 14)
 
 // hold makes summaries wait, and returns a channel that tells of each and the function that lets them go.
 func (r *rig) hold() (started <-chan struct{}, release func()) {
@@ -217,6 +221,24 @@ func (r *rig) begin(items []*responses.Item) *compaction.Turn {
 func (r *rig) advance(items []*responses.Item) {
 	if done := r.begin(items).Advance(); done != nil {
 		<-done
+	}
+}
+
+// fit returns a turn that has waited until it fits.
+func (r *rig) fit(items []*responses.Item) *compaction.Turn {
+	r.t.Helper()
+	turn := r.begin(items)
+	if err := turn.Fit(context.Background()); err != nil {
+		r.t.Fatal(err)
+	}
+	return turn
+}
+
+// wantMethod checks which kind of checkpoint a history gets. It is "" for none.
+func (r *rig) wantMethod(items []*responses.Item, want compaction.Method) {
+	r.t.Helper()
+	if got := r.begin(items).Result().Method; got != want {
+		r.t.Errorf("the method is %q, want %q", got, want)
 	}
 }
 

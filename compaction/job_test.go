@@ -146,13 +146,15 @@ func TestShutdownKeepsASummaryThatIsPaidFor(t *testing.T) {
 }
 
 func TestASummaryIsNotUsedWhenItsCommitFails(t *testing.T) {
-	r := newRig(t)
-	r.store.fail("add")
-	turn := r.begin(chat(40))
-	if err := turn.Fit(t.Context()); !errors.Is(err, compaction.StoreError) {
-		t.Errorf("got %v", err)
-	}
-	wantText(t, turn.Request().String()+r.forwards(chat(41)), false, "SUMMARY-")
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		r.store.fail("add")
+		turn := r.begin(chat(40))
+		if err := turn.Fit(t.Context()); !errors.Is(err, compaction.StoreError) {
+			t.Errorf("got %v", err)
+		}
+		wantText(t, turn.Request().String()+r.forwards(chat(41)), false, "SUMMARY-")
+	})
 }
 
 func TestAFailureIsStoredBeforeTheNextAttempt(t *testing.T) {
@@ -254,13 +256,14 @@ func TestBackgroundWorkIsBounded(t *testing.T) {
 	r.wantOutcome(compaction.Busy, compaction.MaxJobs*3/4)
 }
 
-func TestALookUpIsOneReadAndAnOutageFailsNoTurnThatFits(t *testing.T) {
+func TestALookUpIsOneReadOnceItsCheckpointIsKnownAndAnOutageFailsNoTurnThatFits(t *testing.T) {
 	r := newRig(t)
 	r.advance(chat(20))
 	fresh := replica(t, &flakyStore{Store: r.store.Store})
 	wantText(t, fresh.forwards(chat(300)), true, "SUMMARY-1.")
-	if ops := fresh.store.operations(); !slices.Equal(ops, []string{"last"}) {
-		t.Errorf("a look-up took %v", ops)
+	fresh.begin(chat(301))
+	if ops := fresh.store.operations(); !slices.Equal(ops, []string{"last", "last", "last"}) {
+		t.Errorf("two look-ups took %v", ops)
 	}
 	fresh.store.fail("last", "claim")
 	if turn := fresh.begin(chat(22)); turn.Fit(t.Context()) != nil || turn.Result().Method != compaction.Summary {

@@ -1,6 +1,7 @@
 package compaction
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -167,10 +168,38 @@ func cutMessage(s sizedItem, size estimatedTokens) sizedItem {
 	}
 	text := responses.CutMiddle(responses.Text(content), max(room, minTrimmedOutput).bytes())
 	if left > 0 {
-		text += "\n[turnmend: attachments were left out here to fit]"
+		text += attachmentsLeftOut
 	}
 	parts := append([]string{`{"type":"input_text","text":` + responses.Quote(text) + `}`}, attachments...)
 	return synthetic(s.item.With("content", responses.Array(parts...)))
+}
+
+const attachmentsLeftOut = "\n[turnmend: attachments were left out here to fit]"
+
+// cutNote matches what responses.CutMiddle puts in the place of a text's middle.
+var cutNote = regexp.MustCompile(`\n\[turnmend: \d+ bytes were cut here to fit\]\n`)
+
+// uncutCopy returns the index of the item that cutMessage made a message from, or -1.
+func uncutCopy(message *responses.Item, items []*responses.Item) int {
+	if !isFromUser(message) {
+		return -1
+	}
+	text, lostAttachments := strings.CutSuffix(responses.Text(message.Get("content")), attachmentsLeftOut)
+	pieces := cutNote.Split(text, -1)
+	if len(pieces) == 1 && !lostAttachments {
+		return -1
+	}
+	start, end := pieces[0], pieces[len(pieces)-1]
+	return slices.IndexFunc(items, func(it *responses.Item) bool {
+		if it.Type != message.Type || it.Role != message.Role {
+			return false
+		}
+		whole := responses.Text(it.Get("content"))
+		if len(pieces) == 1 {
+			return whole == text
+		}
+		return len(whole) > len(start)+len(end) && strings.HasPrefix(whole, start) && strings.HasSuffix(whole, end)
+	})
 }
 
 // isFromUser counts another agent's message as a user's.

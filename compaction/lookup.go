@@ -99,8 +99,11 @@ func (t *Turn) suits(place prefix, c *checkpoint) bool {
 	}
 	g := t.goal(AtThreshold)
 	sameModel := c.model == hashOfModel(t.model)
-	if sameModel && (t.clientAsked || t.conversation.overflow.happened()) {
+	if sameModel && t.conversation.overflow.happened() {
 		return true
+	}
+	if sameModel && t.clientAsked {
+		return c.window == 0 || 2*c.window >= g.window
 	}
 	// A new count may put the history just under the start again. Going back would miss the provider's cache.
 	needed := t.wholeSize() >= g.start || place.key == t.conversation.checkpoint

@@ -70,11 +70,17 @@ func (t *Turn) isSuspectFile(s sizedItem) bool {
 // It returns the window if the provider's own numbers show it, and else 0.
 func (s *Sent) Overflowed(window, size int) int {
 	stated := countedTokens(window)
-	o := overflow{at: time.Now(), open: true, unseen: s.unseen, limit: cmp.Or(stated, s.acceptedJustBefore())}
+	shown := cmp.Or(stated, s.acceptedJustBefore())
+	o := overflow{at: time.Now(), open: true, unseen: s.unseen, limit: shown}
 	switch {
 	case s.toolFiles >= 0 && s.predicted < cmp.Or(stated, s.window, assumedWindow)*7/10:
 		o.hideFiles = true
 		o.filesFrom = s.toolFiles
+		// A file says nothing of the window, so the conversation keeps the one that it had.
+		known := s.conversation.overflow.afterAccepted(requestUsage{})
+		o.limit = cmp.Or(stated, known.limit)
+		o.guess = known.guess
+		o.unseen = known.guess == 0
 	case stated > 0:
 		// Whatever the numbers say, the request did not fit: our estimate was low, or
 		// the reply needs the rest. So take it to be at least 5% over the window.
@@ -84,7 +90,7 @@ func (s *Sent) Overflowed(window, size int) int {
 	}
 	s.conversation.overflow = o
 	s.save()
-	return int(o.limit)
+	return int(shown)
 }
 
 // acceptedJustBefore returns the conversation's last count, if the request is

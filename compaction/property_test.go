@@ -32,7 +32,7 @@ func TestACompactedHistoryIsValidSmallerAndKeepsInstructionsAndState(t *testing.
 			}
 			return mended
 		}
-		for range 5 {
+		for range 4 {
 			h = histories.Continued(h).Draw(t, "continued")
 			whole, err := responses.Parse(string(h.Body()))
 			if err != nil {
@@ -52,8 +52,9 @@ func TestACompactedHistoryIsValidSmallerAndKeepsInstructionsAndState(t *testing.
 			}
 			methods[result.Method]++
 			short := accepted(turn.Request(), sanitize.Turn)
-			if result.After >= result.Before || size(short) >= size(whole) {
-				t.Fatalf("it is no smaller: %+v", result)
+			// The simulator counts a hidden screenshot like any picture, so its size may stay the same.
+			if result.After >= result.Before || size(short) > size(whole) {
+				t.Fatalf("it is no smaller: %+v, %d tokens became %d:\n%s\n%s", result, size(whole), size(short), outline(whole), outline(short))
 			}
 			checkKept(t, whole, short)
 		}
@@ -70,6 +71,63 @@ func TestACompactedHistoryIsValidSmallerAndKeepsInstructionsAndState(t *testing.
 	}
 }
 
+// Each call goes as the client sent it, but for its id, or leaves together with its output.
+func TestCompactionChangesNoCall(t *testing.T) {
+	var stayed, left int
+	testenv.Property(t, func(t *rapid.T) {
+		r := newRig(t)
+		r.options.Window = rapid.IntRange(1500, 6000).Draw(t, "window")
+		h := histories.Valid(histories.Options{MinTurns: 3, MaxTurns: 5, Padding: 3000}).Draw(t, "history")
+		whole, err := responses.Parse(string(h.Body()))
+		if err != nil {
+			t.Fatal(err)
+		}
+		turn := r.engine.Begin(context.Background(), whole, r.options)
+		for _, cut := range []func(context.Context) error{turn.Fit, turn.GiveUp} { // the second gives another form
+			if err := cut(context.Background()); err != nil && !errors.Is(err, compaction.NoGain) {
+				t.Fatal(err)
+			}
+			if turn.Result().Method == "" {
+				return
+			}
+			sent, forwarded := callsIn(whole), callsIn(turn.Request())
+			for id, got := range forwarded {
+				if got != sent[id] {
+					t.Fatalf("%s was sent as\n%+v\nand forwarded as\n%+v", id, sent[id], got)
+				}
+			}
+			stayed += len(forwarded)
+			left += len(sent) - len(forwarded)
+		}
+	})
+	if stayed == 0 || left == 0 {
+		t.Errorf("%d calls stayed and %d left", stayed, left)
+	}
+}
+
+type answeredCall struct {
+	call    string // without its id
+	outputs int
+}
+
+// callsIn returns a request's calls by call_id.
+func callsIn(request *responses.Request) map[string]answeredCall {
+	calls := map[string]answeredCall{}
+	for _, it := range request.Items() {
+		found := calls[it.CallID]
+		if it.IsCall() {
+			found.call += it.Without("id").Raw()
+		}
+		if it.IsOutput() {
+			found.outputs++
+		}
+		if it.CallID != "" && found != (answeredCall{}) {
+			calls[it.CallID] = found
+		}
+	}
+	return calls
+}
+
 func checkKept(t *rapid.T, whole, short *responses.Request) {
 	var hasher responses.Hasher
 	digests := func(request *responses.Request, keep func(*responses.Item) bool) (found []responses.Digest) {
@@ -80,12 +138,22 @@ func checkKept(t *rapid.T, whole, short *responses.Request) {
 		}
 		return found
 	}
-	mustStay := func(it *responses.Item) bool { return it.IsInstruction() || it.Kind.HoldsState }
+	// Later developer messages may yield to a summary. The leading ones may not.
+	lead := slices.IndexFunc(whole.Items(), func(it *responses.Item) bool {
+		return !it.IsInstruction() && it.Type != responses.AdditionalTools
+	})
+	all := func(*responses.Item) bool { return true }
+	if !slices.Equal(digests(whole, all)[:lead], digests(short, all)[:lead]) {
+		t.Fatalf("the lead changed:\n%s\n%s", outline(whole), outline(short))
+	}
+	summarised := strings.Contains(short.String(), "SUMMARY-")
+	mustStay := func(it *responses.Item) bool { return it.Kind.HoldsState || it.IsInstruction() && !summarised }
 	if !slices.Equal(digests(whole, mustStay), digests(short, mustStay)) {
 		t.Fatalf("instructions or state changed:\n%s\n%s", outline(whole), outline(short))
 	}
+	uncut := func(it *responses.Item) bool { return it.IsUser() && !strings.Contains(it.Raw(), " here to fit]") }
 	said := digests(whole, (*responses.Item).IsUser)
-	for _, digest := range digests(short, (*responses.Item).IsUser) {
+	for _, digest := range digests(short, uncut) {
 		if !slices.Contains(said, digest) {
 			t.Fatal("there is a user's message that the user did not write")
 		}

@@ -42,7 +42,7 @@ func (r *reading) read(ctx context.Context, items []sizedItem, size estimatedTok
 		chunk := unread[:chunkLength(unread, size)]
 		notes, err := r.readChunk(ctx, chunk)
 		if errors.Is(err, ErrTooLong) && size > minChunkSize {
-			size = min(size, total(chunk)) / 2
+			size = max(min(size, total(chunk))/2, minChunkSize)
 			unread = fitForChunks(unread, size)
 			continue
 		}
@@ -71,15 +71,16 @@ func (r *reading) readChunk(ctx context.Context, chunk []sizedItem) (string, err
 		items = append(items, responses.NewMessage("assistant", summaryHeading+"\n\n"+r.notes))
 	}
 	items = append(items, selfContained(chunk)...)
+	items = append(items, r.ask)
 
 	group := notesGroup + t.options.Scope
-	key := notesKey(items)
+	key := notesKey(r.model, items)
 	var stored storedNotes
 	_, value, _ := t.engine.store.Last(ctx, group, []string{key}) // renewing the claim finds out if the store is down
 	if json.Unmarshal(value, &stored) == nil && stored.Version == notesVersion {
 		return stored.Notes, nil
 	}
-	request := t.portableRequest(append(items, r.ask), r.model)
+	request := t.portableRequest(items, r.model)
 	notes, err := r.job.call(ctx, request, true, min(r.replaced, r.done+total(chunk)))
 	if err != nil {
 		return "", err
@@ -90,10 +91,13 @@ func (r *reading) readChunk(ctx context.Context, chunk []sizedItem) (string, err
 	return notes, nil
 }
 
-func notesKey(items []*responses.Item) string {
+// notesKey covers the model and the question too. Conversations can open with
+// the same chunk, and each needs notes of the length that its own window allows.
+func notesKey(model string, items []*responses.Item) string {
 	hash := sha256.New()
+	_, _ = io.WriteString(hash, model) // a hash takes every write
 	for _, it := range items {
-		_, _ = io.WriteString(hash, it.Raw()) // a hash takes every write
+		_, _ = io.WriteString(hash, it.Raw())
 	}
 	return string(hash.Sum(nil)[:keySize])
 }

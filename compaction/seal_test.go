@@ -71,6 +71,38 @@ func TestNothingIsDoubledOrLostWhateverTheClientKeeps(t *testing.T) {
 	}
 }
 
+func TestAFirstMessageThatWasCutIsNotDoubled(t *testing.T) {
+	pictures := strings.Repeat(`,{"type":"input_image","image_url":"data:image/png;base64,AAAA"}`, 8)
+	for name, first := range map[string]*responses.Item{
+		"text":     user(long("task", 8000)),
+		"pictures": responses.NewItem(`{"role":"user","content":[{"type":"input_text","text":"START-task."}` + pictures + `]}`),
+	} {
+		history := slices.Concat([]*responses.Item{first}, chat(10)[1:])
+		short, _, err := newRig(t).begin(history).Compact(t.Context())
+		if err != nil || short[0].Raw() == first.Raw() {
+			t.Fatalf("%s: it was not cut: %v", name, err)
+		}
+		item := responses.NewItem(sealer(t, oldKey).Seal(short, history))
+		for _, c := range []struct {
+			kept []*responses.Item
+			want *responses.Item
+		}{
+			{nil, short[0]},
+			{[]*responses.Item{user(long("other", 8000))}, short[0]},
+			{history[:1], first},
+			{history, first},
+		} {
+			opened, err := sealer(t, oldKey).Unseal(request(t, "", slices.Concat(c.kept, []*responses.Item{item})))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if text := opened.String(); strings.Count(text, "START-task.") != 1 || !strings.Contains(text, c.want.Raw()) {
+				t.Errorf("%s, with %d items kept: got %q", name, len(c.kept), messages(opened))
+			}
+		}
+	}
+}
+
 func TestTheClientsCurrentInstructionsReplaceTheSealedOnes(t *testing.T) {
 	opened, err := sealer(t, oldKey).Unseal(request(t, "", []*responses.Item{responses.NewMessage("developer", "Rule two."), sealed(t)}))
 	if err != nil {

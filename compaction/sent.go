@@ -18,13 +18,14 @@ type Sent struct {
 	givenUp      form
 	began        time.Time
 
-	window     countedTokens
-	size       estimatedTokens
-	text       estimatedTokens // size, less reasoning and attachments
-	predicted  countedTokens
-	checkpoint string
-	images     int
-	unseen     bool // the request holds something whose size we cannot tell
+	window          countedTokens
+	size            estimatedTokens
+	text            estimatedTokens // size, less reasoning and attachments
+	predicted       countedTokens
+	checkpoint      string
+	checkpointSince int
+	images          int
+	unseen          bool // the request holds something whose size we cannot tell
 	// toolFiles is the index from which tools' outputs hold files that are
 	// suspected of an overflow, or -1 if none does.
 	toolFiles int
@@ -50,6 +51,9 @@ func (t *Turn) Sent() *Sent {
 	if s.unseen && slices.ContainsFunc(t.view, isToolFile) {
 		s.toolFiles = t.firstSuspectFile()
 	}
+	if t.checkpoint != nil {
+		s.checkpointSince = t.writtenBefore(t.base, t.checkpoint)
+	}
 	s.conversation.length = len(t.history.items)
 	return s
 }
@@ -72,6 +76,7 @@ func (t *Turn) firstSuspectFile() int {
 func (s *Sent) Accepted(inputTokens int) (truncates bool) {
 	c := &s.conversation
 	c.checkpoint = s.checkpoint
+	c.checkpointSince = s.checkpointSince
 	c.slowestTurn = max(c.slowestTurn, time.Since(s.began))
 	if s.givenUp != 0 {
 		c.rejected |= s.givenUp

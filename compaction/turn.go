@@ -67,8 +67,20 @@ func (e *Engine) newTurn(request *responses.Request, options Options) *Turn {
 func (t *Turn) use(base prefix, c *checkpoint) {
 	t.base = base
 	t.checkpoint = c
-	t.view = checkpointView(t.whole, c, base.length)
+	t.view = checkpointView(t.whole, c, base.length, t.writtenBefore(base, c))
 	t.viewTokens = total(t.view)
+}
+
+// writtenBefore returns how many items the history had when a checkpoint came
+// into use. Turns go on while one is made, so that can be more than it was made from.
+func (t *Turn) writtenBefore(place prefix, c *checkpoint) int {
+	if t.conversation.length == 0 { // this process has not seen the conversation
+		return c.madeFrom
+	}
+	if t.conversation.checkpoint == place.key {
+		return t.conversation.checkpointSince
+	}
+	return len(t.history.items)
 }
 
 func (t *Turn) useWhole() {

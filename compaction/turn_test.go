@@ -27,7 +27,8 @@ func TestACheckpointIsFoundByContent(t *testing.T) {
 	wantText(t, r.forwards(respelled), true, "SUMMARY-1.", `"msg_0"`)
 	wantText(t, r.forwards(newLead), true, "SUMMARY-1.", "Friday")
 	wantText(t, r.forwards(edited), false, "SUMMARY-")
-	wantText(t, r.forwards(append(chat(19), say("A fork."), user("Go on."))), false, "SUMMARY-")
+	wantText(t, r.forwards(append(chat(19), say("A fork in the tail."), user("Go on."))), true, "SUMMARY-1.", "A fork in the tail.")
+	wantText(t, r.forwards(slices.Concat(chat(16), []*responses.Item{say("A fork in the head.")}, chat(5))), false, "SUMMARY-")
 	r.options.Scope = "another tenant"
 	wantText(t, r.forwards(chat(22)), false, "SUMMARY-")
 }
@@ -41,7 +42,7 @@ func TestMaskingComesFirstAndCallsNoModel(t *testing.T) {
 	r.wantOutcome(compaction.Committed, 0)
 	forwarded := turn.Request().String()
 	wantText(t, forwarded, false, "OUTPUT-0.", "rs_0", "fc_0")
-	wantText(t, forwarded, true, "bytes removed; files: seen0.py]", "src/read0.go", "OUTPUT-100.", "Prose stays.", "OUTPUT-15.", "rs_17")
+	wantText(t, forwarded, true, "[turnmend: output hidden", "src/read0.go", "OUTPUT-100.", "Prose stays.", "OUTPUT-15.", "rs_17")
 	if result := turn.Result(); result.Method != compaction.Mask || result.After > result.Before/2 {
 		t.Errorf("got %+v", result)
 	}
@@ -89,8 +90,8 @@ func TestTheSummaryRequestContinuesTheForwardedOne(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", got.Without("input"), want)
 	}
 	items := got.Items()
-	if got.WithItems(items[:len(items)-1]).Filter(func(name string) bool { return name == "input" }).String() != request(t, "", chat(20)).Without("model").String() {
-		t.Error("its input is not the turn's and one message")
+	if request(t, "", items[:len(items)-1]).String() != request(t, "", chat(17)).String() {
+		t.Error("its input is not the turn's head and one message")
 	}
 }
 
@@ -135,13 +136,13 @@ func TestAColdHistoryIsReadInChunksThatFit(t *testing.T) {
 func TestUsersMessagesAreKeptFirstAndNewestWithinABudget(t *testing.T) {
 	r := newRig(t)
 	var history []*responses.Item
-	for n := range 12 {
+	for n := range 16 {
 		history = append(history, user(fmt.Sprintf("Wish %d. ", n)+strings.Repeat("more", 1000)), say("Yes."))
 	}
 	history = append(history, user("Last."))
 	r.advance(history)
-	wantText(t, r.forwards(history), true, "Wish 0.", "Wish 8.", "Wish 9.", "Wish 11.")
-	wantText(t, r.forwards(history), false, "Wish 1.", "Wish 7.")
+	wantText(t, r.forwards(history), true, "Wish 0.", "Wish 12.", "Wish 13.", "Wish 15.")
+	wantText(t, r.forwards(history), false, "Wish 1.", "Wish 10.")
 }
 
 func TestATailThatCannotFitIsCutInTheMiddle(t *testing.T) {
@@ -175,7 +176,9 @@ func TestAnOverflowTeachesTheWindow(t *testing.T) {
 	if learnt, err := turn.Overflowed(t.Context(), 1500, 0); err != nil || learnt != 1500 || turn.Result().After > 1500 {
 		t.Fatalf("learnt %d, %v, %+v", learnt, err, turn.Result())
 	}
-	if replica(t, r.store).forwards(chat(31)) != turn.Request().String() {
+	other := replica(t, r.store)
+	other.options.Window = 0
+	if other.forwards(chat(31)) != turn.Request().String() {
 		t.Error("the replica forwards something else")
 	}
 }

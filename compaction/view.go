@@ -35,8 +35,9 @@ func wholeView(items []*responses.Item) []sizedItem {
 	return view
 }
 
-// checkpointView returns the view in which a checkpoint stands for the first length items of a whole view.
-func checkpointView(whole []sizedItem, c *checkpoint, length int) []sizedItem {
+// checkpointView returns the view in which a checkpoint stands for the first length
+// items of a whole view. The first uncut items were written before it came into use.
+func checkpointView(whole []sizedItem, c *checkpoint, length, uncut int) []sizedItem {
 	view := make([]sizedItem, 0, len(c.entries)+len(whole)-length)
 	for _, e := range c.entries {
 		if e.isSynthetic() {
@@ -46,16 +47,16 @@ func checkpointView(whole []sizedItem, c *checkpoint, length int) []sizedItem {
 		}
 	}
 	view = append(view, whole[length:]...)
-	dropVoidSignatures(view, c.madeFrom)
+	dropVoidSignatures(view, uncut)
 	return view
 }
 
 // dropVoidSignatures removes Anthropic's signatures from the reasoning that was
 // written before a cut and follows it. Each is bound to all that came before it.
-func dropVoidSignatures(view []sizedItem, madeFrom int) {
+func dropVoidSignatures(view []sizedItem, uncut int) {
 	afterCut := false
 	for at, s := range view {
-		if s.index >= madeFrom {
+		if s.index >= uncut {
 			return
 		}
 		afterCut = afterCut || s.index != at
