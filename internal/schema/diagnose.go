@@ -11,11 +11,12 @@ import (
 
 // These match a message in lower case.
 var (
-	aboutSchema  = regexp.MustCompile(`schema|grammar|function_?declarations|(tool|function)\S*[. ]parameters?\b|parameters[.\[/]|^parameters |\$ref|\$defs|regex|properties[./\[]|\btool.*keyword|keyword.*\btool`)
+	aboutSchema  = regexp.MustCompile(`schema|grammar|function_?declarations|(tool|function)\S*[. ]parameters?\b|parameters[.\[/]|^parameters |\$ref|\$defs|regex|for .\w+. type, |properties[./\[]|\btool.*keyword|keyword.*\btool`)
 	aboutOther   = regexp.MustCompile(`^(text|input|messages)[.\[ ]|response_format|response_?schema|text\.format|output_(format|config)|tool call validation|did not match schema|failed_generation`)
 	blamesSchema = regexp.MustCompile(`schema|grammar|(tool|function)\S*[. ]parameters\b|^parameters `)
 	aboutGrammar = regexp.MustCompile(`grammar|conversion failed|guidance|outlines`)
 	aboutPattern = regexp.MustCompile(`regex|regular expression|\bpattern\b`)
+	wholeKeyword = regexp.MustCompile(`unknown name|keyword|schema fields|(pattern|format) is not (permitted|allowed|supported)|extra inputs`)
 	tooDeep      = regexp.MustCompile(`too deep|levels of nesting|(nesting|depth).{0,40}(exceed|limit|max)|(exceed|max).{0,40}(nesting|depth)`)
 	tooLarge     = regexp.MustCompile(`too (large|big|complex|long|many)|(size|length|parameters|properties).{0,40}exceed|exceeds? .{0,30}(size|limit|length)|at most \d+ (enum|propert|char)`)
 	statedLimit  = regexp.MustCompile(`(?:limit|maximum|max|at most|up to|more than|exceeds)\D{0,30}(\d{1,9})`)
@@ -31,14 +32,42 @@ var (
 	unescape    = strings.NewReplacer(`\\\"`, `"`, `\"`, `"`, `\'`, `'`, `\u003c`, "<", `\u003e`, ">", `\u0027`, "'", "\n", " ")
 )
 
-const maxKeyword = 40 // bytes in the name of a keyword that a Fix may hold
+const (
+	maxKeyword = 40 // bytes in the name of a keyword that a Fix may hold
+	maxFaults  = 16 // different lines of a list of faults that are read
+)
 
 // Diagnose returns the fixes that a rejection calls for and that change at least
 // one of the schemas, or its need to be non-strict. It returns nil if the
 // rejection is not about a tool's schema. It reads a message's first 8 KiB.
 func Diagnose(param, message string, schemas []responses.Value) []Fix {
-	message = unescape.Replace(message[:min(len(message), maxMessage)])
+	if len(message) > maxMessage {
+		// Half a line could read as a complaint that names nothing.
+		message = message[:maxMessage]
+		end := max(strings.LastIndex(message, "\n"), strings.LastIndex(message, `\n`))
+		if end > maxMessage/2 {
+			message = message[:end]
+		}
+	}
 	param = param[:min(len(param), maxMessage)]
+	if strings.Count(message, "function_declarations") < 2 {
+		return diagnoseOne(param, message, schemas)
+	}
+	// Gemini lists every fault, one to a line, and most lines differ only in their path.
+	var fixes []Fix
+	read := map[string]bool{}
+	for line := range strings.Lines(strings.ReplaceAll(message, `\n`, "\n")) {
+		fault := withoutPaths(line)
+		if !read[fault] && len(read) < maxFaults {
+			read[fault] = true
+			fixes = append(fixes, diagnoseOne(param, line, schemas)...)
+		}
+	}
+	return distinct(fixes)
+}
+
+func diagnoseOne(param, message string, schemas []value) []Fix {
+	message = unescape.Replace(message)
 	whole := strings.ToLower(param + " " + message)
 	if !aboutSchema.MatchString(whole) || aboutOther.MatchString(whole) {
 		return nil
@@ -351,8 +380,6 @@ func (c complaint) patternFixes() []Fix {
 func (c complaint) rejectsKeyword() bool {
 	return wholeKeyword.MatchString(c.plain)
 }
-
-var wholeKeyword = regexp.MustCompile(`unknown name|keyword|schema fields|(pattern|format) is not (permitted|allowed|supported)|extra inputs`)
 
 // guess returns the fixes for what is known to be trouble, first where the rejection points.
 func (c complaint) guess() []Fix {

@@ -27,6 +27,9 @@ func (f Fix) edit(node value, at place) value {
 	if f.Only == atRoot && !at.root {
 		return node
 	}
+	if f.Only == ifNotObject && (at.root || node.Get("type").Str() == "object") {
+		return node
+	}
 	switch f.Op {
 	case opDrop:
 		return f.dropKeyword(node)
@@ -47,6 +50,9 @@ func (f Fix) edit(node value, at place) value {
 	case opSplitTypes:
 		return splitTypes(node)
 	case opMoveType:
+		if f.Only == ifSiblings {
+			return isolateUnion(moveType(node, at), at)
+		}
 		return moveType(node, at)
 	case opTuple:
 		return flattenTuple(node)
@@ -80,7 +86,7 @@ func (f Fix) covers(keyword value) bool {
 		return false
 	}
 	switch {
-	case f.Only == "" || f.Only == atRoot:
+	case f.Only == "" || f.Only == ifNotObject:
 		return true
 	case f.Keyword == "format":
 		return formatName(keyword.Str()) == f.Only
@@ -235,6 +241,31 @@ func moveType(node value, at place) value {
 		return with(branch, "type", types.Raw()).Raw()
 	})
 	return without(with(node, "anyOf", branches), "type")
+}
+
+// isolateUnion leaves an anyOf with nothing beside it. What stood there goes to
+// the first branch's description, as far as a note can say it.
+func isolateUnion(node value, at place) value {
+	branches := node.Get("anyOf")
+	if at.root || !branches.IsArray() || count(node) == 1 {
+		return node
+	}
+	rest := without(node, "anyOf")
+	for keyword := range node.All() {
+		if kindOf(keyword.Key()) != unknown && keyword.Key() != "description" {
+			rest = remove(rest, keyword.Key())
+		}
+	}
+	text := rest.Get("description").Str()
+	described := mapChildren(branches, func(branch value) string {
+		if text == "" || !branch.IsObject() {
+			return branch.Raw()
+		}
+		description := strings.TrimSpace(text + " " + branch.Get("description").Str())
+		text = ""
+		return with(branch, "description", responses.Quote(description)).Raw()
+	})
+	return parse(object(member("anyOf", described)))
 }
 
 // flattenTuple lets each element be what any element could be.

@@ -53,6 +53,7 @@ const (
 	ifEmpty       = "empty"
 	ifNotStrings  = "not_strings"
 	ifNotFalse    = "not_false"
+	ifNotObject   = "not_object" // on a node below the root whose type is not object
 	ifBoolean     = "boolean"
 	ifCustom      = "custom" // a format that no specification lists
 	ifRepeated    = "repeated"

@@ -67,7 +67,8 @@ func everyFix() []Fix {
 		opEnum, opSplitTypes, opMoveType, opTuple, opBoolean, opRequired, opInline, opCutCycles, opLimitDepth, opLimitSize} {
 		fixes = append(fixes, Fix{Op: op})
 	}
-	return distinct(append(fixes, inline(ifSiblings), inline(ifOutsideDefs), drop("$defs", ""), drop("enum", ifNotStrings)))
+	return distinct(append(fixes, Fix{Op: opMoveType, Only: ifSiblings}, drop("properties", ifNotObject),
+		inline(ifSiblings), inline(ifOutsideDefs), drop("$defs", ""), drop("enum", ifNotStrings)))
 }
 
 func decode(text string) any {

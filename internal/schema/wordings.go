@@ -27,6 +27,9 @@ const isAbsent = `( key| field| keyword| property)?:? (is |are )?(missing|requir
 // wordings are tried in order, and the first that has a fix to offer wins.
 var wordings = []wording{
 	says(`type should be defined in anyof`, Fix{Op: opMoveType}, Fix{Op: opRootUnion}),
+	says(`alongside any_?of|any_?of.{0,30}only field`, Fix{Op: opMoveType, Only: ifSiblings}, Fix{Op: opRootUnion}),
+	says(`(properties|required):? only allowed for object`, drop("properties", ifNotObject), drop("required", ifNotObject)),
+	says(`could not understand the instance|unrecognized schema: \{(description|title|default|\})`, Fix{Op: opAddType}),
 	says(`(oneof|anyof|allof|union).*(top.level|\broot\b)|(top.level|\broot\b).*(oneof|anyof|allof|union)`,
 		Fix{Op: opRootUnion}, Fix{Op: opRootType}),
 	says(`additionalproperties.{0,50}((be|to) false|must be set)|additionalproperties: ?false.{0,20}(requir|must)|`+lacks+`additionalproperties`,
