@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 )
 
 // A gguf is a model file in the making, in version 3 of llama.cpp's format.
@@ -84,8 +85,12 @@ func randomModel() []byte {
 	for b := range 256 {
 		tokens, kinds = append(tokens, fmt.Sprintf("<0x%02X>", b)), append(kinds, asByte)
 	}
-	for _, letter := range "▁abcdefghijklmnopqrstuvwxyz" { // the first is the space
-		tokens, kinds = append(tokens, string(letter)), append(kinds, normal)
+	tokens = append(tokens, "▁") // the space
+	kinds = append(kinds, normal)
+	// A token is a run of one letter, so that a reply is long enough to pass for a summary.
+	for _, letter := range "abcdefghijklmnopqrstuvwxyz" {
+		tokens = append(tokens, strings.Repeat(string(letter), 8))
+		kinds = append(kinds, normal)
 	}
 	size := uint64(len(tokens))
 

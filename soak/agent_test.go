@@ -133,7 +133,7 @@ func (a *agent) do(c call) []simulator.Item {
 		a.count("client: failed while turnmend was down")
 	case bytes.Contains(r.body, []byte(`"compaction_`)), bytes.Contains(r.body, []byte("could not compact")), c.compacts && r.status == http.StatusInternalServerError:
 		a.count("client: failed with the compaction that it needed")
-	case time.Since(began) >= timeout/2 && (r.err != nil || r.status == http.StatusGatewayTimeout || r.status == http.StatusRequestTimeout):
+	case time.Since(began) >= timeout/2 && r.timedOut():
 		a.count("client: timed out with no fault") // on a starved machine, or behind a claim that has yet to lapse
 	default:
 		a.violation("%s of %s failed with no fault: %v", c.mark, c.thread.mark, r)

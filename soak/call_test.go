@@ -95,6 +95,16 @@ func (r result) ending() (string, simulator.Object) {
 	return last.Str("type"), last.Child("response")
 }
 
+// timedOut reports whether a call may have met a timeout. A slow compaction's
+// stream is already open by then, so its error is an event and not a status.
+func (r result) timedOut() bool {
+	if r.err != nil || r.status == http.StatusGatewayTimeout || r.status == http.StatusRequestTimeout {
+		return true
+	}
+	_, response := r.ending()
+	return response.Child("error").Str("code") == "upstream_timeout"
+}
+
 // output returns the items of a response that completed, or nil.
 func (r result) output() []simulator.Item {
 	if event, response := r.ending(); r.err == nil && r.status == http.StatusOK && event == "response.completed" {
