@@ -12,7 +12,7 @@ import (
 )
 
 // stubMark is in each output that a mask has hidden.
-const stubMark = "hidden to save space"
+const stubMark = "[turnmend: output hidden"
 
 // rejecting returns a model that rejects the turns that hold any of the texts.
 func rejecting(texts ...string) simulator.Model {
