@@ -6,11 +6,18 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/turnmend/turnmend/internal/complaint"
 )
 
 // A blame is the place in the request that an error points at.
 type blame struct {
-	text string // the innermost message, with only names and ids left in quotation marks
+	text  string // the innermost message, with only names and ids left in quotation marks
+	prose string // the same message as rules see it
+
+	complaint  complaint.Complaint
+	place      place
+	emptyValue bool // the value that is quoted as wrong is ""
 
 	// root is a top-level parameter, and path leads from one of its elements to
 	// the fault: "tools" and "function.name", or "input" and "content.0".
@@ -23,10 +30,19 @@ type blame struct {
 	union bool
 }
 
+// A place says whether a fault is in the tools that a request declares.
+type place int
+
+const (
+	elsewhere  place = iota
+	amongTools       // the parameter `tools` is blamed, as it also is for a bad tool_choice
+	inTool
+	inSchema // of a tool, or of the output format
+)
+
 const name = `([A-Za-z_]\w*(?:\.\w+|\[\d+\])*)`
 
 var (
-	indexedPath = regexp.MustCompile(`\b(input|messages|contents|tools|functions)(?:\[(\d+)\]|[./](\d+))((?:[./]\w+|\[\d+\])*)`)
 	unionPath   = regexp.MustCompile(`^input\.(?:str|list\[)`)
 	unionIndex  = regexp.MustCompile(`\binput(?:\.list\[\S*\]\.|', ['"]list\[[^'"]*['"], )(\d+)`)
 	typeTag     = regexp.MustCompile(`^(?:[A-Z]\w+|\w+_call(?:_output)?|message|reasoning)\.`)
@@ -53,6 +69,16 @@ var (
 		`previous_response_id|reasoning(?:[._](?:effort|summary))|text\.(?:verbosity|format)|response_format|verbosity|` +
 		`instructions|store|stream)\b|'(?:include|reasoning|text|user|conversation|tools|input|model)'|^(?:input|include|reasoning|conversation)\b`)
 	aboutTools = regexp.MustCompile(`(?i)\btools?\b`)
+	emptyValue = regexp.MustCompile(`(?i)\b(?:value|type|tag|variant):? (?:''|"")`)
+
+	// schemaPath matches a path with its steps joined by dots; schemaWords and toolWords match prose.
+	schemaPath  = regexp.MustCompile(`(?i)^(?:parameters|properties|\$defs|definitions)\b|(?:tools|functions)\..*\b(?:parameters|input_?schema)\b|^(?:text|response_format)\..*\bschema\b`)
+	schemaWords = regexp.MustCompile(anyOf(`(?:invalid|unsupported|recursive|circular|tool|tools|function|input|parameters?) (?:json |tool |function )?schema`, `(?:invalid|unsupported) function parameters`,
+		`schemas? (?:is )?(?:invalid|must|missing|validation|conversion|keyword|for (?:function|tool))`, `(?:\bin|compile|convert|converting) (?:the |a )?(?:json )?schema\b(?:$|[^ ]| [^i])`,
+		`\btool parameters? `, `function declarations`, `\$(?:ref|defs)\b`))
+	toolWords = regexp.MustCompile(`\b(?:tool|function) (?:names?|definitions?|descriptions?)\b|\btool types?\b|\btype of tool\b|\b(?:duplicated?|conflicting|invalid) tools?(?:$|:| §)|\b(?:tool|function) § (?:conflicts|is (?:already )?(?:defined|declared))`)
+
+	lists = []string{"input", "messages", "contents", "tools", "functions"}
 
 	// itemOnlyFields are never top-level parameters.
 	itemOnlyFields = []string{"call_id", "id", "summary", "namespace", "arguments", "output", "content", "role", "status", "annotations", "phase", "reasoning_content"}
@@ -88,6 +114,9 @@ var brackets = strings.NewReplacer("[", ".", "]", "", "/", ".")
 func blameOf(ls layers) blame {
 	said := ls.merged()
 	b := blame{text: withoutPrefix(masked(said.message, isToken)), item: -1}
+	b.prose = prose(said.message)
+	b.complaint = complaint.Read(said.param, said.code, b.text)
+	b.emptyValue = emptyValue.MatchString(cut(said.message, 64))
 	b.named = brackets.Replace(firstCapture(namePatterns, b.text))
 	b.union = unionPath.MatchString(said.param) || strings.Contains(b.text, " input.str ") || strings.Contains(b.text, "\ninput.str\n")
 	if b.union {
@@ -102,24 +131,72 @@ func blameOf(ls layers) blame {
 		return b
 	}
 
-	m := indexedPath.FindStringSubmatch(said.param)
-	if inText := indexedPath.FindStringSubmatch(b.text); m == nil || inText != nil && strings.HasPrefix(inText[0], m[0]+".") {
-		m = inText
-	}
-	if m == nil {
-		if said.param != "None" { // LiteLLM prints Python's null
-			b.root = leadingPath.FindString(said.param)
+	if steps := elementPath(b.complaint.Paths); steps != nil {
+		b.root = strings.ToLower(steps[0])
+		b.indexed = true
+		b.path = typeTag.ReplaceAllString(strings.Join(steps[2:], "."), "")
+		if b.root == "input" {
+			b.item = index(steps[1])
 		}
-		return b
+	} else if said.param != "None" && !isSentence(said.param) { // LiteLLM prints Python's null
+		b.root = leadingPath.FindString(said.param)
 	}
-	b.root = m[1]
-	b.indexed = true
-	b.path = typeTag.ReplaceAllString(strings.TrimPrefix(brackets.Replace(m[4]), "."), "")
-	if b.root == "input" {
-		b.item = index(m[2] + m[3])
-	}
+	b.place = b.findPlace()
 	return b
 }
+
+// isSentence reports whether a provider has put its message in param.
+func isSentence(param string) bool {
+	return strings.Count(param, " ") > 3 && !strings.Contains(param, "[")
+}
+
+// elementPath finds the first path into an element of a list, or a later one
+// that goes deeper the same way. It starts with the list and the index.
+func elementPath(paths [][]string) []string {
+	var found []string
+	for _, path := range paths {
+		steps := fromList(path)
+		if len(steps) > len(found) && slices.Equal(steps[:len(found)], found) {
+			found = steps
+		}
+	}
+	// A tool that an item declares is a tool all the same.
+	if len(found) > 3 && found[2] == "tools" && index(found[3]) >= 0 {
+		return found[2:]
+	}
+	return found
+}
+
+func fromList(path []string) []string {
+	for i := 0; i+1 < len(path) && path[i] != "properties"; i++ {
+		if slices.Contains(lists, strings.ToLower(path[i])) && index(path[i+1]) >= 0 {
+			return path[i:]
+		}
+	}
+	return nil
+}
+
+func (b blame) findPlace() place {
+	isSchema := func(path []string) bool { return schemaPath.MatchString(strings.Join(path, ".")) }
+	switch {
+	case b.indexed && b.inHistory():
+		return elsewhere
+	case slices.ContainsFunc(b.complaint.Paths, isSchema) || schemaWords.MatchString(b.prose):
+		return inSchema
+	case b.indexed:
+		return inTool
+	case b.inHistory() || strings.Contains(b.prose, "tool choice"):
+		return elsewhere
+	case b.root == "name" || toolWords.MatchString(b.prose) && b.complaint.Kind != complaint.Other:
+		return inTool
+	case b.root == "tools" || b.root == "" && aboutTools.MatchString(b.prose) && !aboutHistory.MatchString(b.prose) && b.complaint.Kind != complaint.Other:
+		return amongTools
+	}
+	return elsewhere
+}
+
+// inTools reports whether the fault is surely in a tool or a schema.
+func (b blame) inTools() bool { return b.place == inTool || b.place == inSchema }
 
 func index(digits string) int {
 	n, err := strconv.ParseInt(digits, 10, 32)
@@ -137,6 +214,9 @@ func (b blame) inHistory() bool {
 
 // inItem reports whether the fault lies inside an item.
 func (b blame) inItem() bool {
+	if b.inTools() {
+		return false
+	}
 	if b.inHistory() && b.indexed {
 		return true
 	}
@@ -158,7 +238,7 @@ func (b blame) field(reason Reason) string {
 		path = path[strings.LastIndexByte(path, '.')+1:]
 	}
 	aboutField := reason == UnknownItemField || reason == MissingItemField || !b.indexed
-	if !aboutField || b.named == "" || indexedPath.MatchString(b.named) || strings.HasSuffix("."+path, "."+b.named) {
+	if !aboutField || b.named == "" || fromList(strings.Split(b.named, ".")) != nil || strings.HasSuffix("."+path, "."+b.named) {
 		return path
 	}
 	return strings.TrimPrefix(path+"."+b.named, ".")
@@ -173,6 +253,8 @@ func (b blame) param(reason Reason) string {
 	switch reason {
 	case ToolChoiceWithoutTools:
 		return "tool_choice"
+	case ConflictingTools:
+		return "tools"
 	case PreviousResponseNotFound, PreviousResponseUnsupported:
 		if strings.Contains(strings.ToLower(b.text), "conversation") {
 			return cmp.Or(param, "conversation")

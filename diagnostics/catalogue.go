@@ -1,7 +1,8 @@
 package diagnostics
 
 // catalogue is the one source of label values, docs/reasons.md, the status
-// page and `turnmend explain`. Unknown stays last.
+// page and `turnmend explain`. The reasons about items come first, up to
+// InvalidEncryptedContent, and Unknown stays last.
 var catalogue = [...]Entry{
 	{
 		MissingRequiredReasoningItem, FaultClient,
@@ -66,7 +67,7 @@ var catalogue = [...]Entry{
 	{
 		MissingItemField, FaultClient,
 		"An item lacks a field that the provider requires.",
-		"Send the model's items back whole, with `summary`, `namespace` and `call_id`.",
+		"Send the model's items back whole, with `summary`, `namespace` and `call_id`. turnmend fills in a field that has a neutral value.",
 	},
 	{
 		InvalidContentPart, FaultClient,
@@ -76,7 +77,7 @@ var catalogue = [...]Entry{
 	{
 		InvalidAttachment, FaultClient,
 		"An image or file is empty, malformed, unreachable or of a kind that the model does not take.",
-		"Check the data URL, its MIME type and its size, and that the model reads such files.",
+		"Check the data URL, its MIME type and its size, and that the model reads such files. turnmend replaces such an attachment with a note, but never in the newest user message.",
 	},
 	{
 		ItemTooLarge, FaultClient,
@@ -109,6 +110,16 @@ var catalogue = [...]Entry{
 		"Set the client to send its whole history on each turn, usually with `store: false`.",
 	},
 	{
+		ConversationLocked, FaultClient,
+		"Another request is still at work on the same `conversation`.",
+		"Send one request at a time to a conversation, and retry in a few seconds.",
+	},
+	{
+		ContainerExpired, FaultClient,
+		"A code interpreter container that the history or a tool names has expired.",
+		"Use a new container, or `auto`. turnmend resends the old container's calls as plain text, but its files are gone.",
+	},
+	{
 		ToolChoiceWithoutTools, FaultClient,
 		"The request sets `tool_choice` but offers no tools.",
 		"Leave `tool_choice` out when there are no tools, or set the `--profile` of this provider.",
@@ -116,7 +127,17 @@ var catalogue = [...]Entry{
 	{
 		InvalidToolSchema, FaultClient,
 		"The JSON Schema of a tool or of the output format is not one that the provider accepts.",
-		"Correct the schema. turnmend never drops a tool or a format to get a request accepted.",
+		"Correct the schema. turnmend loosens a tool's schema where it is rejected, so that every valid call stays valid. It never changes an output format.",
+	},
+	{
+		ConflictingTools, FaultClient,
+		"Two tools have the same name, or a function clashes with a hosted tool.",
+		"Give each tool its own name. turnmend drops an exact duplicate, and a hosted tool only if `--drop-tools` lists it.",
+	},
+	{
+		HostedToolFailed, FaultOperator,
+		"The provider could not reach or use a tool that it runs for the model, such as a remote MCP server.",
+		"Check the tool's URL and credentials, and that the provider can reach it.",
 	},
 	{
 		UnmetProviderRequirement, FaultOperator,
@@ -126,12 +147,12 @@ var catalogue = [...]Entry{
 	{
 		UnsupportedParameter, FaultClient,
 		"The provider or model does not implement a parameter, a value or a type of tool in the request.",
-		"Remove it in the client. turnmend drops only hints, such as caching, metadata and sampling.",
+		"Remove it in the client. turnmend drops hints, such as caching, metadata and sampling, and moves an effort to the nearest level. To let it remove a type of tool, list that in `--drop-tools`.",
 	},
 	{
 		InvalidParameter, FaultClient,
 		"A request parameter is missing, out of range or of the wrong type.",
-		"Correct the parameter that the provider's error names.",
+		"Correct the parameter that the provider's error names. turnmend clamps a number to the stated bound, and hashes a cache key that is too long.",
 	},
 	{
 		ContextLengthExceeded, FaultClient,
@@ -141,7 +162,12 @@ var catalogue = [...]Entry{
 	{
 		RequestTooLarge, FaultClient,
 		"The request has more bytes or items than the provider, or a proxy before it, accepts.",
-		"Send fewer or smaller attachments, compact sooner, or raise the body limit of the proxy in between.",
+		"Send fewer or smaller attachments, compact sooner, or raise the body limit of the proxy in between. turnmend replaces the oldest images with a note.",
+	},
+	{
+		UnreadableRequest, FaultClient,
+		"The provider could not decode the request's body, or parse it as JSON.",
+		"Check the body's `Content-Encoding` and JSON, and that no proxy in between cuts it short.",
 	},
 	{
 		ContentPolicy, FaultClient,
@@ -152,6 +178,11 @@ var catalogue = [...]Entry{
 		ModelNotFound, FaultOperator,
 		"The model or deployment does not exist, is retired, or is not open to this account.",
 		"Check the model's name, the deployment and the upstream URL.",
+	},
+	{
+		EndpointNotSupported, FaultOperator,
+		"The provider does not serve this path, or does not serve this model through the Responses API.",
+		"Check the upstream URL for a missing or doubled `/v1`, and choose a model that has the Responses API.",
 	},
 	{
 		Authentication, FaultOperator,

@@ -1,60 +1,64 @@
 package diagnostics
 
 import (
+	"cmp"
 	"net/http"
 	"regexp"
 	"slices"
+
+	"github.com/turnmend/turnmend/internal/complaint"
 )
 
 // A rule gives a reason to one kind of wording.
 type rule struct {
 	reason  Reason
-	wording *regexp.Regexp // matched against prose; nil for any
-	field   *regexp.Regexp // if set, the fault must lie in an item, at a path that matches
+	wording *regexp.Regexp // matched against prose
 }
 
 // says makes a rule for wordings that match any of the patterns.
 func says(reason Reason, patterns ...string) rule {
-	r := rule{reason: reason}
-	if len(patterns) > 0 {
-		r.wording = regexp.MustCompile(anyOf(patterns...))
-	}
-	return r
+	return rule{reason, regexp.MustCompile(anyOf(patterns...))}
 }
 
-// at narrows a rule to faults inside an item.
-func (r rule) at(field string) rule {
-	r.field = regexp.MustCompile(field)
-	return r
-}
-
-func (r rule) matches(text string, b blame) bool {
-	return (r.field == nil || b.inItem() && r.field.MatchString(b.path)) &&
-		(r.wording == nil || r.wording.MatchString(text))
-}
-
-func firstMatch(rules []rule, b blame, texts ...string) (Reason, bool) {
+// firstMatch gives Unknown if no rule matches any of the texts.
+func firstMatch(rules []rule, texts ...string) Reason {
 	for _, text := range texts {
 		for _, r := range rules {
-			if r.matches(text, b) {
-				return r.reason, true
+			if r.wording.MatchString(text) {
+				return r.reason
 			}
 		}
 	}
-	return Unknown, false
+	return Unknown
 }
 
-// reasonOf weighs the evidence, the strongest first: exact wording, codes, a
-// status with one meaning, vague wording, and any other status. At each step an inner
-// error counts before the one that wraps it.
+// firstKnown gives the first of the reasons that is not Unknown.
+func firstKnown(reasons ...Reason) Reason {
+	for _, reason := range reasons {
+		if reason != Unknown {
+			return reason
+		}
+	}
+	return Unknown
+}
+
+// reasonOf weighs the evidence, the strongest first: an exact place, exact wording,
+// codes, a status with one meaning, and then the kind of complaint. At each step an
+// inner error counts before the one that wraps it.
 func reasonOf(ls layers, b blame, status int) Reason {
 	if b.union {
 		return InvalidItem
+	}
+	if b.inTools() && b.indexed {
+		return toolReason(b)
 	}
 	var texts, codes []string
 	var statuses []int
 	for _, l := range slices.Backward(ls) {
 		texts = append(texts, prose(l.message))
+		if isSentence(l.param) {
+			texts = append(texts, prose(l.param))
+		}
 		codes = append(codes, codeProse(l.code), codeProse(l.kind), codeProse(l.class))
 		statuses = append(statuses, l.status)
 	}
@@ -67,7 +71,7 @@ func reasonOf(ls layers, b blame, status int) Reason {
 		// A validator's message names parts of the request, in and out of quotation
 		// marks. It is never about the account or the service.
 		validation := i < len(texts) && (b.path != "" || validationOpening.MatchString(text))
-		if reason, ok := exactReason(text, b, validation); ok {
+		if reason := exactReason(text, b, validation); reason != Unknown {
 			return reason
 		}
 	}
@@ -76,42 +80,76 @@ func reasonOf(ls layers, b blame, status int) Reason {
 			return reason
 		}
 	}
-	return vagueReason(evidence, b, slices.Max(statuses))
-}
-
-func vagueReason(evidence []string, b blame, status int) Reason {
 	if b.inItem() {
 		return InvalidItem
 	}
-	if reason, ok := firstMatch(vagueServiceRules, b, evidence...); ok {
+	if reason := firstMatch(vagueServiceRules, evidence...); reason != Unknown {
 		return reason
 	}
-	if status >= http.StatusInternalServerError {
+	aboutRequest := looseReason(b)
+	if b.root == "" || b.inHistory() {
+		aboutRequest = firstKnown(firstMatch(vagueRequestRules, evidence...), aboutRequest, firstMatch(faintRules, evidence...))
+	}
+	relayed, stated := relayedStatus(ls)
+	if relayed && isBadRequest(cmp.Or(stated, status)) {
+		return aboutRequest
+	}
+	// A server that crashes says "must be" too.
+	if slices.Max(statuses) >= http.StatusInternalServerError || relayed {
 		return ProviderError
 	}
-	reason, ok := firstMatch(vagueRequestRules, b, evidence...)
-	switch {
-	case reason == InvalidParameter && b.inHistory():
-		return InvalidItem
-	case !ok && b.root != "" && !b.inHistory():
-		return InvalidParameter
+	if isBadRequest(status) && b.complaint.Kind != complaint.Unreadable {
+		return firstKnown(aboutRequest, firstMatch(failureRules, evidence...))
 	}
-	return reason
+	return firstKnown(firstMatch(failureRules, evidence...), aboutRequest)
 }
 
-func exactReason(text string, b blame, validation bool) (Reason, bool) {
-	if reason, ok := firstMatch(historyRules, b, text); ok {
-		return reason, true
-	}
-	if !validation {
-		if reason, ok := firstMatch(serviceRules, b, text); ok {
-			return reason, true
+func isBadRequest(status int) bool {
+	return status == http.StatusBadRequest || status == http.StatusUnprocessableEntity
+}
+
+var upstreamFailed = regexp.MustCompile(`(?i)^[^'"]{0,120}\bupstream (?:error|request failed)`)
+
+// relayedStatus reports whether a relay says that its upstream failed, and gives
+// the upstream's status if that is stated.
+func relayedStatus(ls layers) (relayed bool, status int) {
+	for i, l := range ls {
+		if upstreamFailed.MatchString(cut(l.message, 160)) {
+			return true, ls[i:].merged().status
 		}
 	}
-	if reason, ok := firstMatch(itemRules, b, text); ok || b.inItem() {
-		return reason, ok
+	return false, 0
+}
+
+func exactReason(text string, b blame, validation bool) Reason {
+	if b.place == inSchema && validation {
+		return InvalidToolSchema
 	}
-	return firstMatch(requestRules, b, text)
+	aboutItems := firstMatch(historyRules, text)
+	if aboutItems == PreviousResponseUnsupported && b.complaint.Kind == complaint.Conflict {
+		return UnsupportedParameter // previous_response_id alone would be taken
+	}
+	if aboutItems != Unknown {
+		return aboutItems
+	}
+	if !validation {
+		if reason := firstMatch(serviceRules, text); reason != Unknown {
+			return reason
+		}
+	}
+	if b.inItem() {
+		return firstKnown(itemReason(b), listedReason(b), firstMatch(itemRules, text))
+	}
+	if b.inTools() {
+		return toolReason(b)
+	}
+	if b.root == "tools" {
+		return firstMatch(requestRules, text)
+	}
+	if b.complaint.Kind == complaint.TooMany && (b.inHistory() || b.named == "input" || b.named == "messages" || aboutAttachment.MatchString(b.prose)) {
+		return RequestTooLarge
+	}
+	return firstKnown(listedReason(b), firstMatch(itemRules, text), firstMatch(requestRules, text))
 }
 
 // statusReasons are the statuses that have one meaning. 404 has too many.

@@ -23,11 +23,11 @@ var (
 		`\b(?:request body|request payload|your (?:input|prompt|message|text) was|offending \w+|flagged (?:input|text)|last read|near|excerpt|snippet)\s*[:=]|` +
 		`\b(?:got|received|input|content|text|arguments|value|item|payload)\s*[:=]\s*[\[{]`)
 	// relayPrefix is what SDKs and relays put before a provider's words.
-	relayPrefix = regexp.MustCompile(`^(?:\s*(?:[\w.]*(?:Error|Exception)(?::| -)|(?:Error code: )?[45]\d\d(?::| -| )|An error occurred \(\w+\) when calling the \w+ operation:))+\s*`)
+	relayPrefix = regexp.MustCompile(`^(?:\s*(?:[\w.]*(?:Error|Exception)(?::| -)|(?:Error code: )?[45]\d\d(?::| -| )|An error occurred \(\w+\) when calling the \w+ operation:|Error from provider(?: \([^)]*\))?:|Upstream request failed:|\[\w+_error\]))+\s*`)
 	link        = regexp.MustCompile(`https?://\S+`)
 
 	protocolWord = regexp.MustCompile(`^(?:(?:input|messages|contents|tools|functions)(?:[\[.].*)?|inputs|items?|type|role|id|name|content|text|` +
-		`arguments|summary|reasoning|reasoning_(?:text|content)|thinking|signature|thought_signature|message|function|tool|system|developer|assistant|user|` +
+		`(?:function\.)?arguments|summary|reasoning|reasoning_(?:text|content)|thinking|signature|thought_signature|message|function|tool|system|developer|assistant|user|` +
 		`model|store|stream|instructions|conversation|previous_response_id|encrypted_content|response_format|required|true|false|` +
 		`tool_(?:choice|calls|call_id|use|use_id|result)|call_id|\w+_call(?:_output)?|item_reference|compaction\w*|` +
 		`(?:input|output|summary)_(?:text|image|file|audio)|image_url|refusal|max_\w*tokens)$`)

@@ -99,10 +99,12 @@ func (f failure) rejection(status int) Rejection {
 	r.Param = blamed.param(r.Reason)
 	r.Item = blamed.item
 	r.Field = blamed.field(r.Reason)
-	r.ItemID = blamedID(blamed.text, r.Reason)
+	if !blamed.inTools() {
+		r.ItemID = blamedID(blamed.text, r.Reason)
+	}
 	switch r.Reason {
 	case ContextLengthExceeded:
-		limit, tokens := statedSizes(prose(said.message))
+		limit, tokens := statedSizes(blamed.prose)
 		r.Limit = cmp.Or(said.limit, limit)
 		r.Tokens = cmp.Or(said.tokens, tokens)
 	case Unknown:

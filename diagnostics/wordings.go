@@ -7,7 +7,8 @@ import (
 
 // The rules in this file match prose: lower case, with spaces for underscores,
 // no apostrophes, and § for whatever was quoted. Within a table the first match
-// wins. A new wording takes a pattern here and a line in testdata/wordings.txt.
+// wins. They are for what structure.go cannot tell from a place and a kind of
+// complaint. A new wording takes a line in testdata/wordings.txt.
 
 func anyOf(patterns ...string) string { return `(?:` + strings.Join(patterns, `|`) + `)` }
 
@@ -18,8 +19,6 @@ const (
 	unsupported = `(?:unsupported|(?:not|nt) (?:currently |yet )?(?:support|enabled|implemented|allowed|available|permitted)|only supported|no longer supported|deprecated)`
 	unknownKey  = `(?:(?:unknown|unrecognized|unexpected|unsupported|extra|additional)(?: request| keyword)? (?:param|field|key|argument|propert|name)|extra inputs|` +
 		`extra forbidden|(?:property|field) [^.,:]{1,48} is (?:unsupported|not (?:allowed|supported|permitted)))`
-	missingKey = `(?:missing (?:required )?(?:param|field|key|propert|argument)|field required|required (?:property|field)|is (?:required|missing)|^required$)`
-	tooLong    = `(?:too (?:long|large|big)|above max length|(?:exceeds?|over) (?:the )?max|at most \d+ char|length of the value must be)`
 
 	toolCall   = `(?:tool|function|patch|shell|computer|search) ?(?:call|use)s?`
 	toolOutput = `(?:(?:tool|function|call) ?(?:output|result|response)s?|tool messages?|role:? tool)`
@@ -51,7 +50,8 @@ var historyRules = []rule{
 	says(UnsupportedParameter, `encrypted content (?:is )?`+unsupported),
 	says(InvalidEncryptedContent, `(?:^|[^.])encrypted (?:content|reasoning|payload).{0,200}(?:not|invalid|different|mismatch|fail|missing|malformed|expired)`,
 		`(?:invalid|decrypt|decode|verify|malformed|foreign)`+near+`(?:encrypted|compaction (?:blob|item))`,
-		`(?:invalid|corrupted) (?:thought |thinking )?signature(?: in thinking|\.?$)`, `thought signature is (?:not valid|invalid)`),
+		`(?:invalid|corrupted) (?:thought |thinking )?signature(?: in thinking|\.?$)`, `thought signature is (?:not valid|invalid)`,
+		`continuation identit`),
 	says(PreviousResponseNotFound, `(?:previous response|^response with id|^conversation)\b.{0,120}`+notFound,
 		`(?:unknown|invalid|expired|not find|no such) previous response`),
 	says(PreviousResponseUnsupported, `previous response`+near+`(?:`+unsupported+`|cannot be used (?:for|with|when) (?:this|store|zero)|must be null|disabled)`,
@@ -70,6 +70,13 @@ var historyRules = []rule{
 
 // serviceRules are about the account, the service and the request as a whole.
 var serviceRules = []rule{
+	says(ConversationLocked, `\b(?:conversation|thread)\b`+near+`(?:\block|\bbusy|in use|already (?:has|being)|another (?:process|request))`,
+		`(?:another|concurrent) (?:process|request|response|operation)`+near+`conversation`, `\block`+near+`conversation`),
+	says(ContainerExpired, `\bcontainer\b`+near+`(?:`+notFound+`|not running|deleted)`, `expired container`),
+	says(HostedToolFailed, `(?:error|fail|unable|could not|cannot|time(?:d )?out)`+near+`\b(?:mcp server|connector)\b`, `\b(?:mcp server|connector)\b`+near+`(?:error|fail|unreachable|time(?:d )?out|returned)`),
+	says(EndpointNotSupported, `(?:not|nt) (?:\w+ )?(?:support|available|accessible|enabled)\w* (?:\w+ ){0,2}\S*responses(?: api| endpoint|\.?$)`,
+		`\bresponses (?:api|endpoint) (?:is )?(?:`+unsupported+`|enabled only)`, `only supported in \S*(?:chat/)?completions`, `unsupported (?:api|endpoint)\b`,
+		`(?:unknown|invalid|unrecognized|no such) (?:request url|endpoint|route)\b`, `^invalid url \(`, `^cannot post /`, `\baction is invalid`, `^invalid action$`),
 	says(RateLimit, `\brate[ -]limit`, `\b(?:tokens?|requests?)[ -]per[ -](?:min|sec|hour|day)`, `\b(?:tpm|rpm|tpd|rpd)\b`, `per minute`,
 		`too many (?:tokens|requests), please wait`, `concurren\w+ (?:\w+ )?limit`, `too many concurrent`),
 	says(Overloaded, `overloaded`, `\b(?:at|no|over|insufficient|out of) capacity`, `capacity (?:\w+ )?(?:exceeded|exhausted)`,
@@ -86,7 +93,7 @@ var serviceRules = []rule{
 	says(RequestTooLarge, `(?:request|payload|entity|body|content) (?:body |size )?(?:is )?too (?:large|big)`,
 		`(?:request|payload|body) (?:\w+ )?(?:size )?exceed\w* `+near+`(?:size|bytes|\d ?mi?b|limit)`, `too many (?:input )?(?:items|messages|images)`),
 	says(ContentPolicy, `content[ -](?:\w+ )?(?:policy|filter|moderation)`, `\b(?:usage|safety|cyber|bio|ai) ?polic(?:y|ies)`, `\bflagged\b`, `policy violation`,
-		`\bsafety (?:system|reasons|filter|check|settings)`, `(?:inappropriate|prohibited|sensitive|unsafe|harmful) (?:content|words)`, `(?:input|output) (?:new )?sensitive`, `content exists risk`,
+		`\bsafety (?:system|reasons|filter|check|settings)`, `(?:inappropriate|prohibited|sensitive|unsafe|harmful) (?:content|words)`, `(?:input|output) (?:new )?sensitive`, `content exists risk`, `^(?:request|prompt|content) (?:was )?blocked\.?$`,
 		`violat\w+ `+near+`(?:polic|guidelines)`, `guardrail (?:intervened|violat)`, `moderation blocked`, `data inspection failed`, `^(?:image )?safety$`),
 	says(Authentication, `(?:invalid|incorrect|missing|wrong|no|expired|bad) (?:x-)?(?:api[ -]?key|(?:auth\w*|access|bearer|subscription) (?:token|key|header|credentials)|credentials|bearer)`,
 		`\b(?:api[ -]?key|token|credentials?|jwt)\b[^.,]{0,40}(?:is invalid|not valid|expired|revoked|invalidated|is missing|not (?:found|provided))`,
@@ -101,21 +108,9 @@ var serviceRules = []rule{
 
 // itemRules are about one item.
 var itemRules = []rule{
-	says(RequestTooLarge, `\b(?:input|messages): array too long`),
-	says(InvalidToolSchema, `(?:invalid|unsupported) (?:json |tool |function )?(?:schema|function parameters)`, `schema (?:is )?(?:invalid|must|missing|validation)`,
-		`tool parameters? `, `\b(?:tools|functions?)[\[.][^:]*(?:parameters|input schema)`, `function declarations`),
-	says(InvalidToolName, `\b(?:tools|functions)[\[.][^: ]*name\b`+near+`(?:pattern|too long|empty|at most)`, `invalid (?:tool|function) name`,
-		`(?:tool|function) names? `+near+`(?:must|invalid|too long|cannot be empty)`),
-	says(UnknownItemField, unknownKey).at(``),
+	says(InvalidToolName, `invalid (?:tool|function) name`),
 	says(UnknownItemField, `remove the reasoning content`),
-	says(MissingItemField, missingKey).at(``),
 	says(MissingItemField, `missing (?:a |its )?(?:namespace|call id|thought signature|summary)`),
-	says(InvalidCallID).at(`(?i)(?:call_id|tool_?use[._]?id|tool_calls\.\d+\.id)$`),
-	says(InvalidItemID).at(`^id$`),
-	says(InvalidToolName).at(`(?i)(?:^|function\.|tool_?use\.)name$`),
-	says(InvalidAttachment).at(`image|file_|source`),
-	says(InvalidItem, `array too long`).at(``),
-	says(ItemTooLarge, tooLong).at(``),
 	says(InvalidCallID, `invalid (?:tool )?call id`, `call id`+near+`(?:too long|(?:must|should|has to) (?:be|match)|invalid|empty)`),
 	says(InvalidItemID, `expected an id that`, `invalid (?:item id|id prefix)`),
 	says(UnsupportedItemType, `(?:supported values|expected one of|expected tags|must be one of|should be)[^.]*(?:function call|item reference|apply patch call|code interpreter call)`,
@@ -123,27 +118,25 @@ var itemRules = []rule{
 		`(?:item reference|compaction|\w+ call(?: output)?)(?: items?)? (?:is |are )`+unsupported),
 	says(InvalidContentPart, `(?:supported values|one of|expected tags|expected|should be)[^.]{0,40}`+partType, `expected (?:one of )?text\b`, `type must be `+partType, `output of tool call should be`,
 		`(?:unknown|unsupported|invalid) (?:message )?(?:content|part)(?: part| block| item)? type`, `content type`+near+unsupported),
-	says(InvalidContentPart).at(`^(?:content|output)\.\d+\.type$`),
-	says(UnsupportedItemType).at(`^type$`),
 	says(InvalidAttachment, `\b(?:invalid|unsupported|corrupt\w*|malformed|empty|valid) (?:base64|mime|data url|`+attachment+`)\b`,
-		`\b`+attachment+` (?:id|url|with)\b`+near+notFound, `support (?:image|vision|file|audio)`, `at most \d+ `+attachment,
+		`\b`+attachment+` (?:id|url|with)\b`+near+notFound, `support (?:image|vision|file|audio)`,
 		`\b`+attachment+`\b`+near+`(?:`+unsupported+`|invalid|corrupt|too large|exceeds?|not be (?:processed|decoded|read)|does not match)`,
 		`(?:failed to|unable to|could not|cannot|error while|timeout while|not support) (?:\w+ ){0,2}`+attachment+`\b`, `while downloading`, `image parse error`, `\b(?:media|mime) type`, `not a multimodal model`),
-	says(InvalidItem, `must be passed back`, `must be the (?:final|last) (?:input )?item`, `call (?:input|arguments)`+near+`(?:must|invalid|parse)`,
-		`pars\w+ tool call arguments`, `invalid (?:function|tool call) arguments`, `call turn comes immediately after`,
-		`roles must alternate`, `approval requests? do(?:es)? not have`, `conversation must (?:start|end)`, `(?:message content|content blocks?) (?:must|cannot)`),
+	says(InvalidItem, `must be passed back`, `call (?:input|arguments)`+near+`(?:must|invalid|parse)`, `function\.arguments`,
+		`pars\w+ tool call arguments`, `invalid (?:function|tool call) arguments`,
+		`approval requests? do(?:es)? not have`, `(?:message content|content blocks?) (?:must|cannot)`),
 }
 
 // requestRules are about the top-level parameters.
 var requestRules = []rule{
+	says(InvalidToolSchema, `^invalid (?:json schema|function parameters)$`), // as codes
 	says(ToolChoiceWithoutTools, `tool choice.{0,80}(?:no tools|without (?:any )?tools|with tools param|(?:when|if|unless) (?:\w+ )?tools|requires? tools|tools (?:must|are required|is required|(?:is |are )?empty))`,
 		`\btools\b`+near+`(?:required|must be|empty)`+near+`tool choice`),
-	says(UnmetProviderRequirement, `\b(?:store|stream)(?: parameter)? (?:must|should|has to) be (?:set to )?(?:true|false)`, `\binstructions (?:are|is) (?:required|not valid|invalid)`,
+	says(UnmetProviderRequirement, `\binstructions (?:are|is) (?:required|not valid|invalid)`,
 		`\b(?:system|developer) (?:messages?|role|prompts?|instructions?) (?:is |are )?`+unsupported, `\binput must be an? (?:list|array)`,
 		`system message must be`, `only (?:supports? )?stream(?:ing| mode)`, `streaming is required`),
 	says(InvalidParameter, `must contain the word`),
-	says(UnsupportedParameter, unknownKey, `unsupported (?:tool|value|content|feature)`, `type of tool must`, `unknown tool type`,
-		`\btools\[\d+\]\S* unknown variant`, `requires --\w`, `no endpoints found that`),
+	says(UnsupportedParameter, unknownKey, `unsupported (?:tool|value|content|feature)`, `requires --\w`, `no endpoints found that`),
 }
 
 // vagueServiceRules are tried when wording, codes and status have said nothing exact.
@@ -151,15 +144,22 @@ var vagueServiceRules = []rule{
 	says(RateLimit, `too many requests`, `throttl`, `resource (?:has been )?exhausted`, `slow down`),
 	says(Authentication, `unauthorized`),
 	says(PermissionDenied, `forbidden`, `must be verified`, `attention required`, `just a moment`, `been blocked`),
-	says(ProviderError, `(?:internal|server) (?:server )?(?:error|exception)`, `server had an error`, `error occurred while processing`, `bad gateway`, `timed? ?out`,
-		`(?:service|temporarily) unavailable`, `upstream (?:(?:connect )?error|request failed)`, `no healthy upstream`, `connection (?:error|reset|refused|closed)`, `^api error$`),
 }
 
-// vagueRequestRules come last, and never explain a 5xx: a server that crashes
-// says "must be" too.
+// failureRules are a server's ways of saying that it failed.
+var failureRules = []rule{
+	says(ProviderError, `(?:internal|server) (?:server )?(?:error|exception)`, `server had an error`, `error occurred while processing`, `bad gateway`, `timed? ?out`,
+		`(?:service|temporarily) unavailable`, `upstream (?:connect )?error`, `no healthy upstream`, `connection (?:error|reset|refused|closed)`, `^api error$`),
+}
+
+// vagueRequestRules are for complaints about the request that have no kind.
 var vagueRequestRules = []rule{
+	says(InvalidItem, `\binvalid (?:input|item|message)s?(?:$|[.:])`, `\bitem\[`, `malformed input`, `\b(?:input|messages): `, `invalid responses api request`),
+	says(InvalidParameter, `not found in tools`),
+}
+
+// faintRules are the last resort.
+var faintRules = []rule{
 	says(UnsupportedParameter, unsupported),
-	says(InvalidItem, `\binvalid (?:input|item|message|union)`, `\bitem\[`, `(?:did|does) not match any`, `malformed input`, `\b(?:input|messages): `, `invalid responses api request`),
-	says(InvalidParameter, `\binvalid (?:value|type|param|§|model|max )`, missingKey, `\b(?:must|should) (?:not )?(?:be|have|contain)\b`, `out of range`, `(?:above|below) (?:max|min)`,
-		tooLong, `too small`, `maximum allowed`, `not one of`, `mutually exclusive`, `cannot both`, `failed to deserialize`, `validation errors? `, `not found in tools`),
+	says(InvalidParameter, `\binvalid (?:value|type|param|§|model|max )`, `\b(?:must|should) (?:not )?(?:be|have|contain)\b`, `failed to deserialize`, `validation errors? `),
 }

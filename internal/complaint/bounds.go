@@ -12,7 +12,7 @@ const number = `(-?(?:\d{1,3}(?:,\d{3})+\b|\d+)(?:\.\d+)?(?:e[+-]?\d+)?)`
 var (
 	quantity = regexp.MustCompile(number + `(?: ?([kmg])(?:i?b|(?:ilo|ega|iga)bytes?)\b)?`)
 	spanned  = regexp.MustCompile(`\b(?:between|from|range(?: of| is)?:?|within) ` + number + ` ?(?:and|to|-|\.\.=?) ?` + number)
-	interval = regexp.MustCompile(`\b(?:in|range(?: of| is)?|within|be|interval|between):? ?([\[(])` + number + `, ?` + number + `([\])])`)
+	interval = regexp.MustCompile(`\b(?:in|range(?: of)?|is|within|be|interval|between):? ?([\[(])` + number + `, ?` + number + `([\])])`)
 	fraction = regexp.MustCompile(`\d\.\d|\b(?:decimal|float)`)
 
 	// These match the end of the clause before a number.
