@@ -24,7 +24,7 @@ const (
 
 var (
 	// echoKey ends the text before a copy of the request.
-	echoKey = regexp.MustCompile(`(?:input_value=|['"](?:input|ctx|url)['"]: ?|\[Source: )$`)
+	echoKey = regexp.MustCompile(`['"](?:input|ctx|url)['"]: ?$`)
 	// messageKey and codeKey end the text before a field of a printed error object.
 	messageKey = regexp.MustCompile(`(?:['"](?:msg|message)['"]|, message): ?$`)
 	codeKey    = regexp.MustCompile(`(?:\[type=|\(type=|['"](?:type|code|keyword)['"]: ?|\] \[)$`)
@@ -36,7 +36,8 @@ var (
 
 type scanner struct {
 	sentence
-	out strings.Builder
+	out      strings.Builder
+	inObject bool // a brace has opened, so 'input': is a key and not a name
 }
 
 func scan(message string) sentence {
@@ -76,7 +77,7 @@ func (s *scanner) read(message string, outermost bool) {
 // next reads what rest starts with, and returns its length.
 func (s *scanner) next(before, rest string, outermost bool) int {
 	if strings.HasSuffix(before, "=") || strings.HasSuffix(before, ":") || strings.HasSuffix(before, ": ") {
-		if rest[0] != ' ' && echoKey.MatchString(before) {
+		if rest[0] != ' ' && (s.inObject && echoKey.MatchString(before) || strings.HasSuffix(before, "input_value=")) {
 			return valueLength(rest)
 		}
 	}
@@ -92,12 +93,13 @@ func (s *scanner) next(before, rest string, outermost bool) int {
 	if n := wordLength(rest); n > 0 && !inWord {
 		return s.word(before, rest, n)
 	}
+	s.inObject = s.inObject || rest[0] == '{'
 	s.out.WriteByte(rest[0])
 	return 1
 }
 
 func (s *scanner) quotation(before, rest string, outermost bool) int {
-	if key := objectKey.FindString(rest); key != "" {
+	if key := objectKey.FindString(rest); s.inObject && key != "" {
 		return len(key)
 	}
 	end := closingQuote(rest)
