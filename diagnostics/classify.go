@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/turnmend/turnmend/internal/complaint"
 )
@@ -145,6 +146,10 @@ func exactReason(text string, b blame, validation bool) Reason {
 	}
 	if b.root == "tools" {
 		return firstMatch(requestRules, text)
+	}
+	// A chat template's complaint about order comes with status 500.
+	if b.complaint.Kind == complaint.Order && (aboutHistory.MatchString(b.prose) || strings.Contains(b.prose, "conversation")) {
+		return looseReason(b)
 	}
 	if b.complaint.Kind == complaint.TooMany && (b.inHistory() || b.named == "input" || b.named == "messages" || aboutAttachment.MatchString(b.prose)) {
 		return RequestTooLarge
