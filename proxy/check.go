@@ -27,7 +27,7 @@ type Verdict struct {
 	Kind     diagnostics.Kind
 	Refusals []Refusal
 	Request  *responses.Request // with the repairs
-	Repairs  []sanitize.Finding
+	Repairs  []sanitize.Repair
 }
 
 // Check takes the body and the headers of a POST to /responses.
@@ -35,7 +35,7 @@ func (c *Checker) Check(request *responses.Request, header http.Header) Verdict 
 	var verdict Verdict
 	judge := func(_ context.Context, t turn) (*reply.Reply, error) {
 		verdict = Verdict{Kind: t.kind, Refusals: t.record.refusals}
-		verdict.Request, verdict.Repairs = sanitize.Apply(t.request, t.options)
+		verdict.Request, verdict.Repairs = sanitize.Mend(t.request, t.options)
 		return nil, nil
 	}
 	t := turn{caller: &caller{route: c.route}, record: &record{route: c.route}, kind: diagnostics.KindTurn, request: request, clientHeader: header}

@@ -52,10 +52,13 @@ func (p *Proxy) answerHTTP(call *relay.Call, rec *record) (*reply.Reply, error) 
 		return nil, errNoDryRun
 	}
 	if rec.kind == diagnostics.KindOther {
-		return passThrough(call, target, rec)
+		return p.passThrough(call, target, rec)
 	}
 	if call.Method != http.MethodPost {
 		return nil, errNoWebSocket
+	}
+	if route.Report && !wantsDryRun(call.Header) { // a dry run must never be sent
+		return p.answerInReportMode(call, target, rec, routing.maxBody)
 	}
 	body, fault := call.ReadBody(&p.budget, routing.maxBody)
 	if fault != nil {
@@ -67,12 +70,17 @@ func (p *Proxy) answerHTTP(call *relay.Call, rec *record) (*reply.Reply, error) 
 	if err != nil {
 		return nil, err
 	}
-	who := p.identify(route, target, call.Header, request)
-	who.header = call.JSONHeader()
-	return p.turns(call.Context(), turn{
-		caller: who, record: rec, kind: rec.kind,
-		request: request, memory: body, maxBody: routing.maxBody, clientHeader: call.Header,
-	})
+	return p.startTurn(call, target, rec, turn{request: request, memory: body, maxBody: routing.maxBody})
+}
+
+// startTurn completes a turn that has its body, and runs the chain.
+func (p *Proxy) startTurn(call *relay.Call, target *url.URL, rec *record, t turn) (*reply.Reply, error) {
+	t.caller = p.identify(rec.route, target, call.Header, t.request)
+	t.header = call.JSONHeader()
+	t.clientHeader = call.Header
+	t.record = rec
+	t.kind = rec.kind
+	return p.turns(call.Context(), t)
 }
 
 func kindOfCall(call *relay.Call, target *url.URL) diagnostics.Kind {
@@ -106,13 +114,27 @@ func (p *Proxy) parse(body *relay.Body) (*responses.Request, error) {
 	return request, nil
 }
 
-// passThrough streams a request that we do not inspect.
-func passThrough(call *relay.Call, target *url.URL, rec *record) (*reply.Reply, error) {
-	response, err := rec.route.client.Pass(call, target)
+// passThrough streams a request that we do not inspect. A small body is read
+// first where HTTP/2 is possible, so that it can be sent again after a GOAWAY.
+func (p *Proxy) passThrough(call *relay.Call, target *url.URL, rec *record) (*reply.Reply, error) {
+	if target.Scheme != "https" || !call.IsSmall() {
+		return passOn(call, target, rec, nil)
+	}
+	start, fault := call.ReadAsSent(&p.budget, DefaultMaxBody)
+	defer start.Release()
+	if fault != nil && !fault.OverLimit() {
+		return nil, fault
+	}
+	return passOn(call, target, rec, start)
+}
+
+// passOn sends a call as it came. Start is what was read of its body already, or nil.
+func passOn(call *relay.Call, target *url.URL, rec *record, start *relay.Body) (*reply.Reply, error) {
+	response, err := rec.route.client.Pass(call, target, start)
 	if err != nil {
 		return nil, err
 	}
-	answer, err := reply.PassThrough(response, call.Method)
+	answer, err := reply.PassThrough(response, call.Method, rec.route.Report)
 	if err != nil {
 		return nil, err
 	}

@@ -53,11 +53,13 @@ const (
 	repairUnseal       = "unseal"
 	repairRequireTools = "require_tools"
 	repairAskToCompact = "ask_to_compact"
+	// Only ever reported: in enforce mode, it is an error of ours.
+	repairRefuseUnreadable = "refuse_unreadable"
 )
 
 // NewMonitor returns a monitor that knows the proxy's repairs by name.
 func NewMonitor(version string) *diagnostics.Monitor {
-	names := []string{repairUnseal, repairRequireTools, repairAskToCompact}
+	names := []string{repairUnseal, repairRequireTools, repairAskToCompact, repairRefuseUnreadable}
 	for _, rule := range sanitize.Rules() {
 		names = append(names, rule.Name)
 	}
@@ -98,7 +100,7 @@ func (p *Proxy) Reload(config Config) error {
 	if err := config.Validate(); err != nil {
 		return err
 	}
-	next := newRouting(config, p.monitor)
+	next := newRouting(config, p.monitor, p.log)
 	// The largest body must fit beside the buffer that it grew from, and its index.
 	p.budget.SetLimit(max(cmp.Or(config.BodyBudget, DefaultBodyBudget), 3*int64(next.maxBody)+1<<20))
 	p.routing.Swap(next).close()

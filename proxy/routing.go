@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"cmp"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -22,7 +23,7 @@ type route struct {
 	scope   string // tells this upstream's checkpoints and lessons from others'
 }
 
-func newRouting(config Config, monitor *diagnostics.Monitor) *routing {
+func newRouting(config Config, monitor *diagnostics.Monitor, log *slog.Logger) *routing {
 	r := &routing{maxBody: cmp.Or(config.MaxBody, DefaultMaxBody)}
 	for _, u := range config.Upstreams {
 		u.Prefix = strings.TrimRight(u.Prefix, "/")
@@ -32,6 +33,9 @@ func newRouting(config Config, monitor *diagnostics.Monitor) *routing {
 				Connect: cmp.Or(u.ConnectTimeout, DefaultConnectTimeout),
 				Header:  cmp.Or(u.HeaderTimeout, DefaultHeaderTimeout),
 				Idle:    cmp.Or(u.IdleTimeout, DefaultIdleTimeout),
+			}, relay.Reuse{
+				Never: u.Profile.Name == "llamacpp", // llama-server closes a connection after each stream
+				Log:   log.With("upstream", u.Name),
 			}),
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/heal"
+	"github.com/turnmend/turnmend/internal/relay"
 	"github.com/turnmend/turnmend/internal/reply"
 )
 
@@ -71,17 +72,19 @@ func (t *turn) send(ctx context.Context) (*reply.Reply, error) {
 	if silence := compaction.MaxSilence(ctx); silence > 0 { // only a summary request has one
 		client = client.GivingUpAfter(silence)
 	}
-	response, err := client.Post(ctx, t.target, t.header, pieces, t.memory)
+	response, err := client.Post(ctx, t.target, relay.KeyedFor(t.header, pieces, t.memory), pieces, t.memory)
 	if err != nil {
 		return nil, err
 	}
 	streams := request.Get("stream").IsTrue()
 	// We must see all of a summary, and of what may or may not be a compaction item.
 	needsWhole := t.kind == diagnostics.KindOwnSummary || t.fallback == heal.FallBackOnAnyFault
+	assemble := needsWhole || streams && !t.request.Get("stream").IsTrue()
 	return reply.Read(response, reply.Expected{
 		Model:       t.model,
 		Stream:      streams,
-		Assemble:    needsWhole || streams && !t.request.Get("stream").IsTrue(),
+		Assemble:    assemble,
+		Verbatim:    t.route.Report && !assemble,
 		Background:  t.request.Get("background").IsTrue(),
 		RejectsLate: t.session.Lessons().RejectsLate(),
 	})

@@ -106,8 +106,8 @@ func (s *summarizer) forSummary() *caller {
 		c.header.Del(name)
 	}
 	c.header.Set("Accept", "text/event-stream")
-	// llama-server closes a connection after a stream, unannounced. The next
-	// request follows at once, and would be lost on it.
+	// llama-server closes a connection after a stream, unannounced. On another
+	// profile than llamacpp, learning that would cost the request that follows.
 	c.header.Set("Connection", "close")
 	return &c
 }

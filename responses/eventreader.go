@@ -27,14 +27,20 @@ type Event struct {
 // Terminal reports whether the event ends a response, well or badly.
 func (e Event) Terminal() bool {
 	switch e.Type {
-	case EventCompleted, EventIncomplete, EventFailed, EventError, "response.done", "response.cancelled":
+	case EventCompleted, EventIncomplete, EventFailed, "response.done", "response.cancelled":
 		return true
 	}
-	return false
+	return e.IsError()
 }
+
+// IsError reports whether the event is an error alone, which response.failed may follow.
+func (e Event) IsError() bool { return e.Type == EventError || e.Type == "response.error" }
 
 // An EventReader splits a stream into whole events. Lines may end in LF, CRLF or CR.
 type EventReader struct {
+	// Verbatim leaves a last event without its blank line, if it came so.
+	Verbatim bool
+
 	source  io.Reader
 	buf     []byte // buf[start:] is unread
 	start   int
@@ -63,6 +69,11 @@ func (r *EventReader) Next() (Event, error) {
 	r.start = r.end
 	r.end = 0
 	return parseEvent(raw), nil
+}
+
+// Rest returns all of the stream that Next has not returned.
+func (r *EventReader) Rest() io.Reader {
+	return io.MultiReader(bytes.NewReader(r.buf[r.start:]), r.source)
 }
 
 // Ready reports whether Next would return an event without reading.
@@ -141,13 +152,16 @@ func (r *EventReader) finalEvent() (Event, error) {
 	if len(rest) == 0 || !errors.Is(r.err, io.EOF) {
 		return Event{}, r.err
 	}
-	r.start = len(r.buf)
 	event := parseEvent(rest)
 	if len(event.Data) == 0 && len(bytes.TrimSpace(rest)) == 0 || string(event.Data) == "[DONE]" {
+		r.start = len(r.buf)
 		return event, nil
 	}
 	if _, err := ParseValue(string(event.Data)); err == nil && event.Terminal() {
-		event.Raw = slices.Concat(rest, []byte("\n\n"))
+		r.start = len(r.buf)
+		if !r.Verbatim {
+			event.Raw = slices.Concat(rest, []byte("\n\n"))
+		}
 		return event, nil
 	}
 	r.err = io.ErrUnexpectedEOF

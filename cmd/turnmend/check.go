@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/turnmend/turnmend/cmd/turnmend/internal/config"
+	"github.com/turnmend/turnmend/cmd/turnmend/internal/input"
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/proxy"
 	"github.com/turnmend/turnmend/responses"
@@ -29,10 +30,14 @@ type checkCommand struct {
 	JSON           bool             `name:"json" help:"Print the findings as JSON."`
 	Fix            bool             `help:"Write the mended request. If that goes to standard output, the findings go to standard error."`
 	requestFiles
+
+	checker *proxy.Checker
 }
 
 func (*checkCommand) Help() string {
-	return `The exit status is 0 if the request needs nothing, 1 if there are findings, also with --fix, and 2 on failure.
+	return `The file holds one request, or one on each line (JSON Lines).
+
+The exit status is 0 if the request needs nothing, 1 if there are findings, also with --fix, and 2 on failure.
 
 Examples:
 
@@ -43,6 +48,7 @@ Examples:
 
 // A report is what check found. Its JSON is for other programs.
 type report struct {
+	Line     int              `json:"line,omitempty"` // in a JSON Lines file
 	Profile  string           `json:"profile"`
 	Kind     diagnostics.Kind `json:"kind"`
 	Items    int              `json:"items"`
@@ -52,6 +58,7 @@ type report struct {
 type finding struct {
 	Index       *int   `json:"index"` // in the input; null for the request as a whole
 	Type        string `json:"type,omitempty"`
+	Param       string `json:"param,omitempty"` // a dotted path, if the finding is not about an item
 	Rule        string `json:"rule"`
 	Explanation string `json:"explanation"`
 	Fixable     bool   `json:"fixable"`
@@ -61,24 +68,52 @@ func (c *checkCommand) Run(term terminal) error {
 	if c.Output != "" && !c.Fix {
 		return errors.New("--output takes the mended request: add --fix")
 	}
-	request, err := c.read(term)
+	c.checker = proxy.NewChecker(c.upstream())
+	source, err := openInput(term, c.File)
+	if err != nil {
+		return c.cannotRead(err)
+	}
+	defer source.Close()
+	text, err := input.NewReader(source)
+	if err != nil {
+		return c.cannotRead(err)
+	}
+	head, isLines, err := readHead(text, int64(c.MaxBody))
+	if err != nil {
+		return c.cannotRead(err)
+	}
+	if isLines {
+		return c.checkLines(term, bufio.NewReader(io.MultiReader(strings.NewReader(head), text)))
+	}
+	return c.checkOne(term, head)
+}
+
+func (c *checkCommand) cannotRead(err error) error {
+	return withLimitHint(input.CannotRead(inputName(c.File), err))
+}
+
+func (c *checkCommand) findingsTo(term terminal) io.Writer {
+	if c.Fix && c.toStandardOutput() {
+		return term.err
+	}
+	return term.out
+}
+
+func (c *checkCommand) checkOne(term terminal, text string) error {
+	request, err := c.parse(text)
 	if err != nil {
 		return err
 	}
 	mended, r := c.check(request)
-	findingsTo := term.out
 	if c.Fix {
 		if err := c.write(term, mended); err != nil {
 			return err
 		}
-		if c.toStandardOutput() {
-			findingsTo = term.err
-		}
 	}
 	if c.JSON {
-		err = writeJSON(findingsTo, r)
+		err = writeJSON(c.findingsTo(term), r)
 	} else {
-		err = r.print(findingsTo, c.Fix)
+		err = r.print(c.findingsTo(term), c.Fix)
 	}
 	if err == nil && len(r.Findings) > 0 {
 		return errFindings
@@ -92,7 +127,7 @@ func (c *checkCommand) check(request *responses.Request) (*responses.Request, re
 	if c.Summary {
 		header.Set("X-Turnmend-Purpose", "summary")
 	}
-	verdict := proxy.NewChecker(c.upstream()).Check(request, header)
+	verdict := c.checker.Check(request, header)
 	r := report{Profile: string(c.Profile), Kind: verdict.Kind, Items: len(request.Items()), Findings: []finding{}}
 	for _, refusal := range verdict.Refusals {
 		r.Findings = append(r.Findings, finding{Rule: refusal.Rule, Explanation: refusal.Explanation})
@@ -101,12 +136,14 @@ func (c *checkCommand) check(request *responses.Request) (*responses.Request, re
 	for _, rule := range sanitize.Rules() {
 		docs[rule.Name] = rule.Doc
 	}
-	slices.SortStableFunc(verdict.Repairs, func(a, b sanitize.Finding) int { return cmp.Compare(a.Item, b.Item) })
+	slices.SortStableFunc(verdict.Repairs, func(a, b sanitize.Repair) int { return cmp.Compare(a.Item, b.Item) })
 	for _, repair := range verdict.Repairs {
 		f := finding{Rule: repair.Rule, Explanation: docs[repair.Rule], Fixable: true}
 		if repair.Item >= 0 {
 			f.Index = &repair.Item
 			f.Type = fmt.Sprintf("%.64s", request.Items()[repair.Item].Type)
+		} else {
+			f.Param = repair.Param
 		}
 		r.Findings = append(r.Findings, f)
 	}
@@ -127,26 +164,48 @@ func (c *checkCommand) upstream() proxy.Upstream {
 
 func (r report) print(to io.Writer, fixed bool) error {
 	w := bufio.NewWriter(to)
+	r.printFindings(w)
+	fmt.Fprintf(w, "%s in a %s request of %s, for the %s profile.%s\n",
+		count(len(r.Findings), "finding"), r.Kind, count(r.Items, "item"), r.Profile, mendNote(r.fixable(), fixed))
+	return w.Flush()
+}
+
+func (r report) printFindings(w *bufio.Writer) {
+	for _, f := range r.Findings {
+		if r.Line > 0 {
+			fmt.Fprintf(w, "line %d: ", r.Line)
+		}
+		fmt.Fprintf(w, "%s: %s\n    %s\n", f.place(), f.Rule, f.Explanation)
+	}
+}
+
+// place escapes the type and the parameter, which are the file's text.
+func (f finding) place() string {
+	place := "request " + f.Param
+	if f.Index != nil {
+		place = fmt.Sprintf("input[%d] %s", *f.Index, f.Type)
+	}
+	return strings.TrimSpace(strings.Trim(strconv.Quote(place), `"`))
+}
+
+func (r report) fixable() int {
 	fixable := 0
 	for _, f := range r.Findings {
-		place := "request"
-		if f.Index != nil { // the type is the file's text
-			place = strings.TrimSpace(fmt.Sprintf("input[%d] %s", *f.Index, strings.Trim(strconv.Quote(f.Type), `"`)))
-		}
-		fmt.Fprintf(w, "%s: %s\n    %s\n", place, f.Rule, f.Explanation)
 		if f.Fixable {
 			fixable++
 		}
 	}
-	fmt.Fprintf(w, "%s in a %s request of %s, for the %s profile.", count(len(r.Findings), "finding"), r.Kind, count(r.Items, "item"), r.Profile)
+	return fixable
+}
+
+func mendNote(fixable int, fixed bool) string {
 	switch {
-	case fixable > 0 && fixed:
-		fmt.Fprintf(w, " Mended %d.", fixable)
-	case fixable > 0:
-		fmt.Fprintf(w, " --fix mends %d.", fixable)
+	case fixable == 0:
+		return ""
+	case fixed:
+		return fmt.Sprintf(" Mended %d.", fixable)
 	}
-	fmt.Fprintln(w)
-	return w.Flush()
+	return fmt.Sprintf(" --fix mends %d.", fixable)
 }
 
 func count(n int, noun string) string {

@@ -53,11 +53,15 @@ func isTerminal(stream any) bool {
 	return err == nil && info.Mode()&os.ModeCharDevice != 0 && !os.SameFile(info, null)
 }
 
-func writeJSON(w io.Writer, value any) error {
+func writeJSON(w io.Writer, value any) error { return encodeJSON(w, value, "  ") }
+
+func writeJSONLine(w io.Writer, value any) error { return encodeJSON(w, value, "") }
+
+func encodeJSON(w io.Writer, value any, indent string) error {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent("", indent)
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
@@ -65,9 +69,9 @@ func writeJSON(w io.Writer, value any) error {
 	return err
 }
 
-// replaceFile leaves a file either as it was or with the whole text. It keeps
-// a link and the mode; a new file is private, as conversations are.
-func replaceFile(path, text string) error {
+// replaceFile leaves a file either as it was or with all that write gives.
+// It keeps a link and the mode; a new file is private, as conversations are.
+func replaceFile(path string, write func(io.Writer) error) error {
 	mode := os.FileMode(0o600)
 	if info, err := os.Stat(path); err == nil {
 		if !info.Mode().IsRegular() {
@@ -84,7 +88,7 @@ func replaceFile(path, text string) error {
 		return errors.Unwrap(err) // leave out the temporary file's name, which the user never gave
 	}
 	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(text)
+	err = write(draft)
 	if err := cmp.Or(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,11 +23,20 @@ type requestFiles struct {
 
 func (f *requestFiles) read(term terminal) (*responses.Request, error) {
 	text, err := readInput(term, f.File, f.MaxBody)
-	if errors.Is(err, input.ErrTooLarge) {
-		return nil, fmt.Errorf("%w: raise --max-body", err)
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, withLimitHint(err)
 	}
+	return f.parse(text)
+}
+
+func withLimitHint(err error) error {
+	if errors.Is(err, input.ErrTooLarge) {
+		return fmt.Errorf("%w: raise --max-body", err)
+	}
+	return err
+}
+
+func (f *requestFiles) parse(text string) (*responses.Request, error) {
 	request, err := parseRequest(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", inputName(f.File), err)
@@ -63,26 +73,44 @@ func (f *requestFiles) write(term terminal, request *responses.Request) error {
 		_, err := io.WriteString(term.out, body)
 		return err
 	}
+	return f.writeFile(func(file io.Writer) error {
+		_, err := io.WriteString(file, body)
+		return err
+	})
+}
+
+// writeFile replaces --output with what write produces, unless that fails.
+func (f *requestFiles) writeFile(write func(io.Writer) error) error {
 	if extension := filepath.Ext(string(f.Output)); extension == ".gz" || extension == ".zst" {
 		return fmt.Errorf("the request is written as plain JSON: give --output a name that does not end in %s", extension)
 	}
-	if err := replaceFile(string(f.Output), body); err != nil {
+	if err := replaceFile(string(f.Output), write); err != nil {
 		return fmt.Errorf("cannot write %s: %w", f.Output, err)
 	}
 	return nil
 }
 
-// readInput reads a file or, for "-", standard input.
-func readInput(term terminal, path string, limit config.Size) (string, error) {
+// openInput opens a file or, for "-", standard input.
+func openInput(term terminal, path string) (io.ReadCloser, error) {
 	if path != "-" {
-		return input.ReadFile(path, int64(limit))
+		return os.Open(path)
 	}
 	if isTerminal(term.in) {
 		fmt.Fprintln(term.err, "Reading standard input: paste the text, then press Ctrl-D on a line of its own.")
 	}
-	text, err := input.Read(term.in, int64(limit))
+	return io.NopCloser(term.in), nil
+}
+
+// readInput reads all of what openInput opens.
+func readInput(term terminal, path string, limit config.Size) (string, error) {
+	source, err := openInput(term, path)
 	if err != nil {
-		return "", fmt.Errorf("cannot read %s: %w", inputName(path), err)
+		return "", input.CannotRead(inputName(path), err)
+	}
+	defer source.Close()
+	text, err := input.Read(source, int64(limit))
+	if err != nil {
+		return "", input.CannotRead(inputName(path), err)
 	}
 	return text, nil
 }

@@ -4,17 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/dustin/go-humanize"
 )
 
-// A Body is a request's decoded body, in memory that is lent by a Budget.
+// A Body is a request's body, in memory that is lent by a Budget.
 type Body struct {
 	buf     []byte
 	charged int
@@ -22,38 +20,83 @@ type Body struct {
 	holders atomic.Int32
 }
 
+func newBody(budget *Budget) *Body {
+	body := &Body{budget: budget}
+	body.holders.Store(1)
+	return body
+}
+
 // ReadBody reads and decodes the whole body, up to a limit on its decoded size.
 func (c *Call) ReadBody(budget *Budget, limit int) (*Body, *Fault) {
-	declared := c.upload.length
-	if declared > int64(limit) {
+	if c.upload.length > int64(limit) {
 		return nil, tooLarge(limit)
 	}
-	source := io.NopCloser(&c.upload)
-	encoding := strings.Join(c.Header["Content-Encoding"], ",")
-	switch {
-	case decodable(encoding):
-		decoder := newDecoder(encoding, source)
+	return c.decode(&c.upload, budget, limit)
+}
+
+// ReadAsSent reads the body without decoding it. Even with a fault it returns
+// what it has read, which must be released, and which Pass can send on.
+func (c *Call) ReadAsSent(budget *Budget, limit int) (*Body, *Fault) {
+	body := newBody(budget)
+	if c.upload.length > int64(limit) {
+		return body, tooLarge(limit)
+	}
+	if err := body.fill(&c.upload, int(c.upload.length), limit); err != nil {
+		return body, c.bodyFault(err)
+	}
+	return body, nil
+}
+
+// IsSmall reports whether the call declares a body, and one that is cheap to keep in memory.
+func (c *Call) IsSmall() bool { return c.upload.length > 0 && c.upload.length < smallBody }
+
+// Decode returns the plain form of a whole body from ReadAsSent. Each of the two must be released.
+func (c *Call) Decode(sent *Body, limit int) (*Body, *Fault) {
+	if c.encoding() == "" {
+		sent.Hold()
+		return sent, nil
+	}
+	return c.decode(strings.NewReader(sent.String()), sent.budget, limit)
+}
+
+// encoding returns the body's Content-Encoding, or "" if it is plain.
+func (c *Call) encoding() string {
+	encoding := strings.ToLower(strings.Join(c.Header["Content-Encoding"], ","))
+	if encoding == "identity" {
+		return ""
+	}
+	return encoding
+}
+
+func (c *Call) decode(source io.Reader, budget *Budget, limit int) (*Body, *Fault) {
+	declared := c.upload.length
+	if encoding := c.encoding(); encoding != "" {
+		if !decodable(encoding) {
+			return nil, BadRequest("unsupported_encoding", "The Content-Encoding must be gzip, deflate or zstd.")
+		}
+		decoder := newDecoder(encoding, io.NopCloser(source))
 		decoder.budget = budget
 		defer decoder.Close()
 		source = decoder
 		declared = -1
-	case encoding != "" && !strings.EqualFold(encoding, "identity"):
-		return nil, BadRequest("unsupported_encoding", "The Content-Encoding must be gzip, deflate or zstd.")
 	}
-	body := &Body{budget: budget}
-	body.holders.Store(1)
+	body := newBody(budget)
 	err := body.fill(source, int(declared), limit)
 	if err == nil && !c.upload.whole.Load() { // a decoder may stop short of the end
 		_, err = io.Copy(io.Discard, io.LimitReader(&c.upload, 1<<10))
 	}
-	if err == nil {
-		return body, nil
+	if err != nil {
+		body.Release()
+		return nil, c.bodyFault(err)
 	}
-	body.Release()
+	return body, nil
+}
+
+func (c *Call) bodyFault(err error) *Fault {
 	if fault, ok := errors.AsType[*Fault](err); ok {
-		return nil, fault
+		return fault
 	}
-	return nil, BadRequest("invalid_encoding", fmt.Sprintf("The body is not valid %s: %v.", strings.ToLower(encoding), err))
+	return BadRequest("invalid_encoding", fmt.Sprintf("The body is not valid %s: %v.", c.encoding(), err))
 }
 
 func tooLarge(limit int) *Fault {
@@ -115,61 +158,4 @@ func (b *Body) Release() {
 		b.budget.put(b.buf)
 		b.buf = nil
 	}
-}
-
-// A pieceReader is a request body for the transport, which may read it after
-// the reply has come, and may close it while reading.
-type pieceReader struct {
-	mu      sync.Mutex
-	pieces  []string
-	holding *Body
-}
-
-func newPieceReader(pieces []string, holding *Body) (_ *pieceReader, length int64) {
-	if holding != nil {
-		holding.Hold()
-	}
-	for _, piece := range pieces {
-		length += int64(len(piece))
-	}
-	return &pieceReader{pieces: pieces, holding: holding}, length
-}
-
-func (r *pieceReader) Read(p []byte) (n int, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for n < len(p) && len(r.pieces) > 0 {
-		copied := copy(p[n:], r.pieces[0])
-		n += copied
-		r.pieces[0] = r.pieces[0][copied:]
-		if r.pieces[0] == "" {
-			r.pieces = r.pieces[1:]
-		}
-	}
-	if len(r.pieces) == 0 {
-		err = io.EOF
-	}
-	return n, err
-}
-
-func (r *pieceReader) writeTo(w io.Writer) (int64, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	buffers := make(net.Buffers, len(r.pieces))
-	for at, piece := range r.pieces {
-		buffers[at] = unsafe.Slice(unsafe.StringData(piece), len(piece))
-	}
-	r.pieces = nil
-	return buffers.WriteTo(w)
-}
-
-func (r *pieceReader) Close() error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.holding != nil {
-		r.holding.Release()
-	}
-	r.pieces = nil
-	r.holding = nil
-	return nil
 }

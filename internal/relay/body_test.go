@@ -79,14 +79,14 @@ func TestTransportHoldsABodyUntilItClosesIt(t *testing.T) {
 	if fault != nil || body.Charge(1000) != nil {
 		t.Fatal("the body was refused")
 	}
-	sending, length := newPieceReader([]string{"", body.String()[:5], "-", body.String()[6:]}, body)
+	sending := (&payload{pieces: []string{"", body.String()[:5], "-", body.String()[6:]}, holding: body}).open()
 	body.Release()
 	next, _ := readBody(strings.NewReader(declared("other tenant")), &budget, 100)
 	defer next.Release()
 
 	start := make([]byte, 8)
-	if _, err := io.ReadFull(sending, start); err != nil || string(start) != "first-te" || length != 12 {
-		t.Errorf("read %q (%v) of %d bytes", start, err, length)
+	if _, err := io.ReadFull(sending, start); err != nil || string(start) != "first-te" {
+		t.Errorf("read %q (%v)", start, err)
 	}
 	_, _ = sending.Close(), sending.Close()
 	if n, _ := sending.Read(start); n > 0 || budget.Used() != int64(cap(next.buf)) {

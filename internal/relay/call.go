@@ -55,6 +55,10 @@ func (c *Call) Upgrade() string {
 	return protocol
 }
 
+// Screen shows check each piece of the body that is read from now on. Its error
+// breaks the upload off before that piece. Call it before Pass.
+func (c *Call) Screen(check func(piece []byte) error) { c.upload.screen = check }
+
 // Defer runs f when the exchange is over, which for a stream is after the
 // handler has returned. The last to be deferred runs first.
 func (c *Call) Defer(f func()) { c.deferred = append(c.deferred, f) }

@@ -26,7 +26,7 @@ type upstreamConn struct {
 
 func (c *upstreamConn) ReadFrom(r io.Reader) (int64, error) {
 	if limited, ok := r.(*io.LimitedReader); ok {
-		if body, ok := limited.R.(*pieceReader); ok {
+		if body, ok := limited.R.(*pieceReader); ok && body.rest == nil {
 			return body.writeTo(c.tcp)
 		}
 	}

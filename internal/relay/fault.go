@@ -28,6 +28,11 @@ func BadRequest(code, message string) *Fault {
 
 func (f *Fault) Error() string { return f.Message }
 
+// OverLimit reports whether the fault is that a body is over its limit or the budget.
+func (f *Fault) OverLimit() bool {
+	return f == errOverBudget || f.Status == http.StatusRequestEntityTooLarge
+}
+
 // Wire returns the fault in OpenAI's form.
 func (f *Fault) Wire() responses.Error {
 	wire := responses.Error{Type: "invalid_request_error", Code: f.Code, Message: "turnmend: " + f.Message}

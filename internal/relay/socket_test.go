@@ -66,9 +66,9 @@ func TestMorePiecesThanOneCallTakesAreAllWritten(t *testing.T) {
 		pieces = append(pieces, strings.Repeat(string(rune('a'+n%26)), n))
 	}
 	want := strings.Join(pieces, "")
-	body, length := newPieceReader(pieces, nil)
+	body := (&payload{pieces: pieces}).open()
 	go func() {
-		_, _ = io.Copy(ours, io.LimitReader(body, length))
+		_, _ = io.Copy(ours, io.LimitReader(body, int64(len(want))))
 		ours.Close()
 	}()
 	if got, err := io.ReadAll(theirs); err != nil || string(got) != want {

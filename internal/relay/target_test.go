@@ -12,7 +12,7 @@ func upstreamAt(tb testing.TB, base string) *Upstream {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return NewUpstream(parsed, nil, Timeouts{})
+	return NewUpstream(parsed, nil, Timeouts{}, Reuse{})
 }
 
 func TestResolve(t *testing.T) {

@@ -27,7 +27,8 @@ type upload struct {
 
 	mu              sync.Mutex // held while reading, which the transport may do at any time
 	chunks          io.Reader
-	expectsContinue bool // the client waits for 100 Continue
+	screen          func([]byte) error // may be nil
+	expectsContinue bool               // the client waits for 100 Continue
 	read            int64
 	began           time.Time
 }
@@ -87,6 +88,11 @@ func (u *upload) Read(p []byte) (n int, err error) {
 		err = errClientTooSlow
 	case err != nil:
 		err = BadRequest("invalid_http", "The request's body was cut short or wrongly framed.")
+	}
+	if u.screen != nil {
+		if refusal := u.screen(p[:n]); refusal != nil {
+			return 0, refusal
+		}
 	}
 	return n, err
 }

@@ -20,31 +20,20 @@ type Timeouts struct {
 	Idle    time.Duration // between two reads of the reply
 }
 
-// An Upstream sends requests to one provider. It follows no redirect and never
-// sends a request twice.
+// An Upstream sends requests to one provider. It follows no redirect, and sends
+// a request again only if the provider provably never read it.
 type Upstream struct {
-	base      *url.URL
-	basePath  string
-	timeouts  Timeouts
-	transport *http.Transport
+	base     *url.URL
+	basePath string
+	timeouts Timeouts
+	pool     *pool
 }
 
 // NewUpstream returns an upstream at a base URL. Nil roots are the system's.
-func NewUpstream(base *url.URL, roots *x509.CertPool, timeouts Timeouts) *Upstream {
+func NewUpstream(base *url.URL, roots *x509.CertPool, timeouts Timeouts, reuse Reuse) *Upstream {
 	return &Upstream{
 		base: base, basePath: strings.TrimRight(base.EscapedPath(), "/"), timeouts: timeouts,
-		transport: &http.Transport{
-			Proxy:                  http.ProxyFromEnvironment,
-			DialContext:            dialer(&net.Dialer{Timeout: timeouts.Connect}),
-			TLSClientConfig:        &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
-			TLSHandshakeTimeout:    timeouts.Connect,
-			ForceAttemptHTTP2:      true,
-			HTTP2:                  &http.HTTP2Config{SendPingTimeout: time.Minute}, // or a dead connection fails every stream put on it
-			DisableCompression:     true,
-			MaxIdleConnsPerHost:    256,
-			IdleConnTimeout:        50 * time.Second,
-			MaxResponseHeaderBytes: 4 * maxHeaderBytes,
-		},
+		pool: newPool(base.Scheme == "https", roots, timeouts.Connect, reuse),
 	}
 }
 
@@ -57,15 +46,17 @@ func (u *Upstream) GivingUpAfter(silence time.Duration) *Upstream {
 }
 
 // Close closes the idle connections. Requests in flight go on.
-func (u *Upstream) Close() { u.transport.CloseIdleConnections() }
+func (u *Upstream) Close() { u.pool.closeIdle() }
 
 // Post sends a JSON body that is given in pieces, and decodes the reply if it
 // is compressed. If the pieces lie in a Body, holding it keeps that memory
 // from being reused while the transport may still read it.
 func (u *Upstream) Post(ctx context.Context, target *url.URL, header http.Header, pieces []string, holding *Body) (*http.Response, error) {
-	body, length := newPieceReader(pieces, holding)
-	request := &http.Request{Method: http.MethodPost, URL: target, Header: header, ContentLength: length, Close: listedInConnection(header, "close")}
-	reply, err := u.send(ctx, request, body)
+	request := &http.Request{Method: http.MethodPost, URL: target, Header: header, Close: listedInConnection(header, "close")}
+	for _, piece := range pieces {
+		request.ContentLength += int64(len(piece))
+	}
+	reply, err := u.send(ctx, request, &payload{pieces: pieces, holding: holding})
 	if err != nil {
 		return nil, err
 	}
@@ -77,30 +68,37 @@ func (u *Upstream) Post(ctx context.Context, target *url.URL, header http.Header
 	return reply, nil
 }
 
-// Pass sends a call on as it arrives.
-func (u *Upstream) Pass(call *Call, target *url.URL) (*http.Response, error) {
+// Pass sends a call on as it arrives. Start is what ReadAsSent has read of its body, or nil.
+func (u *Upstream) Pass(call *Call, target *url.URL, start *Body) (*http.Response, error) {
 	request := &http.Request{Method: call.Method, URL: target, Header: call.outboundHeader(), ContentLength: call.upload.length}
 	if protocol := call.Upgrade(); protocol != "" {
 		request.Header["Connection"] = []string{"Upgrade"}
 		request.Header["Upgrade"] = []string{protocol}
 	}
 	if request.ContentLength == 0 {
+		hideIdempotencyKeys(request.Header)
 		return u.send(call.ctx, request, nil)
 	}
-	return u.send(call.ctx, request, io.NopCloser(&call.upload))
+	content := &payload{holding: start}
+	if start != nil {
+		content.pieces = []string{start.String()}
+	}
+	if !call.upload.whole.Load() {
+		content.rest = &call.upload
+	}
+	return u.send(call.ctx, request, content)
 }
 
-var errUpstreamSilent = &Fault{Status: http.StatusGatewayTimeout, Code: "upstream_timeout", Message: "The upstream sent nothing for too long."}
+var (
+	errUpstreamSilent  = &Fault{Status: http.StatusGatewayTimeout, Code: "upstream_timeout", Message: "The upstream sent nothing for too long."}
+	errUpstreamDropped = &Fault{Status: http.StatusBadGateway, Code: "upstream_dropped", Message: "The upstream dropped the call, or did not answer in HTTP."}
+)
 
-// send leaves GetBody nil: with it, the transport would resend a request that has an Idempotency-Key.
-func (u *Upstream) send(ctx context.Context, request *http.Request, body io.ReadCloser) (*http.Response, error) {
+// send puts a request and its reply under the timeouts. Content is nil if there is no body.
+func (u *Upstream) send(ctx context.Context, request *http.Request, content *payload) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	watchdog := time.AfterFunc(u.timeouts.Header, func() { cancel(errUpstreamSilent) })
-	request.Body = body
-	if body != nil && request.ContentLength < 0 || request.ContentLength > maxPooled {
-		request.Body = &watchedBody{body, ctx, watchdog, u.timeouts.Header, nil} // the header timeout starts again while the upload makes progress
-	}
-	reply, err := u.transport.RoundTrip(request.WithContext(ctx))
+	reply, err := u.roundTrip(ctx, request, content, watchdog)
 	if err != nil {
 		watchdog.Stop()
 		err = asFault(ctx, err)
@@ -173,5 +171,5 @@ func asFault(ctx context.Context, err error) error {
 	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") {
 		return &Fault{Status: http.StatusBadGateway, Code: "upstream_unreachable", Message: "The upstream cannot be reached: " + op.Err.Error() + "."}
 	}
-	return &Fault{Status: http.StatusBadGateway, Code: "upstream_dropped", Message: "The upstream dropped the call, or did not answer in HTTP."}
+	return errUpstreamDropped
 }

@@ -36,6 +36,7 @@ type Expected struct {
 	Assemble    bool // a stream is to become one JSON reply
 	Background  bool // the response goes on without its connection, so it is never resent
 	RejectsLate bool // the provider is known to reject a stream long after opening it
+	Verbatim    bool // the client gets the reply as it came, even if it is cut; not with Assemble
 }
 
 // Read takes in a provider's answer as far as it takes to tell whether the
@@ -43,6 +44,9 @@ type Expected struct {
 func Read(answer *http.Response, want Expected) (*Reply, error) {
 	r := fromUpstream(answer)
 	r.firstAt = time.Now()
+	if want.Verbatim {
+		r.keepVerbatim()
+	}
 	err := r.read(want)
 	if err != nil {
 		r.Close()
@@ -53,8 +57,11 @@ func Read(answer *http.Response, want Expected) (*Reply, error) {
 
 // PassThrough takes the answer to a request that we do not inspect. Only an
 // error's body is read, to find its reason.
-func PassThrough(answer *http.Response, method string) (*Reply, error) {
+func PassThrough(answer *http.Response, method string, verbatim bool) (*Reply, error) {
 	r := fromUpstream(answer)
+	if verbatim {
+		r.keepVerbatim()
+	}
 	if answer.StatusCode < http.StatusBadRequest || method == http.MethodHead {
 		r.Form = Partial
 		return r, nil
@@ -118,6 +125,9 @@ func (r *Reply) readBody(limit int) error {
 		if errors.Is(err, io.EOF) {
 			r.Close()
 			return nil
+		}
+		if err != nil && r.verbatim {
+			break // Forward meets the error again
 		}
 		if err != nil {
 			return err

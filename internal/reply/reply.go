@@ -44,6 +44,7 @@ type Reply struct {
 	firstAt   time.Time
 	upstream  *http.Response // nil for a reply of ours
 	events    eventSource    // of a Stream
+	verbatim  bool
 	editors   []Editor
 	listeners []func(End)
 }
@@ -79,7 +80,12 @@ func JSON(body string) *Reply {
 }
 
 // Edit adds an editor. It sees what the editors that were added before it made.
-func (r *Reply) Edit(editor Editor) { r.editors = append(r.editors, editor) }
+// A verbatim reply takes none.
+func (r *Reply) Edit(editor Editor) {
+	if !r.verbatim {
+		r.editors = append(r.editors, editor)
+	}
+}
 
 // OnEnd adds a listener. It is called once, before the client can know that the
 // response has ended. It lives as long as a stream does, so it should not hold

@@ -41,6 +41,7 @@ type stream struct {
 	held       []responses.Event
 	err        error // why there are no more events
 	background bool
+	verbatim   bool
 
 	state     state
 	billed    bool // there was output, or usage
@@ -57,7 +58,9 @@ type readResult struct {
 }
 
 func newStream(body io.Reader, want Expected) *stream {
-	return &stream{reader: responses.NewEventReader(body), background: want.Background, maker: responses.EventMaker{Model: want.Model}}
+	reader := responses.NewEventReader(body)
+	reader.Verbatim = want.Verbatim
+	return &stream{reader: reader, background: want.Background, verbatim: want.Verbatim, maker: responses.EventMaker{Model: want.Model}}
 }
 
 // next returns the next event for the client, which is valid until the
@@ -77,7 +80,7 @@ func (s *stream) next(timeout <-chan time.Time) (responses.Event, bool) {
 	}
 	// A relay sends [DONE] when its own upstream dies. Clients would stop reading
 	// there, and miss the error that we add.
-	if string(result.event.Data) == "[DONE]" && s.state != ended && s.state != erroredAtStart {
+	if string(result.event.Data) == "[DONE]" && s.state != ended && s.state != erroredAtStart && !s.verbatim {
 		return responses.Event{}, false
 	}
 	s.observe(result.event)
@@ -121,6 +124,9 @@ func (s *stream) observe(event responses.Event) {
 		s.observeOpening(event)
 		return
 	}
+	if isBookkeeping(event) {
+		return
+	}
 	if event.Type == responses.EventItemDone {
 		s.hosted = s.hosted || isHosted(gjson.GetBytes(event.Data, "item"))
 	}
@@ -133,6 +139,11 @@ func (s *stream) observe(event responses.Event) {
 
 func isOpening(event responses.Event) bool {
 	return event.Type == responses.EventCreated || event.Type == responses.EventInProgress || event.Type == responses.EventQueued
+}
+
+// isBookkeeping reports whether an event tells of the call or the account, and is not the model's output.
+func isBookkeeping(event responses.Event) bool {
+	return strings.HasSuffix(event.Type, ".metadata") || strings.Contains(event.Type, "rate_limit")
 }
 
 // enter moves to a state. Nothing reopens a response that has ended.
@@ -174,7 +185,7 @@ func (s *stream) observeEnding(event responses.Event) {
 
 func (s *stream) stateAfterEnding(event responses.Event) state {
 	switch {
-	case event.Type != responses.EventError:
+	case !event.IsError():
 		return ended
 	case s.state.hasOutput():
 		return erroredMidAnswer
@@ -185,7 +196,7 @@ func (s *stream) stateAfterEnding(event responses.Event) state {
 // rejectionIn reports whether a terminal event is a rejection, and which.
 func rejectionIn(event responses.Event) (diagnostics.Rejection, bool) {
 	rejection, failed := diagnostics.ClassifyEvent(event.Data)
-	if !failed && event.Type == responses.EventError {
+	if !failed && event.IsError() {
 		rejection = diagnostics.Classify(0, event.Data)
 		failed = true
 	}
@@ -216,7 +227,7 @@ func (s *stream) hold(limit time.Duration) error {
 			size += len(event.Raw)
 		}
 	}
-	if s.err != nil && size == 0 {
+	if s.err != nil && size == 0 && !s.verbatim {
 		return s.whyBroken()
 	}
 	return nil

@@ -31,6 +31,9 @@ func (s *stream) copyTo(out *output) error {
 			out.add(event)
 		}
 	}
+	if s.verbatim {
+		return s.copyRest(out)
+	}
 	out.end(s.end())
 	if err := out.flush(); err != nil {
 		return err

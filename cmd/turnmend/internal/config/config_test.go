@@ -142,6 +142,7 @@ func TestOverridesLeaveTheRestOfAProfile(t *testing.T) {
 	got := load(t, "upstream: https://chatgpt.com\nprofile_overrides: {keep_params: [temperature], compact: unknown}", Settings{}).Proxy.Upstreams[0].Profile
 	want, _ := responses.ProfileNamed("codex")
 	want.Compact, want.DropParams = responses.SupportUnknown, slices.DeleteFunc(want.DropParams, func(p string) bool { return p == "temperature" })
+	want.KeepParams = []string{"temperature"}
 	equal(t, "profile", got, want)
 }
 

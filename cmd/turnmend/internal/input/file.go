@@ -15,11 +15,16 @@ func ReadFile(path string, limit int64) (string, error) {
 		defer file.Close()
 		text, err = Read(file, limit)
 	}
+	if err != nil {
+		return "", CannotRead(path, err)
+	}
+	return text, nil
+}
+
+// CannotRead returns an error that names its source once.
+func CannotRead(name string, err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
 	}
-	if err != nil {
-		return "", fmt.Errorf("cannot read %s: %w", path, err)
-	}
-	return text, nil
+	return fmt.Errorf("cannot read %s: %w", name, err)
 }

@@ -23,48 +23,74 @@ var ErrTooLarge = errors.New("it is over the limit")
 // maxZstdWindow covers zstd's --ultra and --long.
 const maxZstdWindow = 128 << 20
 
+// TooLarge returns the error for a text that is over a limit.
+func TooLarge(limit int64) error {
+	return fmt.Errorf("%w of %s", ErrTooLarge, humanize.IBytes(uint64(limit)))
+}
+
 // Read returns a whole text in UTF-8, with no byte-order mark. The limit is on
 // what it returns. Bytes that claim no other encoding are not looked at.
 func Read(source io.Reader, limit int64) (string, error) {
-	r := bufio.NewReader(source)
+	r, err := NewReader(source)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	if _, err := io.Copy(&text, io.LimitReader(r, limit+1)); err != nil {
+		return "", err
+	}
+	if int64(text.Len()) > limit {
+		return "", TooLarge(limit)
+	}
+	return text.String(), nil
+}
+
+// NewReader returns the text that Read would, a piece at a time and with no limit.
+func NewReader(source io.Reader) (*bufio.Reader, error) {
+	const mark = "\ufeff"
+	plain, err := decompress(bufio.NewReader(source))
+	if err != nil {
+		return nil, err
+	}
+	text := bufio.NewReaderSize(asUTF8(bufio.NewReader(plain)), 64<<10)
+	if start, _ := text.Peek(len(mark)); string(start) == mark { // an error comes again with the next read
+		_, _ = text.Discard(len(mark))
+	}
+	return text, nil
+}
+
+func decompress(r *bufio.Reader) (io.Reader, error) {
 	switch start, _ := r.Peek(4); { // an error comes again with the next read
 	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
 		plain, err := gzip.NewReader(r)
-		if err != nil {
-			return "", damaged("gzip", err)
-		}
-		text, err := readText(plain, limit)
-		return text, damaged("gzip", err)
+		return decompressed{plain, "gzip"}, damaged("gzip", err)
 	case string(start) == "\x28\xb5\x2f\xfd":
+		// With no goroutines it holds only memory, and needs no closing.
 		plain, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-		if err != nil {
-			return "", err
-		}
-		defer plain.Close()
-		text, err := readText(plain, limit)
-		return text, damaged("zstd", err)
+		return decompressed{plain, "zstd"}, err
 	}
-	return readText(r, limit)
+	return r, nil
+}
+
+// A decompressed reader names its format in its errors.
+type decompressed struct {
+	plain  io.Reader
+	format string
+}
+
+func (d decompressed) Read(p []byte) (int, error) {
+	n, err := d.plain.Read(p)
+	if errors.Is(err, io.EOF) {
+		return n, io.EOF
+	}
+	return n, damaged(d.format, err)
 }
 
 func damaged(format string, err error) error {
-	if err == nil || errors.Is(err, ErrTooLarge) {
-		return err
+	if err == nil {
+		return nil
 	}
 	return fmt.Errorf("its %s data is damaged or cut short: %w", format, err)
-}
-
-func readText(source io.Reader, limit int64) (string, error) {
-	const mark = "\ufeff"
-	var all strings.Builder
-	if _, err := io.Copy(&all, io.LimitReader(asUTF8(bufio.NewReader(source)), limit+int64(len(mark))+1)); err != nil {
-		return "", err
-	}
-	text := strings.TrimPrefix(all.String(), mark)
-	if int64(len(text)) > limit {
-		return "", fmt.Errorf("%w of %s", ErrTooLarge, humanize.IBytes(uint64(limit)))
-	}
-	return text, nil
 }
 
 // asUTF8 knows a wide encoding by its mark, or by the zero bytes of a first character in ASCII.
