@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/turnmend/turnmend/internal/heal"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -19,6 +20,8 @@ type caller struct {
 	header http.Header // as the upstream gets it
 	model  string
 	scope  string // the tenant and the upstream
+
+	conversation heal.Conversation
 	// report: nothing may be edited, by the operator's choice or because the body is signed.
 	report bool
 }
@@ -38,9 +41,10 @@ func (p *Proxy) identify(route *route, target *url.URL, header http.Header, requ
 	model := request.Get("model").Str()
 	return &caller{
 		proxy: p, route: route, target: target,
-		model:  strings.Clone(model[:min(len(model), 300)]),
-		scope:  string(tenant.Sum(nil)) + route.scope,
-		report: route.Report || strings.HasPrefix(header.Get("Authorization"), "AWS4-"),
+		model:        strings.Clone(model[:min(len(model), 300)]),
+		scope:        string(tenant.Sum(nil)) + route.scope,
+		conversation: heal.ConversationOf(request),
+		report:       route.Report || strings.HasPrefix(header.Get("Authorization"), "AWS4-"),
 	}
 }
 
@@ -71,4 +75,6 @@ func appendPair(pairs []byte, name, value string) []byte {
 }
 
 // lessonScope narrows the scope to the model and the route.
-func (c *caller) lessonScope() string { return c.scope + "\x00" + c.model + "\x00" + c.target.Path }
+func (c *caller) lessonScope() heal.Scope {
+	return heal.Scope{Name: c.scope + "\x00" + c.model + "\x00" + c.target.Path, Conversation: c.conversation}
+}

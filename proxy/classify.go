@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"slices"
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/reply"
@@ -26,7 +27,13 @@ func classify(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
 }
 
 func (u *Upstream) repairOptions() sanitize.Options {
-	return sanitize.Options{Profile: u.Profile, IDs: u.IDs, Off: u.RulesOff}
+	options := sanitize.Options{Profile: u.Profile, IDs: u.IDs, Off: u.RulesOff}
+	for _, toolType := range u.DropTools {
+		if !slices.Contains(u.RequireTools, toolType) { // what is required must reach the model
+			options.DropTools = append(options.DropTools, toolType)
+		}
+	}
+	return options
 }
 
 func (t *turn) purpose() (diagnostics.Kind, sanitize.Purpose) {

@@ -9,19 +9,16 @@ import (
 
 // loadLessons begins the turn's session with what earlier turns have taught.
 func loadLessons(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
-	lessons := t.proxy.lessons.Load(ctx, t.lessonScope())
+	book := t.proxy.lessons
+	scope := t.lessonScope()
 	t.session = heal.NewSession(heal.Setup{
-		Kind: t.kind, Options: t.options, Lessons: lessons,
+		Kind: t.kind, Options: t.options, Lessons: book.Load(ctx, scope), Crashes: book.Crashes(scope),
 		Report: t.report, NoRepairs: t.skip.repairs, NoCompaction: t.skip.compaction,
 	})
 	return next(ctx, t)
 }
 
-func (c *caller) learn(update heal.Update) {
-	if len(update.Learn)+len(update.Renew) > 0 {
-		c.proxy.lessons.Apply(c.lessonScope(), update)
-	}
-}
+func (c *caller) learn(update heal.Update) { c.proxy.lessons.Apply(c.lessonScope(), update) }
 
 // learnAtEnd stores what a stream teaches once it has shown whether the provider took the request.
 func (c *caller) learnAtEnd(answer *reply.Reply, open heal.OpenStream) {

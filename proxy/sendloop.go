@@ -18,6 +18,9 @@ func sendLoop(ctx context.Context, t turn) (*reply.Reply, error) {
 		return nil, err
 	}
 	t.session.Start(t.history(), t.fallback)
+	if t.session.KeepsCrashing() {
+		t.startWithOwnHistory(ctx)
+	}
 	answer, err := t.sendUntilDecided(ctx)
 	accepted := err == nil && answer.Rejection == nil
 	t.recordSends(accepted)
@@ -31,6 +34,14 @@ func sendLoop(ctx context.Context, t turn) (*reply.Reply, error) {
 	t.prepareNextCheckpoint(answer)
 	answer.Edit(reply.OverflowWording{}) // a stream may still end in one
 	return answer, nil
+}
+
+// startWithOwnHistory leaves out our repairs, and the checkpoint if the history fits without it.
+func (t *turn) startWithOwnHistory(ctx context.Context) {
+	if t.canCompact() && t.compaction.WholeFits() {
+		_ = t.compaction.GiveUp(ctx) // it fails only if it has to make another
+	}
+	t.session.StartWithout(t.history())
 }
 
 // sendUntilDecided returns the reply for the client, which may be a rejection.
@@ -94,7 +105,7 @@ func (t *turn) send(ctx context.Context) (*reply.Reply, error) {
 func (t *turn) decide(ctx context.Context, answer *reply.Reply) (heal.Decision, error) {
 	rejection := answer.Rejection
 	if t.kind == diagnostics.KindCompact && heal.NoSuchRoute(*rejection) {
-		rejection.Reason = diagnostics.UnsupportedParameter
+		rejection.Reason = diagnostics.EndpointNotSupported
 		rejection.Fingerprint = ""
 	}
 	blamed := heal.Blamed(*rejection, t.session.Next().Request) // before another send takes its place

@@ -13,7 +13,7 @@ type windowWatcher struct {
 	proxy       *Proxy
 	record      *record
 	scope       string
-	lessonScope string
+	lessonScope heal.Scope
 	configured  int                // 0 for none
 	learner     heal.WindowLearner // learns nothing if a window is configured
 }

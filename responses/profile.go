@@ -30,7 +30,19 @@ const (
 	OnlyPlainItems        Quirk = "plain_items"
 	NeedsJSONArguments    Quirk = "json_arguments"
 	NeedsAlternatingRoles Quirk = "join_messages"
+	ShortCallIDs          Quirk = "long_call_id"
+	NeedsCallIDs          Quirk = "missing_call_id"
+	NeedsUniqueTools      Quirk = "repeated_tool"
+	NoNullFields          Quirk = "null_field"
+	NoAgentMessages       Quirk = "agent_message"
+	NoReasoningItems      Quirk = "drop_all_reasoning"
+	OneSystemMessage      Quirk = "merge_system_messages"
+	OnlyTextOutputs       Quirk = "text_outputs"
+	NoImages              Quirk = "no_images"
+	NoFiles               Quirk = "no_files"
 
+	// NeedsArrayItems: an array in a tool's schema must say what its items are.
+	NeedsArrayItems Quirk = "needs_array_items"
 	// FreeFormIDs: the provider issues ids that break the usual format.
 	FreeFormIDs Quirk = "free_form_ids"
 	// Stateless: the provider stores nothing, whatever `store` says.
@@ -49,7 +61,9 @@ func Quirks() []Quirk {
 		NeedsStoreFalse, NeedsStream, NeedsInstructions, NeedsInputArray, NoSystemRole, NoReasoningContent,
 		NeedsReasoningContent, NeedsReasoningID, ToolChoiceNeedsTools, SummaryCallsTools, OnlyComputerActions,
 		NoAdditionalTools, NeedsAdjacentOutputs, NeedsStringContent, NeedsMessageType, OnlyPlainItems,
-		NeedsJSONArguments, NeedsAlternatingRoles, FreeFormIDs, Stateless, IgnoresServerHistory, TruncatesSilently, DisputesStoreFalse,
+		NeedsJSONArguments, NeedsAlternatingRoles, ShortCallIDs, NeedsCallIDs, NeedsUniqueTools, NoNullFields, NoAgentMessages,
+		NoReasoningItems, OneSystemMessage, OnlyTextOutputs, NoImages, NoFiles,
+		NeedsArrayItems, FreeFormIDs, Stateless, IgnoresServerHistory, TruncatesSilently, DisputesStoreFalse,
 	}
 }
 
@@ -85,27 +99,28 @@ func Profiles() []Profile {
 		{Name: "generic"},
 		{
 			Name: "openai", Hosts: []string{"api.openai.com", "*.api.openai.com"},
+			Quirks:  []Quirk{ShortCallIDs, NeedsArrayItems},
 			Compact: Supported, Trigger: Supported, ContextManagement: Supported,
 		},
 		{
 			Name: "azure", Hosts: []string{"*.openai.azure.com", "*.cognitiveservices.azure.com", "*.services.ai.azure.com"},
-			Quirks:  []Quirk{SummaryCallsTools, OnlyComputerActions, DisputesStoreFalse},
+			Quirks:  []Quirk{SummaryCallsTools, OnlyComputerActions, ShortCallIDs, NeedsArrayItems, DisputesStoreFalse},
 			Compact: Supported, Trigger: Supported,
 		},
 		{
 			Name: "codex", Hosts: []string{"chatgpt.com"}, TenantHeader: "Chatgpt-Account-Id",
-			Quirks:     []Quirk{NeedsStoreFalse, NeedsStream, NeedsInstructions, NeedsInputArray, NoSystemRole, NoReasoningContent},
+			Quirks:     []Quirk{NeedsStoreFalse, NeedsStream, NeedsInstructions, NeedsInputArray, NoSystemRole, NoReasoningContent, ShortCallIDs, NeedsArrayItems},
 			DropParams: []string{"max_output_tokens", "temperature", "metadata", "prompt_cache_retention", "context_management"},
 			Compact:    Unsupported, Trigger: Supported, ContextManagement: Unsupported,
 		},
 		{
 			Name: "copilot", Hosts: []string{"api.githubcopilot.com", "api.*.githubcopilot.com"},
-			Quirks:  []Quirk{ToolChoiceNeedsTools, FreeFormIDs},
+			Quirks:  []Quirk{ToolChoiceNeedsTools, ShortCallIDs, FreeFormIDs},
 			Compact: Unsupported, Trigger: Supported, ContextManagement: Unsupported,
 		},
 		{
 			Name: "xai", Hosts: []string{"api.x.ai", "*.api.x.ai"},
-			Quirks:  []Quirk{ToolChoiceNeedsTools},
+			Quirks:  []Quirk{ToolChoiceNeedsTools, NoNullFields, NoAgentMessages, NoAdditionalTools},
 			Compact: Supported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},
 		{Name: "openrouter", Hosts: []string{"openrouter.ai"}, Quirks: []Quirk{Stateless}},
@@ -116,7 +131,7 @@ func Profiles() []Profile {
 		},
 		{
 			Name: "deepseek", Hosts: []string{"api.deepseek.com"},
-			Quirks:  []Quirk{Stateless, NeedsAdjacentOutputs, NeedsReasoningContent},
+			Quirks:  []Quirk{Stateless, IgnoresServerHistory, NeedsAdjacentOutputs, NeedsReasoningContent, NeedsCallIDs, NeedsUniqueTools, NoAgentMessages},
 			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},
 		{
@@ -127,12 +142,12 @@ func Profiles() []Profile {
 		{Name: "vllm", Quirks: []Quirk{NeedsStringContent, ToolChoiceNeedsTools}},
 		{
 			Name:    "llamacpp",
-			Quirks:  []Quirk{OnlyPlainItems, NoAdditionalTools, NeedsReasoningContent, NeedsMessageType, NeedsJSONArguments},
+			Quirks:  []Quirk{OnlyPlainItems, NoAdditionalTools, NeedsReasoningContent, NeedsMessageType, NeedsJSONArguments, NoAgentMessages, OnlyTextOutputs, NoFiles},
 			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},
 		{
 			Name: "ollama", Hosts: []string{"ollama.com"},
-			Quirks:  []Quirk{OnlyPlainItems, NoAdditionalTools, NeedsJSONArguments, IgnoresServerHistory, TruncatesSilently},
+			Quirks:  []Quirk{OnlyPlainItems, NoAdditionalTools, NeedsJSONArguments, NoAgentMessages, IgnoresServerHistory, TruncatesSilently},
 			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/turnmend/turnmend/responses"
@@ -37,10 +38,8 @@ func inlineData(part responses.Value) responses.Value {
 // and can attach the file again.
 func fixAttachments(p *pass) {
 	var newest *responses.Item
-	for at := len(p.items) - 1; at >= 0 && newest == nil; at-- {
-		if p.items[at].IsUser() {
-			newest = p.items[at]
-		}
+	if at := p.newestUser(); at >= 0 {
+		newest = p.items[at]
 	}
 	unreadable := p.marked(func(r *Remedy) Marks { return r.Attachments })
 	p.edit(func(it *responses.Item) *responses.Item {
@@ -50,12 +49,15 @@ func fixAttachments(p *pass) {
 		}
 		return it.EditParts(field, func(part responses.Value) string {
 			data := inlineData(part)
+			if !data.Exists() && it != newest && isMarked(part, unreadable) {
+				return attachmentNote
+			}
 			if !data.Exists() {
 				return part.Raw()
 			}
 			given := data.Str()
 			switch url, ok := mendDataURL(given, data.Key() == "image_url"); {
-			case (!ok || unreadable.Has(url)) && it != newest:
+			case (!ok || unreadable.has(url)) && it != newest:
 				return attachmentNote
 			case ok && url != given:
 				return responses.Set(part.Raw(), data.Key(), responses.Quote(url))
@@ -65,14 +67,21 @@ func fixAttachments(p *pass) {
 	})
 }
 
+// isMarked reports whether a part that holds no data URL refers to something in the sets.
+func isMarked(part responses.Value, sets markSets) bool {
+	return len(sets) > 0 && slices.ContainsFunc([]string{"image_url", "file_data", "file_url", "file_id"}, func(key string) bool {
+		return sets.has(part.Get(key).Str())
+	})
+}
+
 // mendDataURL returns a data URL as providers want it, or false if it holds no data that they could read.
 func mendDataURL(url string, image bool) (string, bool) {
 	head, data, _ := strings.Cut(url, ",")
 	for strings.HasPrefix(data, "data:") {
 		head, data, _ = strings.Cut(data, ",")
 	}
-	if !image && !strings.HasSuffix(head, ";base64") {
-		return url, data != "" // a file may be plain text
+	if !strings.HasSuffix(head, ";base64") && (!image || strings.ContainsAny(data, "%<")) {
+		return url, data != "" // it may be plain or percent-encoded text, as an SVG often is
 	}
 	data, ok := mendBase64(data)
 	if !ok {

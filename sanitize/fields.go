@@ -1,6 +1,9 @@
 package sanitize
 
-import "github.com/turnmend/turnmend/responses"
+import (
+	"github.com/turnmend/turnmend/internal/edit"
+	"github.com/turnmend/turnmend/responses"
+)
 
 func dropUnknownFields(p *pass) {
 	paths := map[string][]string{}
@@ -23,7 +26,7 @@ func dropUnknownFields(p *pass) {
 // itemWithoutPath returns an item without the member at a dotted path, or the
 // item itself if it has none.
 func itemWithoutPath(it *responses.Item, path string) *responses.Item {
-	if raw := withoutPath(it.Value, path); raw != it.Raw() {
+	if raw := (edit.Edit{Op: edit.Drop, Area: edit.Item, Path: path}).Apply(it.Value, 0); raw != it.Raw() {
 		return it.Rewritten(raw)
 	}
 	return it

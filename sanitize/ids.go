@@ -108,7 +108,7 @@ func (p *pass) usableIDs() []bool {
 			continue
 		}
 		seen[it.ID] = struct{}{}
-		usable[at] = (freeForm || wellFormed(it)) && !stale.Has(it.ID)
+		usable[at] = (freeForm || wellFormed(it)) && !stale.has(it.ID)
 	}
 	return usable
 }

@@ -86,7 +86,7 @@ func (p *pass) unpairedItems(is func(*responses.Item) bool) []int {
 	rejected := p.marked(func(r *Remedy) Marks { return r.Calls })
 	var unpaired []int
 	for at, it := range p.items {
-		if is(it) && pairs.links[at].partner == none && !exemptFromPairing(it) && (!onServer || rejected.Has(it.CallID)) {
+		if is(it) && pairs.links[at].partner == none && !exemptFromPairing(it) && (!onServer || rejected.has(it.CallID)) {
 			unpaired = append(unpaired, at)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/turnmend/turnmend/internal/edit"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -44,12 +45,17 @@ func dropParams(p *pass) {
 			p.dropInclude(value)
 		}
 	}
+	for e := range p.edits {
+		if e.Op == edit.Drop && e.Area == edit.Param {
+			p.applyEdit(e)
+		}
+	}
 }
 
 func lowerMaxOutput(p *pass) {
 	const name = "max_output_tokens"
 	for _, remedy := range p.Remedies {
-		if remedy.OutputRoom > 0 && p.request.Get(name).Int() > remedy.OutputRoom {
+		if remedy.OutputRoom > 0 && p.request.Get(name).Int() > remedy.OutputRoom && !p.keeps(name) {
 			p.setRequest(name, p.request.With(name, strconv.Itoa(remedy.OutputRoom)))
 		}
 	}
@@ -58,7 +64,7 @@ func lowerMaxOutput(p *pass) {
 func (p *pass) dropParam(path string) {
 	name, inner, nested := strings.Cut(path, ".")
 	given := p.request.Get(name)
-	if !given.Exists() {
+	if !given.Exists() || p.keeps(path) {
 		return
 	}
 	if name == "store" && given.IsFalse() {
@@ -73,9 +79,7 @@ func (p *pass) dropParam(path string) {
 		p.edit(func(it *responses.Item) *responses.Item { return itemWithoutPath(it, inner) })
 		return
 	}
-	if raw := withoutPath(given, inner); raw != given.Raw() {
-		p.setRequest(path, p.request.With(name, raw))
-	}
+	p.applyEdit(edit.Edit{Op: edit.Drop, Area: edit.Param, Path: path})
 }
 
 func (p *pass) dropInclude(value string) {
@@ -88,38 +92,9 @@ func (p *pass) dropInclude(value string) {
 			kept = append(kept, element.Raw())
 		}
 	}
-	if found {
+	if found && !p.keeps("include") {
 		p.setRequest("include", p.request.With("include", responses.Array(kept...)))
 	}
-}
-
-// withoutPath returns a value's JSON without the member at a dotted path,
-// which passes through arrays.
-func withoutPath(v responses.Value, path string) string {
-	if v.IsArray() {
-		var elements []string
-		changed := false
-		for element := range v.All() {
-			raw := withoutPath(element, path)
-			elements = append(elements, raw)
-			changed = changed || raw != element.Raw()
-		}
-		if changed {
-			return responses.Array(elements...)
-		}
-		return v.Raw()
-	}
-	key, rest, nested := strings.Cut(path, ".")
-	member := v.Get(key)
-	if member.Exists() && !nested {
-		return responses.Delete(v.Raw(), key)
-	}
-	if member.Exists() {
-		if raw := withoutPath(member, rest); raw != member.Raw() {
-			return responses.Set(v.Raw(), key, raw)
-		}
-	}
-	return v.Raw()
 }
 
 // moveAdditionalTools lets a later definition of a tool replace an earlier one.

@@ -2,9 +2,9 @@ package sanitize
 
 import "github.com/turnmend/turnmend/responses"
 
-// hasBlobOrText reports whether a reasoning item holds a blob or text.
+// hasBlobOrText reports whether a reasoning item holds a blob, a signature or text.
 func hasBlobOrText(reasoning *responses.Item) bool {
-	return !reasoning.Get("encrypted_content").IsEmpty() ||
+	return !reasoning.Get("encrypted_content").IsEmpty() || !reasoning.Get("signature").IsEmpty() ||
 		responses.Text(reasoning.Get("summary")) != "" || responses.Text(reasoning.Get("content")) != ""
 }
 
@@ -28,10 +28,10 @@ func stripBlobs(p *pass) {
 		return
 	}
 	p.edit(func(it *responses.Item) *responses.Item {
-		if it.Type == responses.Reasoning && unreadable.Has(it.Blob()) {
+		if it.Type == responses.Reasoning && unreadable.has(it.Blob()) {
 			it = it.Without("encrypted_content").Without("id")
 		}
-		if it.Type == responses.Reasoning && unreadable.Has(it.Get("signature").Str()) {
+		if it.Type == responses.Reasoning && unreadable.has(it.Get("signature").Str()) {
 			it = it.Without("signature").Without("id")
 		}
 		return it

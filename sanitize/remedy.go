@@ -7,6 +7,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/turnmend/turnmend/internal/edit"
+	"github.com/turnmend/turnmend/internal/schema"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -17,12 +19,20 @@ type Remedy struct {
 	Params   []string          `json:"params,omitempty"`   // parameters to drop, as dotted paths
 	Includes []string          `json:"includes,omitempty"` // values to drop from `include`
 	Fields   []Field           `json:"fields,omitempty"`
-	Off      []string          `json:"off,omitempty"` // rules that did harm
+	Edits    []edit.Edit       `json:"edits,omitempty"`
+	Schemas  []schema.Fix      `json:"schemas,omitempty"` // for the schemas of tools
+	Off      []string          `json:"off,omitempty"`     // rules that did harm
 
 	IDs         Marks `json:"ids,omitempty"`         // item ids that the provider cannot use
 	Blobs       Marks `json:"blobs,omitempty"`       // encrypted reasoning that it cannot read
 	Calls       Marks `json:"calls,omitempty"`       // call ids whose call or output is missing at the provider too
-	Attachments Marks `json:"attachments,omitempty"` // data URLs that it cannot read
+	Attachments Marks `json:"attachments,omitempty"` // data, URLs and file ids that it cannot read
+	Containers  Marks `json:"containers,omitempty"`  // ids of containers that have expired
+
+	// The provider's limits on one request. Guess: it stated none, so MaxBytes is ours.
+	MaxImages int  `json:"max_images,omitempty"`
+	MaxBytes  int  `json:"max_bytes,omitempty"`
+	Guess     bool `json:"guess,omitempty"`
 
 	// ServerCall is a function call on the provider's side that waits for its output.
 	ServerCall string `json:"-"`
@@ -81,14 +91,29 @@ func (m *Marks) UnmarshalText(text []byte) error {
 	return err
 }
 
-// marked returns the union of one set from every remedy.
-func (p *pass) marked(set func(*Remedy) Marks) Marks {
-	var union Marks
+// markSets are several sets, searched as one. Merging them would cost each turn a sort.
+type markSets []Marks
+
+// marked returns one set from every remedy that has it.
+func (p *pass) marked(set func(*Remedy) Marks) markSets {
+	var sets markSets
 	for i := range p.Remedies {
-		union = append(union, set(&p.Remedies[i])...)
+		if marks := set(&p.Remedies[i]); len(marks) > 0 {
+			sets = append(sets, marks)
+		}
 	}
-	slices.Sort(union)
-	return union
+	return sets
+}
+
+func (s markSets) has(text string) bool {
+	if len(s) == 0 || text == "" {
+		return false
+	}
+	hash := xxh3.HashString(text)
+	return slices.ContainsFunc(s, func(marks Marks) bool {
+		_, found := slices.BinarySearch(marks, hash)
+		return found
+	})
 }
 
 // Bears reports whether a remedy still applies to a request: it caused one of

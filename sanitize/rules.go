@@ -3,6 +3,7 @@ package sanitize
 import (
 	"slices"
 
+	"github.com/turnmend/turnmend/internal/edit"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -43,10 +44,19 @@ var rules = []Rule{
 	rule(ruleDropParam, dropParams, "Removes a parameter that the profile lists as unsupported, or a hint that the provider has rejected."),
 	rule("lower_max_output", lowerMaxOutput, "Lowers `max_output_tokens` to the room that the window leaves, when an overflow shows that the input itself fits."),
 	quirkRule(responses.NoAdditionalTools, moveAdditionalTools, "Moves the tools of `additional_tools` items into `tools`."),
+	rule("drop_tool", dropTools, "Removes a type of tool that the provider has rejected, if `--drop-tools` lists it."),
+	quirkRule(responses.NeedsUniqueTools, dropRepeatedTools, "Drops a tool that is an exact copy of an earlier one."),
+	rule("loosen_schema", loosenSchemas, "Loosens a tool's schema where the provider rejects it. Every call that was valid stays valid."),
 	quirkRule(responses.ToolChoiceNeedsTools, dropToolChoice, "Removes a `tool_choice` that forces nothing from a request with no tools."),
 	quirkRule(responses.SummaryCallsTools, summaryToolChoice, "Sets `tool_choice` to `none` on a summary request, so that the reply is text."),
 
 	rule(ruleUnknownField, dropUnknownFields, "Removes a field that the provider has rejected as unknown from every item of that type."),
+	rule("drop_field", applyEdits(edit.Drop), "Removes a rejected option of a tool, or a field of an item that is empty or says nothing to the model."),
+	quirkRule(responses.NoNullFields, each(dropNullFields), "Removes the fields of an item that are null."),
+	quirkRule(responses.NoAgentMessages, each(plainAgentMessage), "Turns a sub-agent's message into a user message that names its author."),
+	quirkRule(responses.NoReasoningItems, each(dropAllReasoning), "Drops every reasoning item, for a provider that takes none."),
+	quirkRule(responses.NeedsCallIDs, addCallIDs, "Gives a `call_id` to a call or an output that has none."),
+	rule("expired_container", retellExpiredContainers, "Rewrites the calls that ran in an expired container as function calls and outputs."),
 	rule("strip_blob", stripBlobs, "Removes encrypted reasoning or a signature that the provider could not read, and its id."),
 	rule("failed_image_call", dropFailedImageCalls, "Drops an image call with no result when storage is off, since it could only be looked up."),
 	rule("repeated_item", dropRepeatedItems, "Drops an item that is identical to an earlier one with the same id."),
@@ -59,7 +69,7 @@ var rules = []Rule{
 	rule("orphan_output", addMissingCalls, "Gives an output with no call a stand-in call, so that it stays a tool's text."),
 	rule("missing_output", addMissingOutputs, "Gives a call with no output one that says the call may or may not have run."),
 	rule("repeated_call_id", renameRepeatedCalls, "Renames a later call and its output when an earlier pair has the same `call_id`."),
-	rule("long_call_id", each(shortenCallID), "Shortens a `call_id` over 64 characters with a hash, alike on call and output."),
+	quirkRule(responses.ShortCallIDs, each(shortenCallID), "Shortens a `call_id` over 64 characters with a hash, alike on call and output."),
 	quirkRule(responses.NeedsAdjacentOutputs, adjacentOutputs, "Moves outputs to directly after their calls."),
 
 	rule("tool_name", fixToolNames, "Rewrites a past call's name that does not match `^[a-zA-Z0-9_-]+$` and is not on offer."),
@@ -69,9 +79,16 @@ var rules = []Rule{
 	rule("required_field", each(addRequiredField), "Adds an empty `summary` to reasoning, or `status` to a patch call or output."),
 	rule("part_type", each(fixPartTypes), "Gives content parts the type that their role needs: `output_text` for the assistant, `input_*` for the rest."),
 	rule("attachment", fixAttachments, "Mends a broken data URL, or puts a note in its place, except in the newest user message."),
+	quirkRule(responses.NoImages, evictAllImages, "Puts a note in the place of each image, except in the newest user message."),
+	quirkRule(responses.NoFiles, evictAllFiles, "Puts a note in the place of each file, except in the newest user message."),
+	rule("evict_image", evictOldImages, "Puts a note in the place of the oldest images, until the request is within the provider's limit on images or bytes."),
+	quirkRule(responses.OnlyTextOutputs, moveOutputAttachments, "Moves a tool's images and files to a labelled message after its output."),
+	rule("clamp_value", applyEdits(edit.Set, edit.AtLeast, edit.AtMost, edit.Hash, edit.Cut), "Brings a rejected value within what the provider allows: a number to its bound, a level or role to the nearest, an opaque key to its hash."),
+	rule("content_form", applyEdits(edit.ToText, edit.ToParts), "Writes text as a string or as a list of parts, whichever the provider has asked for."),
 	rule("oversized", each(cutOversized), "Cuts the middle from a tool's output or arguments that are over the provider's limit, and says so there."),
 	quirkRule(responses.OnlyComputerActions, each(computerActions), "Gives a computer call `actions` in place of `action`."),
 	quirkRule(responses.NoSystemRole, each(systemToDeveloper), "Turns system messages into developer messages."),
+	quirkRule(responses.OneSystemMessage, mergeSystemMessages, "Moves the text of system and developer messages into `instructions`."),
 
 	rule("detach_id", detachIDs, "Removes an item's `id` when it is malformed, repeated, stale or cut off from its reasoning, and in summary requests."),
 	rule(ruleDropReasoning, each(dropEmptyReasoning), "Drops a reasoning item that has no id, blob or text."),
@@ -79,4 +96,5 @@ var rules = []Rule{
 	quirkRule(responses.NeedsAlternatingRoles, joinMessages, "Joins adjacent messages of one role, for a chat template that needs the user and the assistant to take turns."),
 	quirkRule(responses.NeedsStringContent, each(assistantStringContent), "Gives an assistant message with no id its content as a string."),
 	quirkRule(responses.NeedsMessageType, each(addMessageType), "Adds `type` to an assistant message."),
+	rule("fill_field", applyEdits(edit.Fill), "Gives a field that the provider requires a neutral value, or one that follows from its neighbours."),
 }

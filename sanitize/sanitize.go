@@ -34,11 +34,13 @@ const (
 
 // Options say whom a request is mended for. The zero value suits any provider.
 type Options struct {
-	Profile  responses.Profile
-	IDs      IDPolicy
-	Purpose  Purpose
-	Off      []string // names of rules to leave out
-	Remedies []Remedy // what the provider's rejections have called for
+	Profile responses.Profile
+	IDs     IDPolicy
+	Purpose Purpose
+	Off     []string // names of rules to leave out
+	// DropTools are the types of tool that a remedy may remove.
+	DropTools []string
+	Remedies  []Remedy // what the provider's rejections have called for
 }
 
 // Has reports whether the profile or a remedy names a quirk.
@@ -71,7 +73,7 @@ func Apply(request *responses.Request, options Options) (*responses.Request, []F
 
 // Mend is Apply, with the parameters that were edited.
 func Mend(request *responses.Request, options Options) (*responses.Request, []Repair) {
-	p := pass{Options: options, request: request, items: request.Items()}
+	p := pass{Options: options, given: request, request: request, items: request.Items()}
 	for i := range rules {
 		if rule := &rules[i]; p.runs(rule.Name) && (!rule.Dialect || p.Has(responses.Quirk(rule.Name))) {
 			p.rule = rule.Name
@@ -87,6 +89,7 @@ func Mend(request *responses.Request, options Options) (*responses.Request, []Re
 // A pass is the state of one Apply.
 type pass struct {
 	Options
+	given       *responses.Request
 	request     *responses.Request // for its top-level fields; items is the history
 	items       []*responses.Item
 	itemsEdited bool     // items is our own copy

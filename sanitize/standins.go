@@ -120,19 +120,24 @@ func plainItems(p *pass) {
 		case it.IsOutput():
 			p.replace(at, asFunctionOutput(it))
 		case ranByProvider(it):
-			resultField := cmp.Or(it.Kind.Payload, "result")
-			result := `"[turnmend: the provider ran this tool. Its result is not in the history.]"`
-			if given := it.Get(resultField); it.Type == responses.ImageCall && given.Str() != "" {
-				result = `[{"type":"input_image","image_url":` + responses.Quote("data:image/png;base64,"+given.Str()) + `}]`
-			} else if !given.IsEmpty() {
-				result = responses.Quote(cmp.Or(given.Str(), given.Raw()))
-			}
-			id := hashedCallID(it.Type + cmp.Or(it.ID, fieldsOf(it, resultField)))
-			p.replace(at, functionCall(it, id, fieldsOf(it, resultField)))
-			outputs = append(outputs, insertion{at + 1, responses.NewItem(pairItem(responses.FunctionCallOutput, id, `"output":`+result))})
+			outputs = append(outputs, p.retellHosted(at, it))
 		}
 	}
 	p.insert(outputs)
+}
+
+// retellHosted puts a function call in the place of a hosted call, and returns the output that goes after it.
+func (p *pass) retellHosted(at int, it *responses.Item) insertion {
+	resultField := cmp.Or(it.Kind.Payload, "result")
+	result := `"[turnmend: the provider ran this tool. Its result is not in the history.]"`
+	if given := it.Get(resultField); it.Type == responses.ImageCall && given.Str() != "" {
+		result = `[{"type":"input_image","image_url":` + responses.Quote("data:image/png;base64,"+given.Str()) + `}]`
+	} else if !given.IsEmpty() {
+		result = responses.Quote(cmp.Or(given.Str(), given.Raw()))
+	}
+	id := hashedCallID(it.Type + cmp.Or(it.ID, fieldsOf(it, resultField)))
+	p.replace(at, functionCall(it, id, fieldsOf(it, resultField)))
+	return insertion{at + 1, responses.NewItem(pairItem(responses.FunctionCallOutput, id, `"output":`+result))}
 }
 
 // ranByProvider reports whether an item records a tool that the provider ran itself.

@@ -3,39 +3,114 @@ package heal
 import (
 	"bytes"
 	"encoding/base64"
+	"image"
+	_ "image/gif" // the formats that are checked
+	_ "image/jpeg"
+	_ "image/png"
 	"net/http"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/complaint"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
 
-// unreadableAttachments returns the attachment that the provider names, or
-// else those that are no whole picture.
-func unreadableAttachments(r diagnostics.Rejection, sent *responses.Request) sanitize.Marks {
-	items := sent.Items()
-	if blamed := Blamed(r, sent); blamed != nil {
+var (
+	aboutImages = regexp.MustCompile(`(?i)image|vision|multi-?modal|picture|\b(?:png|jpe?g)\b`)
+	// lacksKind matches a complaint that a model takes no images or files at all.
+	lacksKind = regexp.MustCompile(`(?i)(?:not|n't|no endpoints found that) (?:\w+ )?(?:supports?|accepts?) (?:the )?\W?(?:input_)?(?:images?|vision|files?|pdfs?|multi-?modal)(?:_url)?\W?(?: inputs?| content| attachments?)?(?:$|[.,;:]| (?:for|with|in|on|yet)\b)|` +
+		`(?:^|[.:] |['"\x60])(?:input_)?(?:images?|vision|files?)(?:_url)?\W?(?: inputs?| content| attachments?)? (?:is |are )?(?:not|only) (?:\w+ )?(?:supported|enabled|allowed)|` +
+		`not (?:a )?(?:multi-?modal|vision|vlm)|text-only|unknown variant \W(?:input_image|image_url|input_file)`)
+	aboutPixels = regexp.MustCompile(`(?i)pixel|dimension|width|height|resolution`)
+	aboutRole   = regexp.MustCompile(`(?i)\brole\b|tool (?:message|result|output|call)`)
+)
+
+// maxCheckedPixels bounds the memory that checking one picture takes.
+const maxCheckedPixels = 16 << 20
+
+// evictRemedies returns the ways to put a note in the place of attachments, the narrowest first.
+func (f fault) evictRemedies() []sanitize.Remedy {
+	images := aboutImages.MatchString(f.Message)
+	limit := 0
+	if f.Max != nil {
+		limit = int(*f.Max)
+	}
+	switch {
+	case f.Kind == complaint.TooMany && images && limit > 0:
+		return []sanitize.Remedy{{MaxImages: limit}}
+	case f.Reason == diagnostics.RequestTooLarge:
+		return f.shrinkRemedies(limit)
+	case images && aboutRole.MatchString(f.Message) && f.Reason != diagnostics.Unknown:
+		return quirks(responses.OnlyTextOutputs)
+	case images && (lacksKind.MatchString(f.Message) || f.Kind == complaint.TooMany && f.Max != nil):
+		return quirks(responses.NoImages)
+	case lacksKind.MatchString(f.Message):
+		return quirks(responses.NoFiles)
+	case f.Reason != diagnostics.InvalidAttachment:
+		return nil
+	}
+	return f.unreadableAttachments()
+}
+
+// shrinkRemedies guesses a limit where the provider states none.
+func (f fault) shrinkRemedies(limit int) []sanitize.Remedy {
+	size := len(f.sent.String())
+	if f.Kind != complaint.TooMany && limit > size/20 && limit < 2*size {
+		return []sanitize.Remedy{{MaxBytes: limit}}
+	}
+	return []sanitize.Remedy{{MaxBytes: size * 2 / 3, Guess: true}}
+}
+
+// unreadableAttachments suspects, in this order: those that the message quotes,
+// those that are broken or over its bound, and those of the blamed or the newest item.
+func (f fault) unreadableAttachments() []sanitize.Remedy {
+	items := f.sent.Items()
+	if blamed := Blamed(f.Rejection, f.sent); blamed != nil {
 		items = []*responses.Item{blamed}
 	}
-	var all, broken []string
+	var quoted, broken, newest []string
 	for _, it := range items {
-		for _, url := range sanitize.Attachments(it) {
-			all = append(all, url)
-			if brokenImage(url) {
-				broken = append(broken, url)
+		found := attachmentsOf(it)
+		for _, attachment := range found {
+			if len(attachment) < 2048 && strings.Contains(f.Message, attachment) {
+				quoted = append(quoted, attachment)
+			}
+			if f.isBroken(attachment) {
+				broken = append(broken, attachment)
+			}
+		}
+		if len(found) > 0 {
+			newest = found
+		}
+	}
+	// Only the first list that has any counts: if it is the user's newest message that is at fault, nothing else should go.
+	for _, suspects := range [][]string{quoted, broken, newest} {
+		if len(suspects) > 0 {
+			return []sanitize.Remedy{{Attachments: sanitize.NewMarks(suspects...)}}
+		}
+	}
+	return nil
+}
+
+// attachmentsOf returns an item's inline data, and the URLs and ids of its other attachments.
+func attachmentsOf(it *responses.Item) []string {
+	var found []string
+	for _, part := range slices.Concat(slices.Collect(it.Get("content").All()), slices.Collect(it.Get("output").All())) {
+		for _, key := range [...]string{"image_url", "file_data", "file_url", "file_id"} {
+			if source := part.Get(key).Str(); source != "" {
+				found = append(found, source)
 			}
 		}
 	}
-	if len(broken) == 0 && len(all) == 1 && r.Item >= 0 {
-		return sanitize.NewMarks(all...)
-	}
-	return sanitize.NewMarks(broken...)
+	return found
 }
 
-// brokenImage reports whether a data URL claims to be a picture, and is none
-// that providers read or lacks the mark that ends its format.
-func brokenImage(url string) bool {
+// isBroken reports whether a data URL claims to be a picture, and is none that
+// providers read, is damaged, or is outside the bounds that the rejection states.
+func (f fault) isBroken(url string) bool {
 	head, encoded, _ := strings.Cut(url, ",")
 	if !strings.HasPrefix(head, "data:image/") {
 		return false
@@ -44,13 +119,22 @@ func brokenImage(url string) bool {
 	if err != nil {
 		return true
 	}
-	switch http.DetectContentType(data) {
-	case "image/png":
-		return !bytes.Contains(data, []byte("IEND"))
-	case "image/jpeg":
-		return !bytes.Contains(data, []byte("\xff\xd9"))
-	case "image/gif", "image/webp":
+	if f.Kind == complaint.TooLong && f.Max != nil && !aboutPixels.MatchString(f.Message) {
+		return float64(len(encoded)) > *f.Max
+	}
+	if http.DetectContentType(data) == "image/webp" {
 		return false
 	}
-	return true
+	size, _, err := image.DecodeConfig(bytes.NewReader(data))
+	if err != nil {
+		return true
+	}
+	if aboutPixels.MatchString(f.Message) {
+		return f.Max != nil && float64(max(size.Width, size.Height)) > *f.Max || f.Min != nil && float64(min(size.Width, size.Height)) < *f.Min
+	}
+	if size.Width*size.Height > maxCheckedPixels {
+		return false
+	}
+	_, _, err = image.Decode(bytes.NewReader(data))
+	return err != nil
 }

@@ -46,6 +46,9 @@ func (s *Session) lacksProtocol(r diagnostics.Rejection) bool {
 
 // NoSuchRoute reports whether a rejection says no more than that the path is not served.
 func NoSuchRoute(r diagnostics.Rejection) bool {
+	if r.Reason == diagnostics.EndpointNotSupported {
+		return true
+	}
 	vague := r.Reason == diagnostics.Unknown || r.Reason == diagnostics.ProviderError || r.Reason == diagnostics.UnsupportedParameter
 	return vague && (r.Status == http.StatusNotFound || r.Status == http.StatusMethodNotAllowed || r.Status == http.StatusNotImplemented)
 }

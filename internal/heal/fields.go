@@ -1,11 +1,9 @@
 package heal
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -24,17 +22,8 @@ var meaningfulFields = []string{
 	"approval_request_id", "approve", "tools", "caller", "text", "refusal", "image_url", "file_id", "file_data", "file_url",
 }
 
-var fieldName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
-
-func unknownFields(r diagnostics.Rejection, sent *responses.Request) []sanitize.Field {
-	var steps []string
-	for step := range strings.SplitSeq(r.Field, ".") {
-		if fieldName.MatchString(step) {
-			steps = append(steps, step)
-		} else if strings.Trim(step, "0123456789") != "" {
-			return nil
-		}
-	}
+// unknownFields returns the target's field, and the echoed ones that the request also has.
+func unknownFields(t target, sent *responses.Request) []sanitize.Field {
 	var fields []sanitize.Field
 	add := func(it *responses.Item, path string) {
 		if field := (sanitize.Field{Type: it.Type, Path: path}); len(fields) < 32 && fieldName.MatchString(it.Type) && !slices.Contains(fields, field) {
@@ -42,12 +31,7 @@ func unknownFields(r diagnostics.Rejection, sent *responses.Request) []sanitize.
 			fields = append(fields, field)
 		}
 	}
-	blamed := Blamed(r, sent)
-	for _, it := range sent.Items() {
-		if len(steps) > 0 && (blamed == nil || it == blamed) && holds(it.Value, steps) && expendable(it, steps) {
-			add(it, strings.Join(steps, "."))
-		}
-	}
+	add(t.item, strings.Clone(t.dotted()))
 	if len(fields) == 0 {
 		return nil
 	}

@@ -1,6 +1,8 @@
 package heal
 
 import (
+	"github.com/zeebo/xxh3"
+
 	"github.com/turnmend/turnmend/diagnostics"
 )
 
@@ -10,39 +12,53 @@ type Update struct {
 	Renew Lessons // like Learn, but no turn waits for it
 	// RulesBackOn first forgets the lessons that switched rules off.
 	RulesBackOn bool
+
+	crashed xxh3.Uint128 // an edited request that got a 5xx
+	retried xxh3.Uint128 // one that has now been tried without the edits
 }
 
 // A trial follows the lessons of one turn until the provider's answers have judged them.
 type trial struct {
 	current     *Lesson // went with the last send
 	proven      Lessons
+	doubtful    Lessons // the provider gave no sign that they helped, and they stayed in later sends
 	unproven    Lessons // went with a stream that has only opened
 	rulesBackOn bool
 }
 
 func (t *trial) begin(lesson Lesson) { t.current = &lesson }
 
-func (t *trial) forget() { t.proven = nil }
+func (t *trial) forget() {
+	t.proven = nil
+	t.doubtful = nil
+}
 
 func (t *trial) accepted(undecided bool) {
-	if t.current == nil {
-		return
+	if t.current != nil {
+		t.doubtful = append(t.doubtful, *t.current)
 	}
 	if undecided {
-		t.unproven = Lessons{*t.current}
+		t.unproven = t.doubtful
 	} else {
-		t.proven = append(t.proven, *t.current)
+		t.proven = append(t.proven, t.doubtful...)
 	}
 	t.current = nil
+	t.doubtful = nil
 }
 
 // rejected keeps a remedy if the provider has moved on to another fault. So a
 // history with more faults than a turn has sends is healed over the client's retries.
 func (t *trial) rejected(before, now diagnostics.Rejection, reverted bool) {
-	if t.current != nil && !reverted && movedOn(before, now) {
-		t.proven = append(t.proven, *t.current)
-	}
+	lesson := t.current
 	t.current = nil
+	if lesson == nil || reverted {
+		return
+	}
+	if movedOn(before, now) {
+		t.proven = append(t.proven, *lesson)
+	} else {
+		t.doubtful = append(t.doubtful, *lesson)
+	}
 }
 
 func movedOn(before, now diagnostics.Rejection) bool {
@@ -52,8 +68,8 @@ func movedOn(before, now diagnostics.Rejection) bool {
 	if !Invalid(now) || now.Reason == diagnostics.Unknown || sameFault(before, now) {
 		return false
 	}
-	// A provider's requirements differ in their message alone.
-	return !samePlace(before, now) || now.Reason == diagnostics.UnmetProviderRequirement
+	// A provider's requirements, and its complaints about tools, differ in their message alone.
+	return !samePlace(before, now) || now.Reason == diagnostics.UnmetProviderRequirement || now.Param == "tools" || now.Reason == diagnostics.InvalidToolSchema
 }
 
 func samePlace(a, b diagnostics.Rejection) bool {
@@ -65,17 +81,16 @@ func sameFault(a, b diagnostics.Rejection) bool { return samePlace(a, b) && a.Me
 // learns is false for our own summary requests, which differ from the client's turns.
 func (s *Session) learns() bool { return !s.setup.Report && s.setup.Kind != diagnostics.KindOwnSummary }
 
-// Finish returns what the sends have taught, or else the lessons that they made use of.
+// Finish returns what the sends have taught, and the lessons that are due for renewal.
 func (s *Session) Finish() Update {
-	switch {
-	case !s.learns():
+	if !s.learns() {
 		return Update{}
-	case len(s.trial.proven) > 0:
-		return Update{Learn: s.trial.proven, RulesBackOn: s.trial.rulesBackOn && s.accepted}
-	case s.accepted:
-		return Update{Renew: s.setup.Lessons.DueForRenewal(s.history.Own, s.next.Repairs)}
 	}
-	return Update{}
+	update := Update{Learn: s.trial.proven, RulesBackOn: s.trial.rulesBackOn && s.accepted, crashed: s.crashed(), retried: s.retried}
+	if s.accepted {
+		update.Renew = s.setup.Lessons.dueForRenewal()
+	}
+	return update
 }
 
 // An OpenStream is what is left to learn from a stream that reached the client

@@ -5,14 +5,20 @@ import (
 	"slices"
 	"time"
 
-	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
 
-// Bounds on the lessons of one scope. The least recently used go first.
+// A provider may change, so what it has said of itself lapses after a day unless
+// it says so again. A conversation's ids and blobs stay bad, so those lessons
+// last while they are used.
 const (
-	lifetime   = 7 * 24 * time.Hour
-	renewAfter = 24 * time.Hour // a lesson in use is stored again this often
+	scopeLifetime        = 24 * time.Hour
+	conversationLifetime = 7 * 24 * time.Hour
+	renewAfter           = 24 * time.Hour // a conversation's lesson is stored again this often
+)
+
+// Bounds on the lessons of one record. The oldest go first.
+const (
 	maxLessons = 64
 	maxMarks   = 1 << 14
 )
@@ -20,6 +26,8 @@ const (
 // A Lesson is something that a provider's answer taught us.
 type Lesson struct {
 	Remedy sanitize.Remedy `json:"remedy,omitzero"`
+	// Conversation: the lesson belongs to one conversation, and not to its whole scope.
+	Conversation bool `json:"conversation,omitempty"`
 	// Overflow is evidence for the model's context window.
 	Overflow Overflow `json:"overflow,omitzero"`
 	// Accepted is the largest input that the model is known to have taken, in tokens.
@@ -32,6 +40,22 @@ type Lesson struct {
 	// RejectsLate: the provider has taken longer to reject a stream than its opening is held.
 	RejectsLate bool      `json:"rejects_late,omitempty"`
 	Used        time.Time `json:"used"`
+}
+
+// lessonOf returns the lesson of a remedy, and false if that is good for one request only.
+func lessonOf(remedy sanitize.Remedy) (Lesson, bool) {
+	lesson := Lesson{Remedy: remedy}
+	lesson.Conversation = lesson.marks() > 0 || remedy.Guess
+	return lesson, remedy.ServerCall == ""
+}
+
+// lapsed gives the marks that version 1 kept with the scope a conversation's
+// lifetime. An accepted count has it too, since it can only prevent a cut.
+func (l Lesson) lapsed() bool {
+	if l.Conversation || l.marks() > 0 || l.Accepted > 0 {
+		return time.Since(l.Used) > conversationLifetime
+	}
+	return time.Since(l.Used) > scopeLifetime
 }
 
 func (l Lesson) isRemedy() bool {
@@ -51,7 +75,7 @@ func (l Lesson) replaces(old Lesson) bool {
 }
 
 func (l Lesson) marks() int {
-	return len(l.Remedy.IDs) + len(l.Remedy.Blobs) + len(l.Remedy.Calls) + len(l.Remedy.Attachments)
+	return len(l.Remedy.IDs) + len(l.Remedy.Blobs) + len(l.Remedy.Calls) + len(l.Remedy.Attachments) + len(l.Remedy.Containers)
 }
 
 // Lessons are those of one scope, the most recently used last.
@@ -78,25 +102,16 @@ func (l Lessons) RejectsLate() bool {
 	return slices.ContainsFunc(l, func(lesson Lesson) bool { return lesson.RejectsLate })
 }
 
-// DueForRenewal returns the ageing lessons that a request has just made use of.
-// One that switches rules off, or gives up on the provider's own compaction,
-// is left to expire: the provider may have changed.
-func (l Lessons) DueForRenewal(request *responses.Request, repairs []sanitize.Repair) Lessons {
+// dueForRenewal returns the conversation's ageing lessons. One that switches
+// rules off is left to lapse: the provider may have changed.
+func (l Lessons) dueForRenewal() Lessons {
 	var due Lessons
 	for _, lesson := range l {
-		if time.Since(lesson.Used) > renewAfter && lesson.Remedy.Bears(request, findingsOf(repairs)) {
+		if lesson.Conversation && time.Since(lesson.Used) > renewAfter && !switchesRulesOff(lesson.Remedy) {
 			due = append(due, lesson)
 		}
 	}
 	return due
-}
-
-func findingsOf(repairs []sanitize.Repair) []sanitize.Finding {
-	findings := make([]sanitize.Finding, len(repairs))
-	for at, repair := range repairs {
-		findings[at] = repair.Finding
-	}
-	return findings
 }
 
 // with returns the lessons after a new one, which replaces any that it repeats

@@ -1,60 +1,71 @@
 // Package heal finds a remedy in a provider's rejection, and remembers those
 // that worked so that the next turn does not fail first.
 //
+// A list of known faults does not reach the next one. So a rejection is read for
+// where it points (locate.go) and what kind of complaint it is, and one of six
+// safe operations is applied there: drop, clamp, fill, loosen, evict or convert.
+//
 // A [Session] is the policy of one turn: it goes from a rejection to the next
 // send, and from the turn's end to lessons. A [Book] stores the lessons.
 package heal
 
 import (
-	"cmp"
+	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/complaint"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
 
-// Remedy returns what may mend a request that was rejected, without changing
-// what it means. The caller finds out whether that changes anything at all.
-func Remedy(r diagnostics.Rejection, sent *responses.Request) sanitize.Remedy {
-	var remedy sanitize.Remedy
-	switch r.Reason {
-	// The provider names one id or blob. Those from one account fail together,
-	// so all are removed in one resend.
-	case diagnostics.MissingRequiredReasoningItem, diagnostics.ReasoningWithoutFollowingItem, diagnostics.InvalidItemID,
-		diagnostics.ItemNotFound, diagnostics.ItemNotPersisted, diagnostics.ItemFromOtherAccount, diagnostics.DuplicateItem:
-		remedy.IDs = marks(sent, func(it *responses.Item) string { return it.ID })
-	case diagnostics.InvalidEncryptedContent:
-		remedy.Blobs = marks(sent, blobOrSignature)
-		remedy.IDs = marks(sent, idOfStoredBlob)
-	case diagnostics.MissingToolOutput, diagnostics.OrphanToolOutput:
-		remedy = pairRemedy(r, sent)
-	case diagnostics.UnknownItemField:
-		remedy.Fields = unknownFields(r, sent)
-	case diagnostics.InvalidAttachment:
-		remedy.Attachments = unreadableAttachments(r, sent)
-	case diagnostics.UnsupportedParameter:
-		remedy = hintRemedy(r, sent)
+// A fault is a rejection, what it complains of, and the request that it is about.
+type fault struct {
+	diagnostics.Rejection
+	complaint.Complaint
+	sent *responses.Request
+	own  *responses.Request // as the client wrote it
+}
+
+// Remedies returns what may mend a rejected request without changing what it
+// means, the likeliest first. The caller takes the first that changes anything.
+func Remedies(r diagnostics.Rejection, sent, own *responses.Request) []sanitize.Remedy {
+	if !Invalid(r) && r.Reason != diagnostics.RequestTooLarge {
+		return nil // nothing is edited to get past a policy, a permission or a quota
 	}
-	remedy.Quirks = append(remedy.Quirks, quirks(r, sent)...)
-	return remedy
+	f := fault{r, complaint.Read(r.Path, r.Code, r.Message), sent, own}
+	if r.Reason == diagnostics.RequestTooLarge {
+		return f.evictRemedies()
+	}
+	if remedies := f.identityRemedies(); remedies != nil {
+		return remedies
+	}
+	targets := locate(r, f.Complaint, sent)
+	remedies := slices.Concat(f.signRemedies(), f.loosenRemedies(targets), f.evictRemedies())
+	for _, t := range targets {
+		remedies = slices.Concat(remedies, f.fillRemedies(t), f.clampRemedies(t), f.convertRemedies(t), f.dropRemedies(t))
+	}
+	return slices.Concat(remedies, f.toolRemedies(targets), f.plainerForms())
 }
 
 // Invalid reports whether a rejection finds fault with what the request says,
 // so that an edit of ours could be its cause.
 func Invalid(r diagnostics.Rejection) bool {
+	if r.Status == http.StatusInternalServerError {
+		return slices.ContainsFunc(templateSigns, func(s sign) bool { return s.wording.MatchString(r.Message) })
+	}
 	switch r.Reason {
 	case diagnostics.ContextLengthExceeded, diagnostics.RequestTooLarge, diagnostics.ContentPolicy, diagnostics.ModelNotFound,
 		diagnostics.Authentication, diagnostics.PermissionDenied, diagnostics.QuotaExceeded, diagnostics.RateLimit,
-		diagnostics.Overloaded, diagnostics.ProviderError, diagnostics.PreviousResponseNotFound, diagnostics.PreviousResponseUnsupported:
+		diagnostics.Overloaded, diagnostics.ProviderError, diagnostics.PreviousResponseNotFound, diagnostics.PreviousResponseUnsupported,
+		diagnostics.ConversationLocked, diagnostics.HostedToolFailed, diagnostics.EndpointNotSupported:
 		return false
 	case diagnostics.Unknown:
 		inStream := r.Status == 200 && (strings.Contains(r.Type, "invalid") || strings.Contains(r.Code, "invalid") || r.Code == "400")
 		return r.Status == 400 || r.Status == 422 || inStream
 	}
-	// llama-server answers 500 when its chat template refuses a history.
-	return r.Status != 429 && r.Status < 500 || r.Status == 500 && alternatingRoles.MatchString(r.Message)
+	return r.Status != 429 && r.Status < 500
 }
 
 // Blamed returns the item of the sent request that a rejection points at, or nil.
@@ -69,45 +80,4 @@ func Blamed(r diagnostics.Rejection, sent *responses.Request) *responses.Item {
 		}
 	}
 	return nil
-}
-
-func marks(sent *responses.Request, text func(*responses.Item) string) sanitize.Marks {
-	texts := make([]string, 0, len(sent.Items()))
-	for _, it := range sent.Items() {
-		texts = append(texts, text(it))
-	}
-	return sanitize.NewMarks(texts...)
-}
-
-// blobOrSignature takes a signature, as OpenRouter carries Anthropic's, for a blob.
-func blobOrSignature(it *responses.Item) string { return cmp.Or(it.Blob(), it.Get("signature").Str()) }
-
-// idOfStoredBlob returns the id of reasoning that carries no blob. The provider
-// looks its own up by that id, and may fail to read it.
-func idOfStoredBlob(it *responses.Item) string {
-	if it.Type == responses.Reasoning && it.Blob() == "" {
-		return it.ID
-	}
-	return ""
-}
-
-// pairRemedy answers a provider that does not hold a partner which we had assumed it did.
-func pairRemedy(r diagnostics.Rejection, sent *responses.Request) sanitize.Remedy {
-	named := func(it *responses.Item) bool { return it.CallID != "" && it.CallID == r.ItemID }
-	switch inRequest := slices.ContainsFunc(sent.Items(), named); {
-	case r.Reason == diagnostics.OrphanToolOutput && inRequest:
-		return sanitize.Remedy{Calls: sanitize.NewMarks(r.ItemID)} // other outputs' calls may be on the server
-	case r.Reason == diagnostics.OrphanToolOutput:
-		return sanitize.Remedy{Calls: marks(sent, func(it *responses.Item) string { return it.CallID })}
-	case slices.ContainsFunc(sent.Items(), func(it *responses.Item) bool { return named(it) && it.IsOutput() }):
-		return sanitize.Remedy{Quirks: []responses.Quirk{responses.NeedsAdjacentOutputs}}
-	case !inRequest && sent.HistoryOnServer() && strings.Contains(r.Message, "function call"):
-		return sanitize.Remedy{ServerCall: r.ItemID}
-	}
-	return sanitize.Remedy{Calls: marks(sent, func(it *responses.Item) string {
-		if it.IsCall() {
-			return it.CallID
-		}
-		return ""
-	})}
 }

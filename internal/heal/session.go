@@ -18,6 +18,7 @@ type Setup struct {
 	Kind    diagnostics.Kind
 	Options sanitize.Options // the session adds the lessons' remedies
 	Lessons Lessons
+	Crashes []xxh3.Uint128 // from [Book.Crashes]
 	// Report: repairs are found but not sent, and nothing is resent or learnt.
 	Report bool
 	// NoRepairs: the request goes without repairs, and so has no remedies either.
@@ -58,8 +59,9 @@ type Session struct {
 	next     Send
 	rejected []rejectedSend
 	accepted bool
-	undone   *Send // the send whose repairs a revert took back, or nil
-	gaveUp   bool  // a checkpoint was given up
+	undone   *Send        // the send whose repairs a revert took back, or nil
+	retried  xxh3.Uint128 // the send that StartWithout replaced
+	gaveUp   bool         // a checkpoint was given up
 
 	trial trial
 }
@@ -130,9 +132,11 @@ func (d Decision) SendsAgain() bool {
 
 // Rejected reports that the provider refused the send. Retriable says that it cannot have been billed.
 func (s *Session) Rejected(r diagnostics.Rejection, retriable bool) Decision {
+	before := r
 	if len(s.rejected) > 0 {
-		s.trial.rejected(s.lastRejection(), r, s.undone != nil)
+		before = s.lastRejection()
 	}
+	s.trial.rejected(before, r, s.undone != nil)
 	s.rejected = append(s.rejected, rejectedSend{hashOf(s.next.Request), r})
 	if s.undone != nil && retriable && (Invalid(r) || isOverflow(r)) {
 		return s.afterFailedRevert()
@@ -142,6 +146,9 @@ func (s *Session) Rejected(r diagnostics.Rejection, retriable bool) Decision {
 	}
 	if isOverflow(r) {
 		return s.overflowed(r)
+	}
+	if r.Reason == diagnostics.RequestTooLarge && s.remedy(r) {
+		return Decision{Action: diagnostics.Resent}
 	}
 	if !Invalid(r) || s.lacksProtocol(r) {
 		return s.giveUp()
@@ -154,6 +161,9 @@ func (s *Session) Rejected(r diagnostics.Rejection, retriable bool) Decision {
 func (s *Session) afterFailedRevert() Decision {
 	s.next = *s.undone
 	s.undone = nil
+	if len(s.rejected) == 1 { // the turn started without them
+		return Decision{Action: diagnostics.Resent}
+	}
 	inTheWay := s.rejected[len(s.rejected)-2].rejection
 	s.rejected[len(s.rejected)-1].rejection = inTheWay
 	if s.suspectsCheckpoint(inTheWay) && len(s.rejected) < maxSends {
@@ -236,24 +246,37 @@ func (s *Session) giveUp() Decision {
 	return Decision{Action: diagnostics.Relayed}
 }
 
-// remedy prepares a send with the remedy for a rejection, and reports whether that is a new request.
+// remedy prepares a send with the first remedy that makes a new request, and reports whether one does.
 func (s *Session) remedy(r diagnostics.Rejection) bool {
-	remedy := Remedy(r, s.next.Request)
+	remedies := Remedies(r, s.next.Request, s.history.Own)
+	for _, remedy := range remedies {
+		if s.tryRemedy(s.options, remedy) {
+			return true
+		}
+	}
+	// A lesson may have switched off the very rule that is needed.
+	if len(remedies) == 0 || !slices.ContainsFunc(s.options.Remedies, switchesRulesOff) {
+		return false
+	}
 	options := s.options
+	options.Remedies = slices.DeleteFunc(slices.Clone(options.Remedies), switchesRulesOff)
+	s.trial.rulesBackOn = slices.ContainsFunc(remedies, func(remedy sanitize.Remedy) bool { return s.tryRemedy(options, remedy) })
+	return s.trial.rulesBackOn
+}
+
+func (s *Session) tryRemedy(options sanitize.Options, remedy sanitize.Remedy) bool {
 	options.Remedies = append(slices.Clone(options.Remedies), remedy)
 	if !s.try(s.mend(options)) {
-		// A lesson may have switched off the very rule that is needed.
-		if !slices.ContainsFunc(options.Remedies, switchesRulesOff) {
-			return false
-		}
-		options.Remedies = slices.DeleteFunc(options.Remedies, switchesRulesOff)
-		if !s.try(s.mend(options)) {
-			return false
-		}
-		s.trial.rulesBackOn = true
+		return false
 	}
 	s.options = options
-	s.trial.begin(Lesson{Remedy: remedy})
+	// A lesson is as narrow as its evidence: a quirk that changed nothing here is not one.
+	remedy.Quirks = slices.DeleteFunc(slices.Clone(remedy.Quirks), func(quirk responses.Quirk) bool {
+		return !slices.ContainsFunc(s.next.Repairs, func(repair sanitize.Repair) bool { return repair.Rule == string(quirk) })
+	})
+	if lesson, lasts := lessonOf(remedy); lasts {
+		s.trial.begin(lesson)
+	}
 	return true
 }
 

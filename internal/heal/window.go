@@ -12,9 +12,7 @@ import (
 )
 
 const (
-	// windowLifetime is how long a learnt window lasts, used or not.
-	windowLifetime = 24 * time.Hour
-	maxOverflows   = 4 // that a scope remembers
+	maxOverflows = 4 // that a scope remembers
 	// Accepted counts are stored from this size up, in steps of a quarter, so that
 	// a growing conversation does not cost a write on each turn.
 	minStoredCount = 4000
@@ -47,7 +45,7 @@ func (l Lessons) Window(largestAccepted int) int {
 	var newer []Overflow
 	for _, lesson := range slices.Backward(l) {
 		largestAccepted = max(largestAccepted, lesson.Accepted)
-		if window > 0 || time.Since(lesson.Used) > windowLifetime {
+		if window > 0 || time.Since(lesson.Used) > scopeLifetime {
 			continue
 		}
 		if lesson.Window > 0 && !lesson.Guess {

@@ -1,0 +1,102 @@
+package sanitize
+
+import (
+	"slices"
+
+	"github.com/turnmend/turnmend/internal/edit"
+	"github.com/turnmend/turnmend/internal/schema"
+	"github.com/turnmend/turnmend/responses"
+)
+
+// editTools passes each tool on offer through change, which returns its new JSON,
+// or "" to remove it. Tools are in `tools`, in items and in namespaces.
+func (p *pass) editTools(change func(tool responses.Value) string) {
+	given := p.request.Get("tools")
+	if raw := mapTools(given, change); raw != given.Raw() {
+		p.setRequest("tools", p.request.With("tools", raw))
+	}
+	p.edit(func(it *responses.Item) *responses.Item {
+		if it.Type != responses.AdditionalTools && it.Kind.Call != responses.ToolSearchCall {
+			return it
+		}
+		if raw := mapTools(it.Get("tools"), change); raw != it.Get("tools").Raw() {
+			return it.With("tools", raw)
+		}
+		return it
+	})
+}
+
+func mapTools(list responses.Value, change func(tool responses.Value) string) string {
+	return edit.MapArray(list, func(tool responses.Value) string {
+		members := tool.Get("tools")
+		if raw := mapTools(members, change); raw != members.Raw() {
+			tool = responses.NewItem(responses.Set(tool.Raw(), "tools", raw)).Value
+		}
+		return change(tool)
+	})
+}
+
+func loosenSchemas(p *pass) {
+	var fixes []schema.Fix
+	if p.Has(responses.NeedsArrayItems) {
+		fixes = append(fixes, schema.AddItems())
+	}
+	for i := range p.Remedies {
+		fixes = append(fixes, p.Remedies[i].Schemas...)
+	}
+	if len(fixes) == 0 {
+		return
+	}
+	p.editTools(func(tool responses.Value) string {
+		parameters := tool.Get("parameters")
+		if !parameters.IsObject() {
+			return tool.Raw()
+		}
+		raw := tool.Raw()
+		loosened, needsNonStrict := schema.Loosen(parameters, fixes)
+		if loosened != parameters.Raw() {
+			raw = responses.Set(raw, "parameters", loosened)
+		}
+		if needsNonStrict && !tool.Get("strict").IsFalse() {
+			raw = responses.Set(raw, "strict", "false")
+		}
+		return raw
+	})
+}
+
+// dropRepeatedTools drops only exact copies: of two tools that differ, we cannot tell which is meant.
+func dropRepeatedTools(p *pass) {
+	var hasher responses.Hasher
+	seen := map[responses.Digest]bool{}
+	given := p.request.Get("tools")
+	raw := edit.MapArray(given, func(tool responses.Value) string {
+		digest := hasher.Item(responses.NewItem(`{"tool":` + tool.Raw() + `}`))
+		if seen[digest] {
+			return ""
+		}
+		seen[digest] = true
+		return tool.Raw()
+	})
+	if raw != given.Raw() {
+		p.setRequest("tools", p.request.With("tools", raw))
+	}
+}
+
+// dropTools removes the types of tool that the provider has rejected, if the
+// operator still allows it and the request does not force one of them.
+func dropTools(p *pass) {
+	for e := range p.edits {
+		if e.Op != edit.Drop || e.Area != edit.Tool || e.Path != "" || !slices.Contains(p.DropTools, e.Type) {
+			continue
+		}
+		if p.request.Get("tool_choice").Get("type").Str() == e.Type {
+			continue
+		}
+		p.editTools(func(tool responses.Value) string {
+			if tool.Get("type").Str() == e.Type {
+				return ""
+			}
+			return tool.Raw()
+		})
+	}
+}
