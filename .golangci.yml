@@ -29,8 +29,10 @@ linters:
           allow:
             - github.com/turnmend/turnmend/responses
             - github.com/turnmend/turnmend/internal/complaint
+            - github.com/turnmend/turnmend/internal/edit
             - github.com/turnmend/turnmend/internal/keyring
             - github.com/turnmend/turnmend/internal/schema
+            - github.com/turnmend/turnmend/internal/tools
           deny:
             - pkg: github.com/turnmend/turnmend
               desc: sanitize, compaction and diagnostics stand on responses and a few leaf packages

@@ -80,11 +80,13 @@ func (l label) index(value string) int {
 func (l label) fold(value string) string { return l.values[l.index(value)] }
 
 var (
-	kindLabel    = labelOf("kind", KindTurn, KindSummary, KindCompact, KindInputTokens, KindOwnSummary, KindOther)
-	outcomeLabel = labelOf("outcome", OK, Healed, Rejected, Refused, UpstreamFailed, Broken, Cancelled, other)
-	reasonLabel  = labelOf("reason", reasons()...)
-	healLabel    = labelOf("outcome", "healed", "failed")
-	stateLabel   = labelOf("state", Reported, RevertedRepair, Applied)
+	kindLabel      = labelOf("kind", KindTurn, KindSummary, KindCompact, KindInputTokens, KindOwnSummary, KindOther)
+	outcomeLabel   = labelOf("outcome", OK, Healed, Rejected, Refused, UpstreamFailed, Broken, Cancelled, other)
+	reasonLabel    = labelOf("reason", reasons()...)
+	healLabel      = labelOf("outcome", "healed", "failed")
+	stateLabel     = labelOf("state", Reported, RevertedRepair, Applied)
+	replyRuleLabel = labelOf("rule", "response_fields", "item_fields", "event_fields", "item_id", "missing_event", "final_output",
+		"sequence_number", "cut_call", "tool_call", other)
 	tokenLabel   = labelOf("type", "input", "cached", "output")
 	storeLabel   = labelOf("op", "read", "write", "claim", other)
 	reloadLabel  = labelOf("outcome", "ok", "failed")

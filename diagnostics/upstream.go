@@ -16,6 +16,7 @@ type Upstream struct {
 
 	inFlight                             prometheus.Gauge
 	requests, rejections, heals, repairs counters
+	replyRepairs                         counters
 	tokens, removed, summaryTokens       counters
 	compactions, stalls, stallSeconds    counters
 	duration, firstEvent, overhead       histograms
@@ -42,6 +43,7 @@ func newUpstream(name string, registry prometheus.Registerer, rules label) *Upst
 			"Remedies tried after a rejection, by whether the request was then accepted.", reasonLabel, healLabel),
 		repairs: counter("repairs_total",
 			"Edits to requests. A history that is resent is repaired, and counted, on every turn.", rules, stateLabel),
+		replyRepairs: counter("reply_repairs_total", "Edits to replies, for each event or item that was edited.", replyRuleLabel),
 		tokens: counter("tokens_total",
 			"Tokens of clients' requests, as the provider reported them. Cached tokens are part of input.", tokenLabel),
 		removed: counter("removed_tokens_total",
@@ -115,6 +117,9 @@ func (u *Upstream) Heal(reason Reason, healed bool) {
 func (u *Upstream) Repair(rule string, state RepairState, n int) {
 	add(u.repairs.at(rule, string(state)), n)
 }
+
+// ReplyRepair counts n edits of a reply by a rule.
+func (u *Upstream) ReplyRepair(rule string, n int) { add(u.replyRepairs.at(rule), n) }
 
 // Tokens records the usage that the provider reported for a client's request.
 func (u *Upstream) Tokens(input, cached, output int) { addUsage(u.tokens, input, cached, output) }

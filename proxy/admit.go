@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics"
@@ -33,7 +34,7 @@ func admit(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
 
 func (t *turn) refusals() []Refusal {
 	var refusals []Refusal
-	if missing := sanitize.MissingTools(t.request, t.route.RequireTools); len(missing) > 0 && t.kind == diagnostics.KindTurn {
+	if missing := t.missingTools(); len(missing) > 0 && t.kind == diagnostics.KindTurn {
 		names := strings.Join(missing, ", ")
 		refusals = append(refusals, Refusal{
 			Rule: repairRequireTools, Explanation: "Refuses a turn that does not offer " + names + ".",
@@ -47,7 +48,23 @@ func (t *turn) refusals() []Refusal {
 			fault: relay.BadRequest(reason, "This provider keeps no history, and would answer without it. Send the whole history in `input`."),
 		})
 	}
+	if t.options.Profile.Has(responses.NoAgentMessages) && slices.ContainsFunc(t.request.Items(), sanitize.IsEncryptedAgentMessage) {
+		const reason = string(diagnostics.UnsupportedItemType)
+		refusals = append(refusals, Refusal{
+			Rule: reason, Explanation: "Refuses a sub-agent's message that only OpenAI can read.",
+			fault: relay.BadRequest(reason, "An `agent_message` was encrypted by OpenAI, so this provider's model cannot read it. Run both agents on one provider."),
+		})
+	}
 	return refusals
+}
+
+// missingTools counts a tool as missing if it would not reach the model.
+func (t *turn) missingTools() []string {
+	request := t.request
+	if len(t.route.RequireTools) > 0 && t.options.Has(responses.NoHostedTools) {
+		request = sanitize.WithoutHostedTools(request)
+	}
+	return sanitize.MissingTools(request, t.route.RequireTools)
 }
 
 // refused counts require_tools like a rule. Any other refusal is named like the rejection that it stands for.

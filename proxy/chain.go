@@ -27,6 +27,7 @@ func turnChain() handler {
 		dryRun,           // shows what would be sent, if the client asks
 		limitGrowth,      // makes a client compact before its body is too large
 		compactForClient, // answers a compaction request if the provider cannot
+		repairReply,      // completes the reply, and gives translated calls back
 	)(sendLoop) // compacts, repairs, sends and heals
 }
 

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"net/http"
 	"runtime/debug"
@@ -128,6 +129,10 @@ func asOutput(message *responses.Item) string {
 	if content := message.Get("content"); content.IsString() {
 		message = message.With("content", `[{"type":"input_text","text":`+content.Raw()+`}]`)
 	}
+	if message.ID == "" {
+		message = message.With("id", `"msg_`+rand.Text()+`"`)
+	}
+	message = message.With("status", `"completed"`)
 	return responses.Set(message.Raw(), "type", `"message"`)
 }
 

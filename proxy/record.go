@@ -12,6 +12,7 @@ import (
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -42,6 +43,8 @@ type record struct {
 
 	refusals []Refusal // in report mode, those that were held back
 	ending   ending
+	// replyRepairs are counted as the reply is delivered.
+	replyRepairs reply.Repairs
 }
 
 type repairCount struct {

@@ -87,6 +87,9 @@ func (r *record) write() {
 
 func (r *record) count(e diagnostics.Exchange) {
 	r.route.metrics.End(e)
+	for rule, count := range r.replyRepairs {
+		r.route.metrics.ReplyRepair(rule, count)
+	}
 	usage := r.ending.usage
 	if r.kind == diagnostics.KindOwnSummary {
 		r.route.metrics.SummaryTokens(usage.Input, usage.Cached, usage.Output)
@@ -122,6 +125,7 @@ func (r *record) logFields(e diagnostics.Exchange) []slog.Attr {
 	text("repairs", r.formatRepairs(diagnostics.Applied))
 	text("would_repair", r.formatRepairs(diagnostics.Reported))
 	text("reverted", r.formatRepairs(diagnostics.RevertedRepair))
+	text("reply_repairs", r.replyRepairs.String())
 	text("healed", r.healed())
 	if c := r.checkpoint; c.Method != "" {
 		text("compaction", string(c.Method))

@@ -31,8 +31,14 @@ func (m *EventMaker) event(eventType, fields string) string {
 func (m *EventMaker) response(status, output, failure, usage string) string {
 	return `{"id":` + Quote(m.ID) + `,"object":"response","created_at":` + strconv.FormatInt(m.CreatedAt, 10) +
 		`,"status":"` + status + `","model":` + Quote(m.Model) + `,"output":` + output +
-		`,"error":` + failure + `,"incomplete_details":null,"usage":` + usage + `}`
+		`,"error":` + failure + `,"incomplete_details":null,"usage":` + usage + defaultSettings + `}`
 }
+
+// defaultSettings are the other fields that the Open Responses schema requires of a response.
+const defaultSettings = `,"completed_at":null,"previous_response_id":null,"instructions":null,"tools":[],"tool_choice":"auto",` +
+	`"parallel_tool_calls":true,"max_tool_calls":null,"text":{"format":{"type":"text"}},"reasoning":null,"truncation":"disabled",` +
+	`"max_output_tokens":null,"temperature":1,"top_p":1,"top_logprobs":0,"presence_penalty":0,"frequency_penalty":0,` +
+	`"store":false,"background":false,"service_tier":"default","metadata":{},"safety_identifier":null,"prompt_cache_key":null`
 
 // Opening returns response.created and response.in_progress.
 func (m *EventMaker) Opening() string {

@@ -40,9 +40,13 @@ const (
 	OnlyTextOutputs       Quirk = "text_outputs"
 	NoImages              Quirk = "no_images"
 	NoFiles               Quirk = "no_files"
+	OnlyFunctionTools     Quirk = "function_tools"
+	NoHostedTools         Quirk = "hosted_tools"
 
 	// NeedsArrayItems: an array in a tool's schema must say what its items are.
 	NeedsArrayItems Quirk = "needs_array_items"
+	// CompleteReplies: replies have all that strict clients need, and are left alone.
+	CompleteReplies Quirk = "complete_replies"
 	// FreeFormIDs: the provider issues ids that break the usual format.
 	FreeFormIDs Quirk = "free_form_ids"
 	// Stateless: the provider stores nothing, whatever `store` says.
@@ -62,8 +66,8 @@ func Quirks() []Quirk {
 		NeedsReasoningContent, NeedsReasoningID, ToolChoiceNeedsTools, SummaryCallsTools, OnlyComputerActions,
 		NoAdditionalTools, NeedsAdjacentOutputs, NeedsStringContent, NeedsMessageType, OnlyPlainItems,
 		NeedsJSONArguments, NeedsAlternatingRoles, ShortCallIDs, NeedsCallIDs, NeedsUniqueTools, NoNullFields, NoAgentMessages,
-		NoReasoningItems, OneSystemMessage, OnlyTextOutputs, NoImages, NoFiles,
-		NeedsArrayItems, FreeFormIDs, Stateless, IgnoresServerHistory, TruncatesSilently, DisputesStoreFalse,
+		NoReasoningItems, OneSystemMessage, OnlyTextOutputs, NoImages, NoFiles, OnlyFunctionTools, NoHostedTools,
+		NeedsArrayItems, CompleteReplies, FreeFormIDs, Stateless, IgnoresServerHistory, TruncatesSilently, DisputesStoreFalse,
 	}
 }
 
@@ -99,12 +103,12 @@ func Profiles() []Profile {
 		{Name: "generic"},
 		{
 			Name: "openai", Hosts: []string{"api.openai.com", "*.api.openai.com"},
-			Quirks:  []Quirk{ShortCallIDs, NeedsArrayItems},
+			Quirks:  []Quirk{ShortCallIDs, NeedsArrayItems, CompleteReplies},
 			Compact: Supported, Trigger: Supported, ContextManagement: Supported,
 		},
 		{
 			Name: "azure", Hosts: []string{"*.openai.azure.com", "*.cognitiveservices.azure.com", "*.services.ai.azure.com"},
-			Quirks:  []Quirk{SummaryCallsTools, OnlyComputerActions, ShortCallIDs, NeedsArrayItems, DisputesStoreFalse},
+			Quirks:  []Quirk{SummaryCallsTools, OnlyComputerActions, ShortCallIDs, NeedsArrayItems, CompleteReplies, DisputesStoreFalse},
 			Compact: Supported, Trigger: Supported,
 		},
 		{
@@ -120,7 +124,7 @@ func Profiles() []Profile {
 		},
 		{
 			Name: "xai", Hosts: []string{"api.x.ai", "*.api.x.ai"},
-			Quirks:  []Quirk{ToolChoiceNeedsTools, NoNullFields, NoAgentMessages, NoAdditionalTools},
+			Quirks:  []Quirk{ToolChoiceNeedsTools, NoNullFields, NoAgentMessages, NoAdditionalTools, OnlyFunctionTools},
 			Compact: Supported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},
 		{Name: "openrouter", Hosts: []string{"openrouter.ai"}, Quirks: []Quirk{Stateless}},
@@ -131,7 +135,7 @@ func Profiles() []Profile {
 		},
 		{
 			Name: "deepseek", Hosts: []string{"api.deepseek.com"},
-			Quirks:  []Quirk{Stateless, IgnoresServerHistory, NeedsAdjacentOutputs, NeedsReasoningContent, NeedsCallIDs, NeedsUniqueTools, NoAgentMessages},
+			Quirks:  []Quirk{Stateless, IgnoresServerHistory, NeedsAdjacentOutputs, NeedsReasoningContent, NeedsCallIDs, NeedsUniqueTools, NoAgentMessages, OnlyFunctionTools},
 			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},
 		{
@@ -139,15 +143,21 @@ func Profiles() []Profile {
 			Quirks:     []Quirk{DisputesStoreFalse},
 			DropParams: []string{"store", "include", "truncation", "prompt_cache_key"},
 		},
-		{Name: "vllm", Quirks: []Quirk{NeedsStringContent, ToolChoiceNeedsTools}},
+		{Name: "vllm", Quirks: []Quirk{NeedsStringContent, ToolChoiceNeedsTools, OnlyFunctionTools}},
 		{
-			Name:    "llamacpp",
-			Quirks:  []Quirk{OnlyPlainItems, NoAdditionalTools, NeedsReasoningContent, NeedsMessageType, NeedsJSONArguments, NoAgentMessages, OnlyTextOutputs, NoFiles},
+			Name: "llamacpp",
+			Quirks: []Quirk{
+				OnlyPlainItems, NoAdditionalTools, NeedsReasoningContent, NeedsMessageType, NeedsJSONArguments, NoAgentMessages,
+				OnlyTextOutputs, NoFiles, OnlyFunctionTools, NoHostedTools,
+			},
 			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},
 		{
 			Name: "ollama", Hosts: []string{"ollama.com"},
-			Quirks:  []Quirk{OnlyPlainItems, NoAdditionalTools, NeedsJSONArguments, NoAgentMessages, IgnoresServerHistory, TruncatesSilently},
+			Quirks: []Quirk{
+				OnlyPlainItems, NoAdditionalTools, NeedsJSONArguments, NoAgentMessages, OnlyFunctionTools, NoHostedTools,
+				IgnoresServerHistory, TruncatesSilently,
+			},
 			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},
 	}

@@ -40,10 +40,22 @@ func moveOutputAttachments(p *pass) {
 	p.insert(messages)
 }
 
-// plainAgentMessage leaves a message that OpenAI has encrypted for the provider
-// to refuse. Other senders put plain text in the same field.
-func plainAgentMessage(it *responses.Item) *responses.Item {
+// IsEncryptedAgentMessage reports whether an item is a sub-agent's message that
+// OpenAI has encrypted. Other senders put plain text in the same field.
+func IsEncryptedAgentMessage(it *responses.Item) bool {
 	if it.Type != responses.AgentMessage {
+		return false
+	}
+	for part := range it.Get("content").All() {
+		if part.Get("encrypted_content").HasPrefix("gAAAA") {
+			return true
+		}
+	}
+	return false
+}
+
+func plainAgentMessage(it *responses.Item) *responses.Item {
+	if it.Type != responses.AgentMessage || IsEncryptedAgentMessage(it) {
 		return it
 	}
 	parts := []string{textPart("[Message from the agent " + it.Get("author").Str() + " to " + it.Get("recipient").Str() + "]\n")}
@@ -51,13 +63,9 @@ func plainAgentMessage(it *responses.Item) *responses.Item {
 		parts = append(parts, textPart(content.Str()))
 	}
 	for part := range it.Get("content").All() {
-		sealed := part.Get("encrypted_content")
-		switch {
-		case sealed.HasPrefix("gAAAA"):
-			return it
-		case sealed.IsString():
-			parts = append(parts, textPart(sealed.Str()))
-		default:
+		if text := part.Get("encrypted_content"); text.IsString() {
+			parts = append(parts, textPart(text.Str()))
+		} else {
 			parts = append(parts, inputPart(part))
 		}
 	}

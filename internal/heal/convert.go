@@ -1,12 +1,14 @@
 package heal
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/complaint"
 	"github.com/turnmend/turnmend/internal/edit"
+	"github.com/turnmend/turnmend/internal/tools"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -79,9 +81,11 @@ func convertType(it *responses.Item) []sanitize.Remedy {
 	case it.Type == responses.AgentMessage:
 		return quirks(responses.NoAgentMessages)
 	case it.Type == responses.AdditionalTools:
-		return quirks(responses.NoAdditionalTools)
+		return quirks(responses.NoAdditionalTools, responses.OnlyFunctionTools) // a server may ignore other kinds in `tools`
 	case it.Type == responses.Reasoning:
 		return quirks(responses.NoReasoningItems)
+	case it.Type != responses.FunctionCall && tools.IsMapped(cmp.Or(it.Kind.Call, it.Type)):
+		return quirks(responses.OnlyFunctionTools, responses.OnlyPlainItems)
 	case it.Kind.Name != "" && it.Type != responses.Message:
 		return quirks(responses.OnlyPlainItems)
 	}
@@ -108,9 +112,9 @@ func (f fault) plainerForms() []sanitize.Remedy {
 		},
 	}
 	if f.Reason == diagnostics.UnsupportedItemType {
-		free.Quirks = append(free.Quirks, responses.OnlyPlainItems)
+		free.Quirks = append(free.Quirks, responses.OnlyFunctionTools, responses.OnlyPlainItems)
 	}
-	return []sanitize.Remedy{free, {Quirks: []responses.Quirk{responses.OnlyPlainItems, responses.OnlyTextOutputs}}}
+	return []sanitize.Remedy{free, {Quirks: []responses.Quirk{responses.OnlyFunctionTools, responses.OnlyPlainItems, responses.OnlyTextOutputs}}}
 }
 
 // A sign is a wording that shows a quirk, and points at no field.
@@ -131,6 +135,7 @@ var templateSigns = []sign{
 	says(`\broles\b.{0,40}(?:must|should) alternate|successive (?:user|assistant|user or assistant) messages`, responses.NeedsAlternatingRoles),
 	says(`\bsystem (?:messages?|prompts?|role)\b.{0,40}\b(?:beginning|first|start)\b|(?:only one|multiple) system (?:message|prompt)`, responses.OneSystemMessage),
 	says(`pars\w+ tool call arguments`, responses.NeedsJSONArguments),
+	says(`image input is not supported`, responses.NoImages),
 }
 
 var signs = append([]sign{
@@ -141,7 +146,7 @@ var signs = append([]sign{
 	says(`system (messages?|role)\W* (are|is) not (allowed|supported)`, strictShape...),
 	says("one of .action. or .actions", responses.OnlyComputerActions),
 	says(`cannot determine type of .item`, responses.OnlyPlainItems, responses.NoAdditionalTools, responses.NoAgentMessages,
-		responses.NeedsMessageType, responses.NeedsReasoningContent),
+		responses.NeedsMessageType, responses.NeedsReasoningContent, responses.OnlyFunctionTools),
 	says(`item\[.content.\] is (not an array|empty)|reasoning_(text|content).{0,40}must be passed back`, responses.NeedsReasoningContent),
 	says(`\bstring_type\b`, responses.NeedsStringContent),
 }, templateSigns...)

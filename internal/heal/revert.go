@@ -24,6 +24,9 @@ func (s *Session) revert(r diagnostics.Rejection) bool {
 	if s.setup.Kind == diagnostics.KindOwnSummary || s.fallback == FallBackOnAnyFault {
 		return false
 	}
+	if s.setup.RequiresTools && s.next.Translated() {
+		return false // the server may leave out the tools that it does not know, and answer
+	}
 	undone := s.next
 	if !s.try(Send{Request: s.history.Base}) {
 		return false

@@ -25,6 +25,8 @@ type Setup struct {
 	NoRepairs bool
 	// NoCompaction: the client wants an overflow relayed.
 	NoCompaction bool
+	// RequiresTools: the operator wants no answer from a model that was not shown its tools.
+	RequiresTools bool
 }
 
 // A History is the forms of a request that a session may send.
@@ -41,6 +43,11 @@ type History struct {
 type Send struct {
 	Request *responses.Request
 	Repairs []sanitize.Repair
+}
+
+// Translated reports whether tools go as functions in the send, so that their calls must be given back.
+func (s Send) Translated() bool {
+	return slices.ContainsFunc(s.Repairs, func(r sanitize.Repair) bool { return r.Rule == string(responses.OnlyFunctionTools) })
 }
 
 // A Session decides what one turn sends, and what is learnt from the answers.
@@ -99,6 +106,9 @@ func (s *Session) Start(history History, fallback Fallback) {
 
 // Next returns what is to be sent. After the last answer, it is the send whose answer the client gets.
 func (s *Session) Next() Send { return s.next }
+
+// Base returns the request of which [Session.Next] is the mended form.
+func (s *Session) Base() *responses.Request { return s.history.Base }
 
 // Accepted reports that the provider took the send. With undecided, it has only
 // opened a stream, and may still reject it.

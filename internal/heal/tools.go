@@ -8,6 +8,7 @@ import (
 	"github.com/turnmend/turnmend/internal/complaint"
 	"github.com/turnmend/turnmend/internal/edit"
 	"github.com/turnmend/turnmend/internal/schema"
+	"github.com/turnmend/turnmend/internal/tools"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -35,6 +36,9 @@ func (f fault) toolRemedies(targets []target) []sanitize.Remedy {
 	if f.Kind == complaint.Duplicate || f.Reason == diagnostics.ConflictingTools {
 		remedies = quirks(responses.NeedsUniqueTools)
 	}
+	if f.lacksKindOfTool(targets) {
+		remedies = append(remedies, quirks(responses.OnlyFunctionTools)...)
+	}
 	if f.Reason != diagnostics.UnsupportedParameter && f.Reason != diagnostics.InvalidParameter && f.Reason != diagnostics.ConflictingTools {
 		return remedies
 	}
@@ -57,4 +61,27 @@ func (f fault) toolRemedies(targets []target) []sanitize.Remedy {
 		blamed = offered
 	}
 	return append(remedies, edits(blamed...)...)
+}
+
+// lacksKindOfTool reports whether the rejection is of a tool that the client runs
+// and that is no plain function: of its type, its name, or of the tools as a whole.
+func (f fault) lacksKindOfTool(targets []target) bool {
+	if f.Reason == diagnostics.InvalidToolSchema || f.Kind == complaint.TooMany {
+		return false
+	}
+	inTools := false
+	for _, t := range targets {
+		if t.item != nil && t.dotted() == "namespace" && f.Kind != complaint.Missing {
+			return true
+		}
+		if t.area != edit.Tool {
+			continue
+		}
+		inTools = true
+		isFunction := t.owner.Get("type").Str() == "function"
+		if isFunction && t.key() == "name" || !isFunction && (!tools.IsHosted(t.owner) || t.owner.Get("type").Str() == "tool_search") {
+			return true
+		}
+	}
+	return !inTools && (f.Param == "tools" || f.Reason == diagnostics.InvalidToolName && f.Item < 0)
 }

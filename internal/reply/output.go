@@ -35,7 +35,11 @@ func (r *Reply) WriteEvents(w io.Writer) error {
 	out.add = out.buffer
 	for _, editor := range slices.Backward(r.editors) {
 		emit := out.add
-		out.add = func(event responses.Event) { editor.EditEvent(event, emit) }
+		out.add = func(event responses.Event) {
+			if err := editor.EditEvent(event, emit); err != nil {
+				out.stopped = err
+			}
+		}
 	}
 	return r.events.copyTo(out)
 }
@@ -47,6 +51,7 @@ type output struct {
 	add     func(responses.Event) // passes an event through the editors to buffer
 	pending []byte
 	final   []byte // the data of the last event, if that is a terminal one
+	stopped error  // why an editor has stopped the stream, or nil
 }
 
 func (o *output) buffer(event responses.Event) {

@@ -23,10 +23,10 @@ func isOverflow(r *diagnostics.Rejection) bool {
 }
 
 // EditEvent implements Editor.
-func (OverflowWording) EditEvent(event responses.Event, emit func(responses.Event)) {
+func (OverflowWording) EditEvent(event responses.Event, emit func(responses.Event)) error {
 	if !event.Terminal() || event.Type == responses.EventCompleted {
 		emit(event)
-		return
+		return nil
 	}
 	if rejection, failed := rejectionIn(event); failed && isOverflow(&rejection) {
 		data, _ := responses.ParseValue(string(event.Data)) // what is not JSON is left as it is
@@ -35,6 +35,7 @@ func (OverflowWording) EditEvent(event responses.Event, emit func(responses.Even
 		}
 	}
 	emit(event)
+	return nil
 }
 
 // EditBody implements Editor.

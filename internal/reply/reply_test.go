@@ -64,14 +64,15 @@ type repeating struct {
 	times     int
 }
 
-func (r repeating) EditEvent(event responses.Event, emit func(responses.Event)) {
+func (r repeating) EditEvent(event responses.Event, emit func(responses.Event)) error {
 	if event.Type != r.eventType {
 		emit(event)
-		return
+		return nil
 	}
 	for range r.times {
 		emit(event)
 	}
+	return nil
 }
 
 func (repeating) EditBody(*reply.Reply) {}

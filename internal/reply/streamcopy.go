@@ -15,7 +15,7 @@ func (s *stream) close() {}
 // copyTo forwards whole events as they arrive. Those that arrive together are written together.
 func (s *stream) copyTo(out *output) error {
 	for _, event := range s.held {
-		out.add(event)
+		s.pass(event, out)
 	}
 	s.held = nil
 	for s.err == nil {
@@ -28,7 +28,7 @@ func (s *stream) copyTo(out *output) error {
 			}
 		}
 		if event, ok := s.next(nil); ok {
-			out.add(event)
+			s.pass(event, out)
 		}
 	}
 	if s.verbatim {
@@ -39,6 +39,18 @@ func (s *stream) copyTo(out *output) error {
 		return err
 	}
 	return s.writeEnding(out)
+}
+
+// pass gives an event to the editors. If one stops the stream, the client has not seen it end.
+func (s *stream) pass(event responses.Event, out *output) {
+	if out.stopped != nil {
+		return
+	}
+	out.add(event)
+	if out.stopped != nil {
+		s.err = out.stopped
+		s.state = answering
+	}
 }
 
 func (s *stream) end() End {

@@ -1,0 +1,111 @@
+package reply
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/turnmend/turnmend/internal/edit"
+	"github.com/turnmend/turnmend/responses"
+)
+
+var errCutCall = badGateway("call_cut", "The model's last call is unfinished, probably because it ran out of output tokens.")
+
+// CutCallGuard is the editor that keeps half a call from passing as a whole one.
+// llama-server reports a call that the token limit has cut as completed, and pi
+// then runs the half command.
+//
+// The events that would finish such a call are held until it is known whether
+// the call is the last. If it is, the stream gets the broken ending.
+type CutCallGuard struct {
+	Repairs Repairs
+	held    []responses.Event
+	size    int
+}
+
+// isUnfinished reports whether text is the start of a JSON value, and no more.
+func isUnfinished(arguments string) bool {
+	err := json.NewDecoder(strings.NewReader(arguments)).Decode(new(json.RawMessage))
+	return errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+func isCutCall(item gjson.Result) bool {
+	return item.Get("type").Str == responses.FunctionCall && isUnfinished(item.Get("arguments").Str)
+}
+
+func lastOf(array gjson.Result) (last gjson.Result) {
+	array.ForEach(func(_, element gjson.Result) bool {
+		last = element
+		return true
+	})
+	return last
+}
+
+// EditEvent implements Editor.
+func (g *CutCallGuard) EditEvent(event responses.Event, emit func(responses.Event)) error {
+	switch event.Type {
+	case responses.EventCompleted, "response.done":
+		if len(g.held) > 0 || isCutCall(lastOf(peek(event, "response.output"))) {
+			return g.cut()
+		}
+	case responses.EventIncomplete, "response.output_item.added":
+		g.release(emit) // the provider has said that it is cut, or the model has gone on after it
+	case responses.EventFailed, responses.EventError:
+		g.held = nil
+	}
+	finishesCutCall := event.Type == "response.function_call_arguments.done" && isUnfinished(peek(event, "arguments").Str) ||
+		event.Type == responses.EventItemDone && isCutCall(peek(event, "item"))
+	if !finishesCutCall && (len(g.held) == 0 || !strings.HasSuffix(event.Type, ".done")) {
+		emit(event)
+		return nil
+	}
+	g.held = append(g.held, responses.Event{Raw: bytes.Clone(event.Raw), Data: bytes.Clone(event.Data), Type: event.Type})
+	g.size += len(event.Raw)
+	if g.size > 2*responses.MaxEventSize {
+		return g.cut()
+	}
+	return nil
+}
+
+func (g *CutCallGuard) cut() error {
+	g.held = nil
+	g.Repairs[cutCall]++
+	return errCutCall
+}
+
+func (g *CutCallGuard) release(emit func(responses.Event)) {
+	for _, event := range g.held {
+		emit(event)
+	}
+	g.held = nil
+	g.size = 0
+}
+
+// EditBody implements Editor. The reply becomes incomplete, without the call.
+func (g *CutCallGuard) EditBody(whole *Reply) {
+	body := view(whole.Body)
+	if gjson.Get(body, "status").Str != "completed" || !isCutCall(lastOf(gjson.Get(body, "output"))) {
+		return
+	}
+	response := patch{Value: parse(body)}
+	var last responses.Value
+	for item := range response.Get("output").All() {
+		last = item
+	}
+	response.set("status", `"incomplete"`)
+	response.set("incomplete_details", `{"reason":"max_output_tokens"}`)
+	response.set("output", edit.MapArray(response.Get("output"), func(item responses.Value) string {
+		if item == last {
+			return ""
+		}
+		return item.Raw()
+	}))
+	if response.IsObject() {
+		g.Repairs[cutCall]++
+		whole.Body = []byte(response.String())
+	}
+}

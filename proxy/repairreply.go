@@ -1,0 +1,37 @@
+package proxy
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/internal/tools"
+	"github.com/turnmend/turnmend/responses"
+)
+
+// repairReply fills in what a server has left out of its reply, stops half a
+// call, and gives the calls of translated tools back in the client's form.
+func repairReply(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
+	answer, err := next(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	if answer.Status != http.StatusOK || t.report || t.skip.repairs || t.atCompactEndpoint() {
+		return answer, nil
+	}
+	// A background stream is resumed by its sequence numbers, so it must keep the provider's.
+	complete := t.route.Profile.Has(responses.CompleteReplies) || t.request.Get("background").IsTrue() && answer.Form == reply.Stream
+	translated := t.session.Next().Translated()
+	if complete && !translated {
+		return answer, nil
+	}
+	repairs := reply.Repairs{}
+	answer.Edit(reply.NewCompleter(t.request, repairs))
+	answer.Edit(&reply.CutCallGuard{Repairs: repairs})
+	if translated {
+		answer.Edit(&reply.ToolCalls{Map: tools.NewMap(t.session.Base()), Repairs: repairs})
+	}
+	answer.Edit(&reply.Numbering{Repairs: repairs})
+	t.record.replyRepairs = repairs
+	return answer, nil
+}

@@ -1,0 +1,55 @@
+package sanitize
+
+import (
+	"github.com/turnmend/turnmend/internal/tools"
+	"github.com/turnmend/turnmend/responses"
+)
+
+// toolsAsFunctions takes its map from the request as it was given, since whoever
+// reads the reply has only that one to make the same map from.
+func toolsAsFunctions(p *pass) {
+	current := p.current()
+	if !tools.NeedsMap(current) {
+		return
+	}
+	functions := tools.NewMap(p.given)
+	if list := functions.Functions(current); list != p.request.Get("tools").Raw() && (list != "[]" || p.request.Get("tools").Exists()) {
+		p.setRequest("tools", p.request.With("tools", list))
+	}
+	choice := p.request.Get("tool_choice")
+	if renamed := functions.Choice(choice); renamed != choice.Raw() {
+		p.setRequest("tool_choice", p.request.With("tool_choice", renamed))
+	}
+	p.edit(func(it *responses.Item) *responses.Item { return asFunctionItem(it, functions) })
+}
+
+func asFunctionItem(it *responses.Item, functions *tools.Map) *responses.Item {
+	isSearch := it.Type == responses.ToolSearchCall || it.Kind.Call == responses.ToolSearchCall
+	switch {
+	case it.Type == responses.AdditionalTools, isSearch && !it.IsCall() && !it.IsOutput():
+		return nil // the tools that it added are all on offer now
+	case isSearch && it.IsOutput():
+		return it.Rewritten(pairItem(responses.FunctionCallOutput, it.CallID, `"output":`+responses.Quote(functions.Found(it))))
+	case it.IsOutput() && tools.IsMapped(it.Kind.Call):
+		return asFunctionOutput(it)
+	}
+	return functions.Call(it)
+}
+
+// dropHostedTools leaves a tool that the request forces, for the provider to refuse.
+func dropHostedTools(p *pass) {
+	forced := p.request.Get("tool_choice").Get("type").Str()
+	p.editTools(func(tool responses.Value) string {
+		if tools.IsHosted(tool) && tool.Get("type").Str() != forced {
+			return ""
+		}
+		return tool.Raw()
+	})
+}
+
+// WithoutHostedTools returns the request as a server that runs no tool itself shows it to its model.
+func WithoutHostedTools(request *responses.Request) *responses.Request {
+	p := pass{request: request.Without("tool_choice"), items: request.Items()}
+	dropHostedTools(&p)
+	return p.current()
+}
