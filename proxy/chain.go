@@ -10,6 +10,7 @@ import (
 	"github.com/turnmend/turnmend/internal/heal"
 	"github.com/turnmend/turnmend/internal/relay"
 	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/internal/shelf"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -61,6 +62,7 @@ type turn struct {
 	memory       *relay.Body // lies under request; nil for a request of ours
 	maxBody      int
 	clientHeader http.Header // as it came, with the X-Turnmend headers
+	socket       shelf.Shelf // the responses of the client's WebSocket; nil over HTTP
 
 	unsealed   bool             // from restore
 	skip       skipped          // from skip

@@ -18,6 +18,7 @@ import (
 const (
 	DefaultMaxBody        = 64 << 20
 	DefaultBodyBudget     = 512 << 20
+	DefaultResponsesSize  = 256 << 20
 	DefaultClientTimeout  = time.Minute
 	DefaultConnectTimeout = 10 * time.Second
 	DefaultHeaderTimeout  = time.Hour // a reply that is not streamed starts when the model has finished
@@ -53,9 +54,22 @@ type Upstream struct {
 	Windows      map[string]int // by model; a name that ends in * is a prefix
 	SummaryModel string
 
+	KeepResponses Keeping
+
 	RootCAs                                    *x509.CertPool // nil for the system's
 	ConnectTimeout, HeaderTimeout, IdleTimeout time.Duration
 }
+
+// Keeping says where responses are kept, so that a later request can name them.
+type Keeping string
+
+// The zero Keeping is KeepAuto.
+const (
+	KeepAuto     Keeping = "auto" // in memory, unless the provider is known to keep them itself
+	KeepInMemory Keeping = "memory"
+	KeepInStore  Keeping = "store" // Options.Store must come from the package store
+	KeepNone     Keeping = "off"
+)
 
 // Validate reports the first thing that New or Reload would refuse.
 func (c Config) Validate() error {

@@ -49,6 +49,8 @@ type rig struct {
 	addr    string
 	client  *http.Client
 
+	repairsReplies bool
+
 	mu  sync.Mutex
 	log bytes.Buffer
 }
@@ -65,6 +67,10 @@ func profile(name string) option {
 }
 
 func window(tokens int) option { return upstream(func(u *proxy.Upstream) { u.Window = tokens }) }
+
+// repairingReplies leaves the profile as it is. Other tests' providers give
+// short replies that the schema would not pass, and expect them back unchanged.
+func repairingReplies() option { return func(r *rig) { r.repairsReplies = true } }
 
 func reportMode() option { return upstream(func(u *proxy.Upstream) { u.Report = true }) }
 
@@ -96,6 +102,11 @@ func startAt(t *testing.T, base string, options ...option) *rig {
 	}
 	for _, apply := range options {
 		apply(r)
+	}
+	for at := range r.config.Upstreams {
+		if p := &r.config.Upstreams[at].Profile; !r.repairsReplies {
+			p.Quirks = append(p.Quirks, responses.CompleteReplies)
+		}
 	}
 	r.proxy = must(proxy.New(r.config, r.options))
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))

@@ -30,6 +30,8 @@ type Options struct {
 	Log     *slog.Logger
 	// ClientTimeout is how long a client may stall while it sends or receives.
 	ClientTimeout time.Duration
+	// ResponsesSize caps the bytes of kept responses, in memory and in the store each.
+	ResponsesSize int64
 }
 
 // A Proxy serves clients on any number of listeners.

@@ -1,0 +1,181 @@
+package shelf
+
+import (
+	"container/list"
+	"context"
+	"fmt"
+	"sync"
+	"time"
+)
+
+// nodeOverhead is about what the map and the list take for one node.
+const nodeOverhead = 256
+
+// Memory is a Shelf in this process.
+type Memory struct {
+	limit    int64
+	lifetime time.Duration
+
+	mu     sync.Mutex
+	nodes  map[place]*entry
+	byUse  list.List // of *entry, the least recently used first
+	size   int64
+	reads  uint64
+	expiry *time.Timer // nil while the shelf is empty
+}
+
+type place struct{ owner, key string }
+
+type entry struct {
+	Node
+	owner     string
+	ambiguous bool
+	used      time.Time
+	element   *list.Element
+
+	read  uint64 // the last Read that passed it
+	whole bool   // what that one found
+}
+
+func (e *entry) size() int64 {
+	return int64(len(e.owner) + len(e.Key) + len(e.Parent) + len(e.Value) + nodeOverhead)
+}
+
+// NewMemory returns a shelf of at most limit bytes, whose nodes last for a lifetime after their last use.
+func NewMemory(limit int64, lifetime time.Duration) *Memory {
+	return &Memory{limit: limit, lifetime: lifetime, nodes: map[place]*entry{}}
+}
+
+// Size returns the bytes in use.
+func (m *Memory) Size() int64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.size
+}
+
+// Read implements Shelf.
+func (m *Memory) Read(_ context.Context, owner string, wants []Want) ([]Found, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.reads++
+	now := time.Now()
+	found := make([]Found, len(wants))
+	for at, want := range wants {
+		found[at].Whole = m.use(owner, want.Key, now)
+		// No chain is longer than the shelf, unless its links make a circle.
+		count := min(want.Values, len(m.nodes))
+		for e := m.find(owner, want.Key); e != nil && len(found[at].Values) < count; e = m.find(owner, e.Parent) {
+			found[at].Values = append(found[at].Values, e.Value)
+		}
+	}
+	return found, nil
+}
+
+func (m *Memory) find(owner, key string) *entry {
+	e := m.nodes[place{owner, key}]
+	if e == nil || e.ambiguous {
+		return nil
+	}
+	return e
+}
+
+// use renews a node and its ancestors, and reports whether all are there. It
+// stops at one that this Read has passed already.
+func (m *Memory) use(owner, key string, now time.Time) bool {
+	var passed []*entry
+	e := m.find(owner, key)
+	for e != nil && e.read != m.reads {
+		e.read = m.reads
+		e.whole = e.Parent == ""
+		e.used = now
+		m.byUse.MoveToBack(e.element)
+		passed = append(passed, e)
+		if e.Parent != "" {
+			e = m.find(owner, e.Parent)
+		}
+	}
+	whole := e != nil && e.whole
+	for _, e := range passed {
+		e.whole = whole
+	}
+	return whole
+}
+
+// Write implements Shelf.
+func (m *Memory) Write(_ context.Context, owner string, nodes []Node) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	defer m.trim()
+	for _, node := range nodes {
+		e := &entry{Node: node, owner: owner, used: time.Now()}
+		if old := m.nodes[place{owner, node.Key}]; old != nil {
+			e.ambiguous = old.ambiguous || old.Sum != node.Sum
+			m.remove(old)
+		}
+		if e.ambiguous {
+			e.Value = ""
+		}
+		if e.size() > m.limit {
+			return fmt.Errorf("a value of %d bytes does not fit the cap of %d", len(node.Value), m.limit)
+		}
+		e.element = m.byUse.PushBack(e)
+		m.nodes[place{owner, node.Key}] = e
+		m.size += e.size()
+	}
+	return nil
+}
+
+// Delete implements Shelf.
+func (m *Memory) Delete(_ context.Context, owner string, keys []string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, key := range keys {
+		if e := m.find(owner, key); e != nil {
+			m.remove(e)
+		}
+	}
+	return nil
+}
+
+// Clear erases every node.
+func (m *Memory) Clear() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	clear(m.nodes)
+	m.byUse.Init()
+	m.size = 0
+	if m.expiry != nil {
+		m.expiry.Stop()
+		m.expiry = nil
+	}
+}
+
+func (m *Memory) remove(e *entry) {
+	delete(m.nodes, place{e.owner, e.Key})
+	m.byUse.Remove(e.element)
+	m.size -= e.size()
+}
+
+// trim removes what is over the limit or has expired, and sets a timer for the
+// next to expire. So a conversation leaves an idle process too.
+func (m *Memory) trim() {
+	for m.byUse.Len() > 0 {
+		oldest := m.byUse.Front().Value.(*entry)
+		left := m.lifetime - time.Since(oldest.used)
+		if m.size > m.limit || left <= 0 {
+			m.remove(oldest)
+			continue
+		}
+		if m.expiry == nil {
+			m.expiry = time.AfterFunc(left, m.expire)
+		}
+		return
+	}
+}
+
+func (m *Memory) expire() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.expiry = nil
+	m.trim()
+}
