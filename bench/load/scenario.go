@@ -56,7 +56,11 @@ func scenarios() (all []scenario) {
 }
 
 func (s scenario) body() []byte {
-	return workload.Body(1, s.size, workload.Options{Repair: s.history == repaired, Stream: s.reply != whole})
+	seed := uint64(1)
+	if s.history == checkpointed && s.size < 100e3 {
+		seed = 0 // the upstream writes no summaries, and the few outputs of seed 1 are too short to mask
+	}
+	return workload.Body(seed, s.size, workload.Options{Repair: s.history == repaired, Stream: s.reply != whole})
 }
 
 // window returns a context window, in tokens, that the history fills far
