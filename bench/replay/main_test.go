@@ -21,7 +21,7 @@ func generated(t *testing.T, style workload.Style, turns int) corpus {
 }
 
 // The replay is deterministic, so this guards the defaults without timing anything.
-func TestDefaultsCostLessThanClientSideSummariesAndNeverStall(t *testing.T) {
+func TestDefaultsCostAndLoseLessThanClientSideSummariesAndNeverStall(t *testing.T) {
 	r, err := compare(generated(t, workload.ToolHeavy, 120), 64_000, compaction.Settings{})
 	if err != nil {
 		t.Fatal(err)
@@ -31,6 +31,9 @@ func TestDefaultsCostLessThanClientSideSummariesAndNeverStall(t *testing.T) {
 	}
 	if r.engine.cost >= r.client.cost || r.engine.stalls > 0 || r.engine.cuts > 120/8 {
 		t.Errorf("the engine came to %+v, and the client to %+v", r.engine, r.client)
+	}
+	if r.client.lost == 0 || r.engine.lost > r.client.lost {
+		t.Errorf("the engine lost %d needed lines, and the client %d", r.engine.lost, r.client.lost)
 	}
 }
 
