@@ -56,6 +56,8 @@ func (f fault) convertRemedies(t target) []sanitize.Remedy {
 		return quirks(responses.NoReasoningContent)
 	case len(t.path) == 0 || t.path[0] != "content" && t.path[0] != "output" && t.path[0] != "summary":
 		return nil
+	case f.Kind == complaint.TooLong && t.value.IsString(): // it is as long in any form
+		return nil
 	case f.Expected == "array" && t.value.IsString():
 		return edits(t.edit(edit.ToParts))
 	case f.Expected != "string" && f.Kind != complaint.NoMatch && f.Reason != diagnostics.InvalidContentPart:
