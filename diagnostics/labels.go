@@ -37,6 +37,7 @@ const (
 	Relayed        Action = "relayed"    // gave the error to the client
 	Resent         Action = "resent"     // applied a remedy and sent again
 	Reverted       Action = "reverted"   // sent again without its own repairs
+	Discarded      Action = "discarded"  // a revert failed, so gave the client the error before this one
 	Compacted      Action = "compacted"  // compacted the history and sent again
 	AnsweredItself Action = "answered"   // served the request in the provider's place
 	BackedOff      Action = "backed_off" // left the history as it is for a while

@@ -128,6 +128,16 @@ func startAt(t *testing.T, base string, options ...option) *rig {
 	return r
 }
 
+// reload changes the first upstream of a running proxy.
+func (r *rig) reload(change func(*proxy.Upstream)) {
+	r.t.Helper()
+	r.config.Upstreams = slices.Clone(r.config.Upstreams)
+	change(&r.config.Upstreams[0])
+	if err := r.proxy.Reload(r.config); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
 // serve runs a handler on loopback, and returns its URL.
 func serve(t *testing.T, handler http.Handler) string {
 	server := httptest.NewServer(handler)

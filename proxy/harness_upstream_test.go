@@ -1,6 +1,7 @@
 package proxy_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
@@ -55,6 +56,7 @@ func (s *script) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	step := s.steps[min(len(s.got), len(s.steps)-1)]
 	s.got = append(s.got, received{r, string(body)})
 	s.mu.Unlock()
+	r.Body = io.NopCloser(bytes.NewReader(body))
 	step(w, r)
 }
 

@@ -121,6 +121,16 @@ func (r *record) rejected(rejection diagnostics.Rejection, header http.Header, b
 	r.rejections = append(r.rejections, d)
 }
 
+// relayedPrevious repeats the last rejection but one, so that the log line ends
+// with the one that the client got. It is not counted again.
+func (r *record) relayedPrevious() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	previous := r.rejections[len(r.rejections)-2]
+	previous.Action = diagnostics.Relayed
+	r.rejections = append(r.rejections, previous)
+}
+
 func providerRequestID(header http.Header) string {
 	for _, name := range [...]string{"X-Request-Id", "Apim-Request-Id", "X-Oai-Request-Id", "X-Amzn-Requestid", "X-Github-Request-Id", "Request-Id", "Cf-Ray"} {
 		if id := header.Get(name); id != "" {
@@ -134,7 +144,7 @@ func providerRequestID(header http.Header) string {
 func (r *record) sent(accepted bool, checkpoint compaction.Result) {
 	r.settle(accepted, checkpoint)
 	for _, d := range r.rejections {
-		if d.Action != diagnostics.Relayed && d.Action != diagnostics.AnsweredItself {
+		if d.Action != diagnostics.Relayed && d.Action != diagnostics.Discarded && d.Action != diagnostics.AnsweredItself {
 			r.route.metrics.Heal(d.Reason, accepted)
 		}
 	}

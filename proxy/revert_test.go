@@ -61,3 +61,48 @@ func TestRevertKeepsACheckpointThatTheHistoryNeeds(t *testing.T) {
 		ok().says("Repairs", "").compactedBy("mask")
 	equal(t, "sends", len(provider.requests()), 2)
 }
+
+func TestLogNamesTheRejectionThatTheClientGotAfterAFailedRevert(t *testing.T) {
+	t.Parallel()
+	r := start(t, play(reject("Invalid schema for function 'run': 'x' is not valid."), reject("No tool output found for function call call_1.")))
+	got := r.turn(request(nil, unanswered()...)).is(http.StatusBadRequest).says("Rejection", "invalid_tool_schema")
+	equal(t, "log", r.logOf(got).Get("rejections.#.[reason,action]").Raw,
+		`[["invalid_tool_schema","reverted"],["missing_tool_output","discarded"],["invalid_tool_schema","relayed"]]`)
+	equal(t, "rejections", r.metric("rejections_total"), 2)
+	equal(t, "heals", r.metric("heals_total"), 1)
+	equal(t, "failed heals", r.metric("heals_total", "invalid_tool_schema", "failed"), 1)
+}
+
+// crashingOnStandIns answers 500 to the output that we give an unanswered call.
+var crashingOnStandIns = objection{to: holding("function_call_output"), status: http.StatusInternalServerError, message: "Internal error."}
+
+func TestThirdTryAfterTwoServerErrorsIsTheClientsOwnHistory(t *testing.T) {
+	t.Parallel()
+	provider := crashingOnStandIns.provider()
+	r := start(t, provider)
+	body := request(nil, unanswered()...)
+	r.turn(body).is(http.StatusInternalServerError)
+	r.turn(body).is(http.StatusInternalServerError)
+	got := r.turn(body).ok()
+	equal(t, "third try", provider.last().body, body)
+	equal(t, "log", r.logOf(got).Get("reverted").Str, "missing_output=1")
+	r.turn(request(nil, continued(unanswered(), "And?")...)).ok()
+	equal(t, "sends", len(provider.requests()), 4)
+
+	unrelated := unanswered()
+	unrelated[0] = simulator.User("ANOTHER GOAL")
+	r.turn(request(nil, unrelated...)).says("Repairs", "missing_output=1")
+}
+
+func TestRepairsComeBackIfTheServerErrorsWereAnOutage(t *testing.T) {
+	t.Parallel()
+	outage := answer(http.StatusBadGateway, "Bad gateway")
+	provider := play(outage, outage, reject("No tool output found for function call call_1."), accept())
+	r := start(t, provider)
+	body := request(nil, unanswered()...)
+	r.turn(body).is(http.StatusBadGateway)
+	r.turn(body).is(http.StatusBadGateway)
+	r.turn(body).ok().says("Repairs", "missing_output=1")
+	equal(t, "third try", provider.requests()[2].body, body)
+	r.turn(body).ok().says("Repairs", "missing_output=1").says("Healed", "")
+}

@@ -116,7 +116,12 @@ func (t *turn) decide(ctx context.Context, answer *reply.Reply) (heal.Decision, 
 	case heal.ReplaceCheckpoint:
 		result = t.replaceCheckpoint(ctx)
 	}
-	t.record.rejected(*rejection, answer.Header, blamed, result.decision.Action)
+	if result.decision.Step == heal.RelayPrevious {
+		t.record.rejected(*rejection, answer.Header, blamed, diagnostics.Discarded)
+		t.record.relayedPrevious()
+	} else {
+		t.record.rejected(*rejection, answer.Header, blamed, result.decision.Action)
+	}
 	answer.Edit(reply.OverflowWording{Uncompacted: result.uncompacted})
 	return result.decision, result.err
 }
