@@ -1,6 +1,7 @@
 package proxy_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -100,4 +101,90 @@ func TestLateRejectionIsHealedOnTheNextTry(t *testing.T) {
 	start(t, play(inTurn(emit(created), hang))).stream(withHint).Body.Close()
 	thinkingAgain.open()
 	await(t, "a reply", second).ok().says("Healed", "unsupported_parameter")
+}
+
+func TestRejectedCombinationLeavesOtherConversationsTheirSampling(t *testing.T) {
+	type combination struct {
+		rejected  fields
+		objection objection
+		others    []fields
+	}
+	each(t, map[string]combination{
+		"with an effort": {
+			rejected: fields{"temperature": 0.2, "reasoning": fields{"effort": "high"}},
+			objection: objection{
+				to:    func(body string) bool { return having("temperature")(body) && holding(`"high"`)(body) },
+				param: "temperature", message: "Unsupported parameter: 'temperature' is not supported with this model.",
+			},
+			others: []fields{{"temperature": 0.2}, {"temperature": 0.2, "reasoning": fields{"effort": "none"}}},
+		},
+		"with top p": {
+			rejected: fields{"temperature": 0.2, "top_p": 0.9},
+			objection: objection{
+				to:      func(body string) bool { return having("temperature")(body) && having("top_p")(body) },
+				message: "`temperature` and `top_p` cannot both be set.",
+			},
+			others: []fields{{"temperature": 0.2}, {"top_p": 0.9}},
+		},
+	}, func(t *testing.T, c combination) {
+		provider := c.objection.provider()
+		r := start(t, provider)
+		body := request(c.rejected, simulator.User("GOAL"))
+		equal(t, "outcome", r.logOf(r.turn(body).ok()).Get("outcome").Str, "healed")
+		for _, top := range c.others {
+			unrelated := request(top, simulator.User("ANOTHER GOAL"))
+			r.turn(unrelated).ok()
+			equal(t, "unrelated request", provider.last().body, unrelated)
+		}
+		r.turn(body).ok().says("Healed", "")
+	})
+}
+
+func TestKeepParamsBeatsALesson(t *testing.T) {
+	type lesson struct {
+		top       fields
+		objection objection
+	}
+	each(t, map[string]lesson{
+		"temperature": {fields{"temperature": 0}, objection{to: having("temperature"), message: "Unsupported parameter: 'temperature'."}},
+		"metadata":    {fields{"metadata": fields{"a": "b"}}, objection{to: having("metadata"), message: "Unknown parameter: 'metadata'."}},
+		"include": {
+			fields{"include": []string{"reasoning.encrypted_content"}},
+			objection{to: holding("encrypted"), param: "include", message: "Encrypted content is not supported with this model."},
+		},
+		"reasoning": {
+			fields{"reasoning": fields{"effort": "xhigh"}},
+			objection{to: holding("xhigh"), param: "reasoning.effort", message: "Invalid value: 'xhigh'. It must be one of 'low', 'high'."},
+		},
+	}, func(t *testing.T, c lesson) {
+		provider := c.objection.provider()
+		r := start(t, provider)
+		body := request(c.top, simulator.User("GOAL"))
+		r.turn(body).ok()
+		r.turn(body).ok().says("Healed", "")
+
+		r.reload(func(u *proxy.Upstream) { u.Profile.KeepParams = []string{caseName(t)} })
+		r.turn(body).is(http.StatusBadRequest)
+		equal(t, "request", provider.last().body, body)
+		equal(t, "sends", len(provider.requests()), 4)
+	})
+}
+
+// A record holds 64 lessons, so these would evict each other if they shared one.
+func TestManyHealedConversationsUnderOneKeyStayHealed(t *testing.T) {
+	t.Parallel()
+	var histories [][]item
+	var knows simulator.Knowledge
+	for at := range 70 {
+		name := fmt.Sprint(at)
+		histories = append(histories, append([]item{simulator.User("GOAL-" + name)}, thought(name)...))
+		knows.BadBlobs = append(knows.BadBlobs, "BLOB-"+name)
+	}
+	r := start(t, poison{knows: knows}.provider(false))
+	for _, history := range histories {
+		r.turn(request(nil, history...), "Authorization", "Bearer one").ok().says("Healed", "invalid_encrypted_content")
+	}
+	for _, history := range histories {
+		r.turn(request(nil, continued(history, "And?")...), "Authorization", "Bearer one").ok().says("Healed", "")
+	}
 }

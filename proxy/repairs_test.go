@@ -115,9 +115,13 @@ func TestTurnWithoutARequiredToolIsRefused(t *testing.T) {
 }
 
 func TestServerHistoryIsRefusedWhereItWouldBeIgnored(t *testing.T) {
-	t.Parallel()
-	provider := play(accept())
-	start(t, provider, profile("ollama")).turn(`{"model":"m","previous_response_id":"resp_1","input":"And?"}`).
-		refused(http.StatusBadRequest, "previous_response_unsupported").says("Rejection", "previous_response_unsupported")
-	equal(t, "sends", len(provider.requests()), 0)
+	each(t, map[string]option{"ollama": profile("ollama"), "deepseek": profile("deepseek")}, func(t *testing.T, profile option) {
+		provider := play(accept())
+		r := start(t, provider, profile)
+		for _, input := range []item{simulator.User("And?"), simulator.Output("call_1", "done")} {
+			r.turn(request(fields{"previous_response_id": "resp_1"}, input)).
+				refused(http.StatusBadRequest, "previous_response_unsupported").says("Rejection", "previous_response_unsupported")
+		}
+		equal(t, "sends", len(provider.requests()), 0)
+	})
 }

@@ -80,3 +80,26 @@ func TestReportModeRelaysRepliesAsTheyCame(t *testing.T) {
 		equal(t, "aborted", got.err != nil, c.cut)
 	})
 }
+
+func TestReportModePassesABodyOverTheBudget(t *testing.T) {
+	t.Parallel()
+	working := newGate()
+	slow := inTurn(working.step, accept())
+	provider := play(slow, slow, slow, accept())
+	r := start(t, provider, reportMode(), maxBody(1<<20), func(r *rig) { r.config.BodyBudget = 4 << 20 })
+	var admitted []<-chan reply
+	for range 3 {
+		admitted = append(admitted, r.later(padded(1<<20)))
+		await(t, "the request upstream", working.reached)
+	}
+	equal(t, "count within the budget", r.metric("repairs_total", "refuse_unreadable"), 0)
+
+	body := request(nil, continued(unanswered(), filler(1<<20-1000))...)
+	equal(t, "reply", r.turn(body).ok().body, completedJSON)
+	equal(t, "body", provider.last().body, body)
+	equal(t, "count", r.metric("repairs_total", "refuse_unreadable", "reported"), 1)
+	working.open()
+	for _, got := range admitted {
+		await(t, "a reply", got).ok()
+	}
+}
