@@ -45,9 +45,10 @@ func TestAValidHistoryIsUnchanged(t *testing.T) {
 }
 
 func TestTheSimulatorAcceptsAMendedHistory(t *testing.T) {
+	learnt := sanitize.Options{Remedies: []sanitize.Remedy{quirk(responses.ShortCallIDs)}}
 	testenv.Property(t, func(t *rapid.T) {
 		h := damaged(t)
-		mended, _ := mend(t, string(histories.Respelled(h.Body()).Draw(t, "body")), sanitize.Options{})
+		mended, _ := mend(t, string(histories.Respelled(h.Body()).Draw(t, "body")), learnt)
 		dialects := []string{"openai", "unique-call-ids"}
 		if mended.Has(responses.Compaction) { // only its maker reads one
 			dialects = dialects[:1]

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/turnmend/turnmend/internal/edit"
 	"github.com/turnmend/turnmend/internal/simulator"
 	"github.com/turnmend/turnmend/internal/testenv"
 	"github.com/turnmend/turnmend/responses"
@@ -33,7 +34,7 @@ func (c ruleCase) body() string {
 
 func (c ruleCase) options() sanitize.Options {
 	profile, _ := responses.ProfileNamed(c.profile)
-	return sanitize.Options{Profile: profile, Purpose: c.purpose, Remedies: []sanitize.Remedy{c.remedy}}
+	return sanitize.Options{Profile: profile, Purpose: c.purpose, DropTools: []string{"image_generation"}, Remedies: []sanitize.Remedy{c.remedy}}
 }
 
 const (
@@ -46,6 +47,11 @@ const (
 	tools   = `"tools":[{"type":"function","name":"f"}],`
 	codex   = `"store":false,"stream":true,"instructions":"",`
 	png     = "iVBORw0KGgoAAAANSUhEUg=="
+	reply   = `{"role":"assistant","content":"Hi"}`
+	picture = `{"type":"input_image","image_url":"https://example.com/a.png"}`
+	file    = `{"role":"user","content":[{"type":"input_text","text":"Read"},{"type":"input_file","file_id":"file-1"}]}`
+	hosted  = `"tools":[{"type":"function","name":"f"},{"type":"image_generation"},{"type":"web_search","search_context_size":"low"}],`
+	noItems = `"tools":[{"type":"function","name":"f","parameters":{"type":"object","properties":{"a":{"type":"array"}}}}],`
 )
 
 func with(item, key, value string) string { return responses.Set(item, key, value) }
@@ -55,6 +61,14 @@ func image(url string) string {
 }
 
 func items(raws ...string) []string { return raws }
+
+func quirk(q responses.Quirk) sanitize.Remedy { return sanitize.Remedy{Quirks: []responses.Quirk{q}} }
+
+func edits(list ...edit.Edit) sanitize.Remedy { return sanitize.Remedy{Edits: list} }
+
+func dropTool(toolType string) sanitize.Remedy {
+	return edits(edit.Edit{Op: edit.Drop, Area: edit.Tool, Type: toolType})
+}
 
 var ruleCases = []ruleCase{
 	{name: "lower_max_output", fields: `"max_output_tokens":9000,`, items: items(ask), remedy: sanitize.Remedy{OutputRoom: 5000}},
@@ -103,7 +117,7 @@ var ruleCases = []ruleCase{
 	{name: "missing_output of a computer call", items: items(ask, `{"type":"computer_call","call_id":"c","action":{"type":"click"}}`, ask)},
 	{name: "missing_output of a call on the server", fields: `"previous_response_id":"resp_1",`, items: items(ask), remedy: sanitize.Remedy{ServerCall: "c"}},
 	{name: "repeated_call_id", items: items(ask, call, result, call, with(call, "name", `"g"`), result, with(result, "output", `"of g"`))},
-	{name: "long_call_id", items: items(ask, with(call, "call_id", `"`+strings.Repeat("c", 65)+`"`), with(result, "call_id", `"`+strings.Repeat("c", 65)+`"`))},
+	{name: "long_call_id", profile: "openai", items: items(ask, with(call, "call_id", `"`+strings.Repeat("c", 65)+`"`), with(result, "call_id", `"`+strings.Repeat("c", 65)+`"`))},
 	{name: "adjacent_outputs", profile: "deepseek", items: items(ask, call, `{"role":"developer","content":"Note"}`, result)},
 	{name: "tool_name", items: items(ask, with(call, "name", `"functions.a b"`), result)},
 	{name: "tool_namespace", fields: `"tools":[{"type":"namespace","name":"ns","tools":[{"type":"function","name":"f"}]}],`, items: items(ask, call, result)},
@@ -122,7 +136,67 @@ var ruleCases = []ruleCase{
 	{name: "drop_reasoning", fields: `"store":false,`, items: items(ask, responses.Delete(thought, "encrypted_content"), said, ask)},
 	{name: "drop_idless_reasoning", items: items(ask, thought, ask), remedy: sanitize.Remedy{Quirks: []responses.Quirk{responses.NeedsReasoningID}}},
 	{name: "assistant_string_content", profile: "vllm", items: items(ask, said, ask)},
-	{name: "message_type", profile: "llamacpp", items: items(ask, `{"role":"assistant","content":"Hi"}`, ask)},
+	{name: "message_type", profile: "llamacpp", items: items(ask, reply, ask)},
+	{name: "drop_tool that the operator lists", fields: hosted, items: items(ask), remedy: dropTool("image_generation")},
+	{name: "repeated_tool", profile: "deepseek", fields: `"tools":[{"type":"function","name":"f"},{"type":"function","name":"g"},{"name":"f","type":"function"}],`, items: items(ask)},
+	{name: "loosen_schema", profile: "openai", fields: noItems, items: items(ask)},
+	{
+		name: "drop_param at one effort", fields: `"temperature":0,"reasoning":{"effort":"high"},`, items: items(ask),
+		remedy: edits(edit.Edit{Op: edit.Drop, Area: edit.Param, Path: "temperature", When: "reasoning.effort", Is: `"high"`}),
+	},
+	{
+		name: "drop_field", fields: hosted, items: items(ask, with(call, "status", "null"), result),
+		remedy: edits(
+			edit.Edit{Op: edit.Drop, Area: edit.Tool, Type: "web_search", Path: "search_context_size"},
+			edit.Edit{Op: edit.Drop, Area: edit.Item, Type: "function_call", Path: "status", If: "null"}),
+	},
+	{name: "null_field", profile: "xai", items: items(ask, with(call, "status", "null"), result)},
+	{name: "agent_message", profile: "xai", items: items(ask,
+		`{"type":"agent_message","author":"a","recipient":"b","content":[{"type":"input_text","text":"Done"},{"type":"encrypted_content","encrypted_content":"All pass"}]}`)},
+	{name: "drop_all_reasoning", items: items(ask, thought, said, ask), remedy: quirk(responses.NoReasoningItems)},
+	{name: "missing_call_id", profile: "deepseek", items: items(ask, responses.Delete(call, "call_id"), responses.Delete(result, "call_id"),
+		`{"type":"function_call_output","name":"timer","output":"Rang"}`)},
+	{
+		name: "expired_container", remedy: sanitize.Remedy{Containers: sanitize.NewMarks("cntr_1")},
+		items: items(ask, `{"type":"code_interpreter_call","id":"ci_1","container_id":"cntr_1","code":"1+1","outputs":[{"type":"logs","logs":"2"}]}`,
+			`{"role":"assistant","content":[{"type":"output_text","text":"Two","annotations":[{"container_id":"cntr_1"},{"container_id":"cntr_2"}]}]}`, ask),
+	},
+	{
+		name: "attachment that was unreadable", items: items(image("https://example.com/a.png"), image("https://example.com/b.png"), image("https://example.com/a.png")),
+		remedy: sanitize.Remedy{Attachments: sanitize.NewMarks("https://example.com/a.png")},
+	},
+	{name: "no_images", remedy: quirk(responses.NoImages), items: items(image("https://example.com/a.png"),
+		`{"type":"computer_call","call_id":"c","action":{"type":"screenshot"}}`,
+		`{"type":"computer_call_output","call_id":"c","output":{"type":"computer_screenshot","file_id":"f"}}`, image("https://example.com/b.png"))},
+	{name: "no_files", profile: "llamacpp", items: items(file, said, ask)},
+	{
+		name: "evict_image", remedy: sanitize.Remedy{MaxImages: 2},
+		items: items(image("https://example.com/1.png"), reply, image("https://example.com/2.png"), reply, image("https://example.com/3.png")),
+	},
+	{
+		name: "evict_image for its bytes", remedy: sanitize.Remedy{MaxBytes: 1000},
+		items: items(image("https://example.com/1.png"), image("data:image/png;base64,"+strings.Repeat("AAAA", 300)), reply, ask),
+	},
+	{name: "text_outputs", remedy: quirk(responses.OnlyTextOutputs), items: items(ask, call, with(call, "call_id", `"d"`),
+		with(result, "output", `[{"type":"input_text","text":"Shot"},`+picture+`]`), with(result, "call_id", `"d"`))},
+	{
+		name: "clamp_value", fields: `"max_output_tokens":1,"reasoning":{"effort":"minimal"},"prompt_cache_key":"a key that is too long",`, items: items(ask),
+		remedy: edits(
+			edit.Edit{Op: edit.AtLeast, Area: edit.Param, Path: "max_output_tokens", Bound: 16},
+			edit.Edit{Op: edit.Set, Area: edit.Param, Path: "reasoning.effort", If: `"minimal"`, To: `"low"`},
+			edit.Edit{Op: edit.Hash, Area: edit.Param, Path: "prompt_cache_key", Bound: 16}),
+	},
+	{name: "content_form", items: items(ask, reply, ask), remedy: edits(edit.Edit{Op: edit.ToParts, Area: edit.Item, Type: "message", Path: "content"})},
+	{
+		name: "merge_system_messages", fields: `"instructions":"Be kind",`, remedy: quirk(responses.OneSystemMessage),
+		items: items(`{"role":"system","content":"Be brief"}`, ask, `{"role":"developer","content":[{"type":"input_text","text":"Be exact"}]}`),
+	},
+	{
+		name: "fill_field", fields: tools, items: items(ask, call, result),
+		remedy: edits(
+			edit.Edit{Op: edit.Fill, Area: edit.Tool, Type: "function", Path: "parameters"},
+			edit.Edit{Op: edit.Fill, Area: edit.Item, Type: "function_call", Path: "status"}),
+	},
 }
 
 func TestEveryRule(t *testing.T) {
@@ -158,7 +232,24 @@ func TestEveryRule(t *testing.T) {
 }
 
 func TestWhatMustBeLeftAlone(t *testing.T) {
+	signedID := `"call_1__thought__` + strings.Repeat("EuYB+/", 40) + `"`
 	for _, c := range []ruleCase{
+		{name: "a call id that holds a signature", items: items(ask, with(call, "call_id", signedID), with(result, "call_id", signedID))},
+		{name: "the same through a relay", profile: "openrouter", items: items(ask, with(call, "call_id", signedID), with(result, "call_id", signedID))},
+		{name: "reasoning that has only a signature", fields: `"store":false,`, items: items(ask, `{"type":"reasoning","summary":[],"signature":"EuYB"}`, call, result)},
+		{name: "a percent-encoded image", items: items(image("data:image/svg+xml,%3Csvg%2F%3E"), image("data:image/svg+xml;utf8,<svg/>"), reply, ask)},
+		{name: "a tool that the operator does not list", fields: hosted, items: items(ask), remedy: dropTool("web_search")},
+		{name: "a listed tool that is forced", fields: hosted + `"tool_choice":{"type":"image_generation"},`, items: items(ask), remedy: dropTool("image_generation")},
+		{name: "two tools of one name", profile: "deepseek", fields: `"tools":[{"type":"function","name":"f"},{"type":"function","name":"f","description":"d"}],`, items: items(ask)},
+		{name: "a schema that an unknown provider may take", fields: noItems, items: items(ask)},
+		{name: "an output format", profile: "openai", fields: `"text":{"format":{"type":"json_schema","name":"a","schema":{"type":"array"}}},`, items: items(ask)},
+		{name: "an encrypted agent message", profile: "xai", items: items(ask, `{"type":"agent_message","content":[{"type":"encrypted_content","encrypted_content":"gAAAA"}]}`)},
+		{name: "the newest file", items: items(ask, reply, file), remedy: quirk(responses.NoFiles)},
+		{name: "the newest step's images", items: items(ask, call, with(result, "output", responses.Array(picture, picture))), remedy: sanitize.Remedy{MaxImages: 1}},
+		{
+			name: "a parameter at another effort", fields: `"temperature":0,"reasoning":{"effort":"none"},`, items: items(ask),
+			remedy: edits(edit.Edit{Op: edit.Drop, Area: edit.Param, Path: "temperature", When: "reasoning.effort", Is: `"high"`}),
+		},
 		{name: "a whole run", fields: `"store":false,`, items: items(ask, thought, said, ask)},
 		{name: "a run of references", purpose: sanitize.Summary, items: items(ask, `{"id":"rs_1"}`, `{"id":"msg_1"}`, ask)},
 		{name: "an output whose call is on the server", fields: `"conversation":"conv_1",`, items: items(result)},
@@ -177,6 +268,25 @@ func TestWhatMustBeLeftAlone(t *testing.T) {
 	} {
 		if mended, findings := mend(t, c.body(), c.options()); mended.String() != c.body() {
 			t.Errorf("%s: found %v", c.name, findings)
+		}
+	}
+}
+
+func TestKeepParamsBeatsEveryRemedy(t *testing.T) {
+	c := ruleCase{fields: `"temperature":2,"reasoning":{"effort":"max"},"include":["a.b"],"max_output_tokens":9000,`, items: items(ask)}
+	for _, remedy := range []sanitize.Remedy{
+		{Params: []string{"temperature"}}, {Params: []string{"reasoning"}}, {Includes: []string{"a.b"}}, {OutputRoom: 5000},
+		edits(edit.Edit{Op: edit.Drop, Area: edit.Param, Path: "temperature"}),
+		edits(edit.Edit{Op: edit.AtMost, Area: edit.Param, Path: "temperature", Bound: 1}),
+		edits(edit.Edit{Op: edit.Set, Area: edit.Param, Path: "reasoning.effort", To: `"high"`}),
+	} {
+		options := sanitize.Options{Remedies: []sanitize.Remedy{remedy}}
+		if _, findings := mend(t, c.body(), options); len(findings) == 0 {
+			t.Errorf("%+v changes nothing", remedy)
+		}
+		options.Profile.KeepParams = []string{"temperature", "reasoning.effort", "include", "max_output_tokens"}
+		if mended, _ := mend(t, c.body(), options); mended.String() != c.body() {
+			t.Errorf("%+v made %s", remedy, mended)
 		}
 	}
 }

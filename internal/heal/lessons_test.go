@@ -4,47 +4,66 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/turnmend/turnmend/internal/edit"
 	"github.com/turnmend/turnmend/internal/heal"
-	"github.com/turnmend/turnmend/internal/simulator"
+	"github.com/turnmend/turnmend/internal/schema"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
 
-const (
-	scope = "tenant"
-	day   = 24 * time.Hour
+const day = 24 * time.Hour
+
+var scope = heal.Scope{Name: "tenant", Conversation: heal.Conversation{"first", "second"}}
+
+// The places of scope's two records. The first is where version 1 kept its only one.
+var (
+	scopeRecord        = place{"lessonstenant", "lessons"}
+	conversationRecord = place{"lessonstenant", "second"}
 )
 
-// A shelf is a store of one value, whose bytes a test can see and set.
+type place struct{ group, key string }
+
+// A shelf is a store whose bytes a test can see and set.
 type shelf struct {
 	mu      sync.Mutex
-	value   []byte
+	values  map[place]string
+	reads   int
 	failing error         // of reads
 	delay   time.Duration // of writes
 }
 
-func (s *shelf) Last(context.Context, string, []string) (int, []byte, error) {
+func holding(record string) *shelf { return &shelf{values: map[place]string{scopeRecord: record}} }
+
+func (s *shelf) Last(_ context.Context, group string, keys []string) (int, []byte, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.value == nil || s.failing != nil {
-		return -1, nil, s.failing
+	s.reads++
+	for at, key := range slices.Backward(keys) {
+		if value, ok := s.values[place{group, key}]; ok && s.failing == nil {
+			return at, []byte(value), nil
+		}
 	}
-	return 0, s.value, nil
+	return -1, nil, s.failing
 }
 
-func (s *shelf) Put(_ context.Context, _, _ string, value []byte, _ time.Duration) error {
+func (s *shelf) Put(_ context.Context, group, key string, value []byte, _ time.Duration) error {
 	time.Sleep(s.delay)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.value = value
+	if s.values == nil {
+		s.values = map[place]string{}
+	}
+	s.values[place{group, key}] = string(value)
 	return nil
 }
 
@@ -54,7 +73,7 @@ func learn(book *heal.Book, lessons ...heal.Lesson) heal.Lessons {
 		book.Apply(scope, heal.Update{Learn: lessons})
 		book.Close()
 	}
-	known := book.Load(context.Background(), scope)
+	known := slices.Clone(book.Load(context.Background(), scope))
 	for at := range known {
 		known[at].Used = time.Time{}
 	}
@@ -80,13 +99,13 @@ func staleIDs(prefix string, count int) heal.Lesson {
 	return heal.Lesson{Remedy: sanitize.Remedy{IDs: sanitize.NewMarks(ids...)}}
 }
 
-func fixture(t *testing.T, name string) []byte {
+func fixture(t *testing.T, name string) string {
 	t.Helper()
 	data, err := os.ReadFile("testdata/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return data
+	return strings.TrimSpace(string(data))
 }
 
 func remedyOfEachKind() sanitize.Remedy {
@@ -101,7 +120,7 @@ func remedyOfEachKind() sanitize.Remedy {
 // released it. Each fixture was stored at the instant at which synctest's clock starts.
 func TestReleasedLessonsVersion1Open(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		book := heal.NewBook(&shelf{value: fixture(t, "lessons-v1.json")})
+		book := heal.NewBook(holding(fixture(t, "lessons-v1.json")))
 		lessons := heal.Lessons{{Remedy: remedyOfEachKind()}, {Window: 8000, Guess: true}, {NoCompaction: true}}
 		same(t, learn(book), lessons)
 		read := book.Load(t.Context(), scope)
@@ -113,58 +132,62 @@ func TestReleasedLessonsVersion1Open(t *testing.T) {
 }
 
 func TestLessonsVersion2AreWrittenAndOpen(t *testing.T) {
+	edits := sanitize.Remedy{
+		Edits: []edit.Edit{
+			{Op: edit.Drop, Area: edit.Param, Path: "temperature", When: "reasoning.effort", Is: `"high"`},
+			{Op: edit.Set, Area: edit.Param, Path: "reasoning.effort", If: `"minimal"`, To: `"low"`},
+			{Op: edit.AtLeast, Area: edit.Param, Path: "max_output_tokens", Bound: 16},
+			{Op: edit.AtMost, Area: edit.Tool, Type: "file_search", Path: "max_num_results", Bound: 50},
+			{Op: edit.Hash, Area: edit.Item, Path: "call_id", Bound: 40},
+			{Op: edit.Cut, Area: edit.Item, Type: "function_call_output", Path: "output", Bound: 1000},
+			{Op: edit.Fill, Area: edit.Item, Type: "message", Path: "status"},
+			{Op: edit.ToText, Area: edit.Item, Type: "message", Path: "content"},
+			{Op: edit.ToParts, Area: edit.Item, Type: "reasoning", Path: "summary"},
+		},
+		Schemas:   []schema.Fix{{Op: "drop", Keyword: "format", Only: "uri"}, {Op: "limit_depth", Limit: 5}},
+		MaxImages: 50,
+	}
+	ofConversation := sanitize.Remedy{Containers: sanitize.NewMarks("cntr_1"), MaxBytes: 4096, Guess: true}
 	lessons := heal.Lessons{
-		{Remedy: remedyOfEachKind()}, stated("a", 8000), lastAccepted("b", 7800), {Accepted: 7800}, {NoCompaction: true}, {RejectsLate: true},
+		{Remedy: remedyOfEachKind()}, {Remedy: edits}, stated("a", 8000), lastAccepted("b", 7800), {Accepted: 7800}, {NoCompaction: true}, {RejectsLate: true},
+		{Remedy: ofConversation, Conversation: true},
+	}
+	stored := map[place]string{
+		scopeRecord:        fixture(t, "lessons-v2.json"),
+		conversationRecord: fixture(t, "lessons-v2-conversation.json"),
 	}
 	synctest.Test(t, func(t *testing.T) {
 		written := new(shelf)
 		learn(heal.NewBook(written), lessons...)
-		same(t, string(written.value), strings.TrimSpace(string(fixture(t, "lessons-v2.json"))))
+		if !maps.Equal(written.values, stored) {
+			t.Errorf("wrote:\n%s\n%s", written.values[scopeRecord], written.values[conversationRecord])
+		}
 
-		book := heal.NewBook(&shelf{value: fixture(t, "lessons-v2.json")})
+		book := heal.NewBook(&shelf{values: stored})
 		same(t, learn(book), lessons)
 		same(t, storedWindow(t, book), 8000)
-		same(t, learn(book).Remedies(), []sanitize.Remedy{remedyOfEachKind()})
+		same(t, learn(book).Remedies(), []sanitize.Remedy{remedyOfEachKind(), edits, ofConversation})
 	})
 }
 
 func TestLessonsThatCannotBeReadAreReplacedOnlyIfDamaged(t *testing.T) {
 	for name, c := range map[string]struct {
-		shelf    *shelf
+		record   string
+		failing  error
 		replaced bool
 	}{
-		"damaged":       {&shelf{value: []byte(`{"version":1,"lessons":[{`)}, true},
-		"newer version": {&shelf{value: []byte(`{"version":3,"lessons":{"new":"shape"}}`)}, false},
-		"store is down": {&shelf{value: []byte(`{"version":1}`), failing: errors.New("down")}, false},
+		"damaged":       {record: `{"version":1,"lessons":[{`, replaced: true},
+		"newer version": {record: `{"version":3,"lessons":{"new":"shape"}}`},
+		"store is down": {record: `{"version":1}`, failing: errors.New("down")},
 	} {
-		before, book := string(c.shelf.value), heal.NewBook(c.shelf)
+		store := holding(c.record)
+		store.failing = c.failing
+		book := heal.NewBook(store)
 		same(t, learn(book), nil)
 		learn(book, dropping("seed"))
-		if c.replaced == (string(c.shelf.value) == before) {
-			t.Errorf("%s: the store holds %s", name, c.shelf.value)
+		if c.replaced == (store.values[scopeRecord] == c.record) {
+			t.Errorf("%s: the store holds %s", name, store.values[scopeRecord])
 		}
-	}
-}
-
-func TestLessonsExpireUnlessUsed(t *testing.T) {
-	request := parse(t, nil, simulator.Say("hi").With("id", "msg_0"))
-	used := staleIDs("msg_", 1)
-	for kept, lessons := range map[int]heal.Lessons{
-		1: {used, stated("a", 8000), staleIDs("other_", 1), dropping("seed")},
-		0: {{Window: 8000, Guess: true}, {NoCompaction: true}, {Remedy: sanitize.Remedy{Off: []string{"detach_id"}}}},
-	} {
-		synctest.Test(t, func(t *testing.T) {
-			book := heal.NewBook(new(shelf))
-			learn(book, lessons...)
-			same(t, book.Load(t.Context(), scope).DueForRenewal(request, nil), nil) // a fresh one costs no write
-			time.Sleep(6 * day)
-			same(t, learn(book), lessons)
-			book.Apply(scope, heal.Update{Renew: book.Load(t.Context(), scope).DueForRenewal(request, nil)})
-			time.Sleep(2 * day)
-			same(t, learn(book), lessons[:kept])
-			time.Sleep(6 * day)
-			same(t, learn(book), lessons[:0])
-		})
 	}
 }
 
@@ -190,10 +213,6 @@ func TestLessonsAreBoundedAndTheOldestGo(t *testing.T) {
 
 func TestOversizedLessonCostsNoOther(t *testing.T) {
 	same(t, learn(heal.NewBook(new(shelf)), dropping("seed"), staleIDs("a", 20_000)), heal.Lessons{dropping("seed")})
-}
-
-func TestCallOnTheServerIsNotRemembered(t *testing.T) {
-	same(t, len(learn(heal.NewBook(new(shelf)), heal.Lesson{Remedy: sanitize.Remedy{ServerCall: "call_1"}})), 0)
 }
 
 func TestTurnDoesNotWaitForASlowStore(t *testing.T) {

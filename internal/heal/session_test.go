@@ -37,6 +37,8 @@ func describe(update heal.Update) string {
 			words = append(words, "off:"+l.Remedy.Off[0])
 		case len(l.Remedy.Params) > 0:
 			words = append(words, "drop:"+l.Remedy.Params[0])
+		case len(l.Remedy.Edits) > 0:
+			words = append(words, string(l.Remedy.Edits[0].Op)+":"+l.Remedy.Edits[0].Path)
 		default:
 			words = append(words, "remedy")
 		}
@@ -216,4 +218,13 @@ func TestSessionWaitsForAnOpenStreamToJudgeItsRemedy(t *testing.T) {
 	same(t, describe(open.Rejected(strange)), "rejects_late")
 	same(t, describe(open.Rejected(overflow)), "drop:seed")
 	same(t, describe(open.Rejected(limited)), "")
+}
+
+func TestCallOnTheServerIsNotRemembered(t *testing.T) {
+	request := parse(t, fields{"previous_response_id": "resp_1"}, simulator.User("Go on."))
+	s := heal.NewSession(heal.Setup{Kind: diagnostics.KindTurn})
+	s.Start(heal.History{Own: request, Base: request}, heal.NoFallback)
+	same(t, s.Rejected(noOutput, true).Action, diagnostics.Resent)
+	s.Accepted(false)
+	same(t, describe(s.Finish()), "")
 }

@@ -51,15 +51,14 @@ func TestWindowTakesTwoConversationsThatAgree(t *testing.T) {
 }
 
 func TestWindowLapsesAfterADayUsedOrNot(t *testing.T) {
-	request := parse(t, nil)
 	for _, lessons := range []heal.Lessons{{stated("a", 8000), stated("b", 8000)}, {{Window: 8000}}} {
 		synctest.Test(t, func(t *testing.T) {
 			book := heal.NewBook(new(shelf))
 			learn(book, lessons...)
 			time.Sleep(day - time.Minute)
 			same(t, storedWindow(t, book), 8000)
+			turn(t, book, parse(t, nil), acceptAll)
 			time.Sleep(2 * time.Minute)
-			same(t, book.Load(t.Context(), scope).DueForRenewal(request, nil), nil)
 			same(t, storedWindow(t, book), 0)
 
 			learn(book, stated("c", 8000)) // old evidence is no second conversation
