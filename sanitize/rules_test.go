@@ -139,6 +139,16 @@ var ruleCases = []ruleCase{
 	{name: "message_type", profile: "llamacpp", items: items(ask, reply, ask)},
 	{name: "drop_tool that the operator lists", fields: hosted, items: items(ask), remedy: dropTool("image_generation")},
 	{name: "repeated_tool", profile: "deepseek", fields: `"tools":[{"type":"function","name":"f"},{"type":"function","name":"g"},{"name":"f","type":"function"}],`, items: items(ask)},
+	{
+		name: "function_tools", profile: "vllm", fields: `"tools":[{"type":"custom","name":"run"}],"tool_choice":{"type":"custom","name":"run"},`,
+		items: items(ask, `{"type":"custom_tool_call","call_id":"a","name":"run","input":"date"}`, `{"type":"custom_tool_call_output","call_id":"a","output":"Monday"}`),
+	},
+	{
+		name: "function_tools that a server would skip", profile: "llamacpp",
+		items: items(`{"type":"additional_tools","tools":[{"type":"namespace","name":"ns","tools":[{"type":"function","name":"f"}]}]}`, ask, with(call, "namespace", `"ns"`), result),
+	},
+	{name: "function_tools of an output with no call", profile: "xai", items: items(ask, `{"type":"custom_tool_call_output","call_id":"a","output":"Monday"}`)},
+	{name: "hosted_tools", profile: "llamacpp", fields: hosted, items: items(ask)},
 	{name: "loosen_schema", profile: "openai", fields: noItems, items: items(ask)},
 	{
 		name: "drop_param at one effort", fields: `"temperature":0,"reasoning":{"effort":"high"},`, items: items(ask),
@@ -263,7 +273,7 @@ func TestWhatMustBeLeftAlone(t *testing.T) {
 		{name: "a forced tool", profile: "azure", purpose: sanitize.Summary, fields: tools + `"tool_choice":{"type":"function","name":"f"},`, items: items(ask)},
 		{name: "a required tool", profile: "xai", fields: `"tool_choice":"required",`, items: items(ask)},
 		{name: "Copilot's own ids", profile: "copilot", items: items(ask, with(thought, "id", `"a+/="`), with(said, "id", `"b+/="`), ask)},
-		{name: "tools that a server would skip", profile: "llamacpp", items: items(`{"type":"additional_tools","tools":[{"type":"namespace","name":"ns"}]}`, ask)},
+		{name: "a hosted tool that is forced", profile: "llamacpp", fields: `"tools":[{"type":"web_search"}],"tool_choice":{"type":"web_search"},`, items: items(ask)},
 		{name: "a request to count", profile: "codex", purpose: sanitize.Auxiliary, fields: `"instructions":"",`, items: items(ask)},
 	} {
 		if mended, findings := mend(t, c.body(), c.options()); mended.String() != c.body() {

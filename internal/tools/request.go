@@ -20,6 +20,9 @@ func NeedsMap(request *responses.Request) bool {
 		if it.Type == responses.FunctionCall {
 			return it.Get("namespace").Exists()
 		}
+		if it.IsOutput() && it.Type != responses.FunctionCallOutput && IsMapped(it.Kind.Call) {
+			return true // its call may be lost
+		}
 		return addsTools(it) || it.ByModel() && kindOfCall(it.Type) != nil
 	})
 }
