@@ -41,10 +41,10 @@ func (t *turn) refusals() []Refusal {
 			fault: relay.BadRequest("missing_required_tools", "This upstream requires tools that the request does not offer: "+names+"."),
 		})
 	}
-	if t.request.HistoryOnServer() && t.options.Has(responses.IgnoresServerHistory) {
+	if t.namesIgnoredHistory() {
 		const reason = string(diagnostics.PreviousResponseUnsupported)
 		refusals = append(refusals, Refusal{
-			Rule: reason, Explanation: "Refuses a request whose history is on the server, since this provider keeps none.",
+			Rule: reason, Explanation: "Refuses a request whose history is on the server, since this provider keeps none, unless the proxy has kept the response that it names.",
 			fault: relay.BadRequest(reason, "This provider keeps no history, and would answer without it. Send the whole history in `input`."),
 		})
 	}
@@ -56,6 +56,13 @@ func (t *turn) refusals() []Refusal {
 		})
 	}
 	return refusals
+}
+
+func (t *turn) namesIgnoredHistory() bool {
+	if t.options.Has(responses.IgnoresServerHistory) {
+		return t.request.HistoryOnServer()
+	}
+	return t.options.Has(responses.KeepsNoHistory) && !t.request.Get("conversation").IsEmpty()
 }
 
 // missingTools counts a tool as missing if it would not reach the model.

@@ -34,7 +34,7 @@ var (
 // identify finds the tenant, which is a credential and an end user. The store
 // hashes it again under a secret of its own.
 func (p *Proxy) identify(route *route, target *url.URL, header http.Header, request *responses.Request) *caller {
-	tenant := hmac.New(sha256.New, credential(route, target, header))
+	tenant := hmac.New(sha256.New, credential(route.Profile.TenantHeader, target, header))
 	for _, name := range [...]string{"safety_identifier", "user"} {
 		tenant.Write([]byte(responses.Quote(request.Get(name).Str())))
 	}
@@ -49,9 +49,9 @@ func (p *Proxy) identify(route *route, target *url.URL, header http.Header, requ
 }
 
 // credential returns the request's keys, or the header that stands for them where tokens rotate.
-func credential(route *route, target *url.URL, header http.Header) []byte {
-	if name := route.Profile.TenantHeader; name != "" && header.Get(name) != "" {
-		return appendPair(nil, name, header.Get(name))
+func credential(tenantHeader string, target *url.URL, header http.Header) []byte {
+	if tenantHeader != "" && header.Get(tenantHeader) != "" {
+		return appendPair(nil, tenantHeader, header.Get(tenantHeader))
 	}
 	var pairs []byte
 	for _, name := range credentialHeaders {

@@ -19,6 +19,7 @@ import (
 func turnChain() handler {
 	return chain(
 		recordReply,      // notes how the turn ends, for the headers, the log and the metrics
+		keepResponses,    // expands the responses and items that a request names, and keeps its own
 		restore,          // opens our sealed items
 		skip,             // reads what the client wants left alone
 		classify,         // tells a turn from a summary or a compaction request
@@ -64,6 +65,9 @@ type turn struct {
 	clientHeader http.Header // as it came, with the X-Turnmend headers
 	socket       shelf.Shelf // the responses of the client's WebSocket; nil over HTTP
 
+	expanded   bool             // from keepResponses
+	canExpand  bool             // from keepResponses: if the provider lacks what the request names, we have it
+	ownIDs     bool             // from keepResponses: the response and its items get ids of ours
 	unsealed   bool             // from restore
 	skip       skipped          // from skip
 	options    sanitize.Options // from classify

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -86,6 +87,8 @@ func (c Config) Validate() error {
 			return fmt.Errorf("upstream %q: the URL must start with http:// or https://", u.Name)
 		case u.URL.User != nil:
 			return fmt.Errorf("upstream %q: the URL must hold no credentials, since each client's own are passed on", u.Name)
+		case !slices.Contains([]Keeping{"", KeepAuto, KeepInMemory, KeepInStore, KeepNone}, u.KeepResponses):
+			return fmt.Errorf("upstream %q: KeepResponses must be auto, memory, store or off", u.Name)
 		case prefix != "" && prefix[0] != '/' || prefixes[prefix]:
 			return fmt.Errorf("upstream %q: each upstream needs a path prefix of its own, starting with a slash", u.Name)
 		}

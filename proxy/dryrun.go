@@ -48,6 +48,9 @@ func dryRun(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
 // edits lists how a send differs from the client's request.
 func (t *turn) edits(send heal.Send) []edit {
 	edits := []edit{}
+	if t.expanded {
+		edits = append(edits, edit{Rule: repairExpand, Param: "input"})
+	}
 	if t.unsealed {
 		edits = append(edits, edit{Rule: repairUnseal, Param: "input"})
 	}

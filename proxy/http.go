@@ -52,7 +52,7 @@ func (p *Proxy) answerHTTP(call *relay.Call, rec *record) (*reply.Reply, error) 
 		return nil, errNoDryRun
 	}
 	if rec.kind == diagnostics.KindOther {
-		return p.passThrough(call, target, rec)
+		return p.answerOther(call, target, rec)
 	}
 	if call.Method != http.MethodPost {
 		return nil, errNoWebSocket
@@ -112,6 +112,14 @@ func (p *Proxy) parse(body *relay.Body) (*responses.Request, error) {
 		return nil, fault
 	}
 	return request, nil
+}
+
+func (p *Proxy) answerOther(call *relay.Call, target *url.URL, rec *record) (*reply.Reply, error) {
+	answer, err := p.serveKept(call, target, rec)
+	if answer != nil || err != nil {
+		return answer, err
+	}
+	return p.passThrough(call, target, rec)
 }
 
 // passThrough streams a request that we do not inspect. A small body is read

@@ -9,12 +9,13 @@ import (
 
 // loadCheckpoint finds the checkpoint of a request that holds its own history.
 func loadCheckpoint(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
+	t.record.window = t.window()
 	if !t.usesCheckpoints() {
 		return next(ctx, t)
 	}
 	s := t.summarizer()
 	t.compaction = t.proxy.engine.Begin(ctx, t.request, compaction.Options{
-		Settings: t.route.Compaction, Scope: t.scope, Window: t.window(), Profile: t.route.Profile,
+		Settings: t.route.Compaction, Scope: t.scope, Window: t.record.window, Profile: t.route.Profile,
 		ClientThreshold: t.session.DropsParam(contextManagement), SummaryModel: t.route.SummaryModel,
 		Summarizer: s, Observe: s.observe, OnPanic: s.panicked,
 	})

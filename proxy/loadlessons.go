@@ -14,6 +14,7 @@ func loadLessons(ctx context.Context, t turn, next handler) (*reply.Reply, error
 	t.session = heal.NewSession(heal.Setup{
 		Kind: t.kind, Options: t.options, Lessons: book.Load(ctx, scope), Crashes: book.Crashes(scope),
 		Report: t.report, NoRepairs: t.skip.repairs, NoCompaction: t.skip.compaction, RequiresTools: len(t.route.RequireTools) > 0,
+		CanExpand: t.canExpand, SendsUsed: t.record.sends,
 	})
 	return next(ctx, t)
 }

@@ -41,6 +41,7 @@ type Proxy struct {
 	budget  relay.Budget
 	parsing chan struct{} // limits how many indexes are being built, since the budget counts one only afterwards
 	lessons *heal.Book
+	shelves shelves
 	engine  *compaction.Engine
 	sealer  *compaction.Sealer
 	monitor *diagnostics.Monitor
@@ -53,6 +54,7 @@ type Proxy struct {
 // Edits that are counted like rules.
 const (
 	repairUnseal       = "unseal"
+	repairExpand       = "expand"
 	repairRequireTools = "require_tools"
 	repairAskToCompact = "ask_to_compact"
 	// Only ever reported: in enforce mode, it is an error of ours.
@@ -61,7 +63,7 @@ const (
 
 // NewMonitor returns a monitor that knows the proxy's repairs by name.
 func NewMonitor(version string) *diagnostics.Monitor {
-	names := []string{repairUnseal, repairRequireTools, repairAskToCompact, repairRefuseUnreadable}
+	names := []string{repairUnseal, repairExpand, repairRequireTools, repairAskToCompact, repairRefuseUnreadable}
 	for _, rule := range sanitize.Rules() {
 		names = append(names, rule.Name)
 	}
@@ -74,7 +76,7 @@ func New(config Config, options Options) (*Proxy, error) {
 		return nil, errors.New("there is no store")
 	}
 	p := &Proxy{
-		parsing: make(chan struct{}, runtime.GOMAXPROCS(0)), lessons: heal.NewBook(options.Store),
+		parsing: make(chan struct{}, runtime.GOMAXPROCS(0)), lessons: heal.NewBook(options.Store), shelves: newShelves(options),
 		monitor: options.Monitor, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
 	}
 	if p.monitor == nil {
@@ -102,6 +104,9 @@ func (p *Proxy) Reload(config Config) error {
 	if err := config.Validate(); err != nil {
 		return err
 	}
+	if err := p.shelves.prepare(config); err != nil {
+		return err
+	}
 	next := newRouting(config, p.monitor, p.log)
 	// The largest body must fit beside the buffer that it grew from, and its index.
 	p.budget.SetLimit(max(cmp.Or(config.BodyBudget, DefaultBodyBudget), 3*int64(next.maxBody)+1<<20))
@@ -124,6 +129,7 @@ func (p *Proxy) Shutdown(ctx context.Context) error {
 	err := p.server.Shutdown(ctx)
 	p.engine.Close(ctx)
 	p.lessons.Close()
+	p.shelves.memory.Clear()
 	p.routing.Load().close()
 	return err
 }

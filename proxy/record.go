@@ -20,11 +20,12 @@ import (
 // A record is what happened in one turn. It feeds the reply's headers, the log
 // line and the metrics, and holds nothing of the conversation.
 type record struct {
-	id    string
-	log   *slog.Logger
-	route *route // nil if none matched
-	kind  diagnostics.Kind
-	model string
+	id     string
+	log    *slog.Logger
+	route  *route // nil if none matched
+	kind   diagnostics.Kind
+	model  string
+	window int // the model's, in tokens; 0 if it is not known
 
 	dryRun bool // its repairs are counted as in report mode
 

@@ -22,11 +22,13 @@ func repairReply(ctx context.Context, t turn, next handler) (*reply.Reply, error
 	// A background stream is resumed by its sequence numbers, so it must keep the provider's.
 	complete := t.route.Profile.Has(responses.CompleteReplies) || t.request.Get("background").IsTrue() && answer.Form == reply.Stream
 	translated := t.session.Next().Translated()
-	if complete && !translated {
+	if complete && !translated && !t.ownIDs {
 		return answer, nil
 	}
 	repairs := reply.Repairs{}
-	answer.Edit(reply.NewCompleter(t.request, repairs))
+	completer := reply.NewCompleter(t.request, repairs)
+	completer.OwnIDs = t.ownIDs
+	answer.Edit(completer)
 	answer.Edit(&reply.CutCallGuard{Repairs: repairs})
 	if translated {
 		answer.Edit(&reply.ToolCalls{Map: tools.NewMap(t.session.Base()), Repairs: repairs})

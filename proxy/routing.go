@@ -8,6 +8,7 @@ import (
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/relay"
+	"github.com/turnmend/turnmend/responses"
 )
 
 // A routing is one Config in force. A turn keeps the one that it began with.
@@ -21,14 +22,18 @@ type route struct {
 	client  *relay.Upstream
 	metrics *diagnostics.Upstream
 	scope   string // tells this upstream's checkpoints and lessons from others'
+	// operatorsTenant: the tenant header is the operator's choice, and not the profile's own.
+	operatorsTenant bool
 }
 
 func newRouting(config Config, monitor *diagnostics.Monitor, log *slog.Logger) *routing {
 	r := &routing{maxBody: cmp.Or(config.MaxBody, DefaultMaxBody)}
 	for _, u := range config.Upstreams {
 		u.Prefix = strings.TrimRight(u.Prefix, "/")
+		builtIn, _ := responses.ProfileNamed(u.Profile.Name)
 		r.routes = append(r.routes, &route{
-			Upstream: u, metrics: monitor.Upstream(u.Name), scope: u.Name + "\x00" + u.URL.Host + u.URL.Path,
+			operatorsTenant: u.Profile.TenantHeader != builtIn.TenantHeader,
+			Upstream:        u, metrics: monitor.Upstream(u.Name), scope: u.Name + "\x00" + u.URL.Host + u.URL.Path,
 			client: relay.NewUpstream(u.URL, u.RootCAs, relay.Timeouts{
 				Connect: cmp.Or(u.ConnectTimeout, DefaultConnectTimeout),
 				Header:  cmp.Or(u.HeaderTimeout, DefaultHeaderTimeout),

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"errors"
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
@@ -23,7 +24,9 @@ func sendLoop(ctx context.Context, t turn) (*reply.Reply, error) {
 	}
 	answer, err := t.sendUntilDecided(ctx)
 	accepted := err == nil && answer.Rejection == nil
-	t.recordSends(accepted)
+	if !errors.Is(err, errProviderLacksHistory) { // else the turn has more sends to come
+		t.recordSends(accepted)
+	}
 	t.learn(t.session.Finish())
 	if !accepted {
 		return answer, err
@@ -64,6 +67,8 @@ func (t *turn) sendUntilDecided(ctx context.Context) (*reply.Reply, error) {
 		switch {
 		case err != nil:
 			return nil, err
+		case decision.Step == heal.Expand:
+			return nil, errProviderLacksHistory
 		case decision.Step == heal.RelayPrevious:
 			return previous, nil
 		case decision.Step == heal.ReportOverflow:

@@ -17,6 +17,9 @@ type Item struct {
 	Origin int    // its index in the client's request; -1 for an item that we made
 }
 
+// OwnIDMark is in each id that we give to a response or an item. No provider knows such an id.
+const OwnIDMark = "_turnmend"
+
 // NewItem indexes an item that we made. It panics unless raw is JSON.
 func NewItem(raw string) *Item {
 	item := new(Item)

@@ -49,6 +49,12 @@ const (
 	CompleteReplies Quirk = "complete_replies"
 	// FreeFormIDs: the provider issues ids that break the usual format.
 	FreeFormIDs Quirk = "free_form_ids"
+	// KeepsHistory: previous_response_id and references work, so by default we keep no response.
+	KeepsHistory Quirk = "keeps_history"
+	// KeepsNoHistory: neither works, so we always put what they name in the request.
+	KeepsNoHistory Quirk = "keeps_no_history"
+	// CollidingIDs: two responses or items may get the same id.
+	CollidingIDs Quirk = "colliding_ids"
 	// Stateless: the provider stores nothing, whatever `store` says.
 	Stateless Quirk = "stateless"
 	// IgnoresServerHistory: previous_response_id is accepted and has no effect.
@@ -68,6 +74,7 @@ func Quirks() []Quirk {
 		NeedsJSONArguments, NeedsAlternatingRoles, ShortCallIDs, NeedsCallIDs, NeedsUniqueTools, NoNullFields, NoAgentMessages,
 		NoReasoningItems, OneSystemMessage, OnlyTextOutputs, NoImages, NoFiles, OnlyFunctionTools, NoHostedTools,
 		NeedsArrayItems, CompleteReplies, FreeFormIDs, Stateless, IgnoresServerHistory, TruncatesSilently, DisputesStoreFalse,
+		KeepsHistory, KeepsNoHistory, CollidingIDs,
 	}
 }
 
@@ -103,17 +110,17 @@ func Profiles() []Profile {
 		{Name: "generic"},
 		{
 			Name: "openai", Hosts: []string{"api.openai.com", "*.api.openai.com"},
-			Quirks:  []Quirk{ShortCallIDs, NeedsArrayItems, CompleteReplies},
+			Quirks:  []Quirk{ShortCallIDs, NeedsArrayItems, CompleteReplies, KeepsHistory},
 			Compact: Supported, Trigger: Supported, ContextManagement: Supported,
 		},
 		{
 			Name: "azure", Hosts: []string{"*.openai.azure.com", "*.cognitiveservices.azure.com", "*.services.ai.azure.com"},
-			Quirks:  []Quirk{SummaryCallsTools, OnlyComputerActions, ShortCallIDs, NeedsArrayItems, CompleteReplies, DisputesStoreFalse},
+			Quirks:  []Quirk{SummaryCallsTools, OnlyComputerActions, ShortCallIDs, NeedsArrayItems, CompleteReplies, DisputesStoreFalse, KeepsHistory},
 			Compact: Supported, Trigger: Supported,
 		},
 		{
 			Name: "codex", Hosts: []string{"chatgpt.com"}, TenantHeader: "Chatgpt-Account-Id",
-			Quirks:     []Quirk{NeedsStoreFalse, NeedsStream, NeedsInstructions, NeedsInputArray, NoSystemRole, NoReasoningContent, ShortCallIDs, NeedsArrayItems},
+			Quirks:     []Quirk{NeedsStoreFalse, NeedsStream, NeedsInstructions, NeedsInputArray, NoSystemRole, NoReasoningContent, ShortCallIDs, NeedsArrayItems, KeepsNoHistory},
 			DropParams: []string{"max_output_tokens", "temperature", "metadata", "prompt_cache_retention", "context_management"},
 			Compact:    Unsupported, Trigger: Supported, ContextManagement: Unsupported,
 		},
@@ -124,18 +131,21 @@ func Profiles() []Profile {
 		},
 		{
 			Name: "xai", Hosts: []string{"api.x.ai", "*.api.x.ai"},
-			Quirks:  []Quirk{ToolChoiceNeedsTools, NoNullFields, NoAgentMessages, NoAdditionalTools, OnlyFunctionTools},
+			Quirks:  []Quirk{ToolChoiceNeedsTools, NoNullFields, NoAgentMessages, NoAdditionalTools, OnlyFunctionTools, KeepsHistory},
 			Compact: Supported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},
-		{Name: "openrouter", Hosts: []string{"openrouter.ai"}, Quirks: []Quirk{Stateless}},
+		{Name: "openrouter", Hosts: []string{"openrouter.ai"}, Quirks: []Quirk{Stateless, KeepsNoHistory}},
 		{
 			Name: "bedrock", Hosts: []string{"bedrock-mantle.*.api.aws", "bedrock-runtime.*.amazonaws.com"},
-			Quirks:  []Quirk{NoAdditionalTools},
+			Quirks:  []Quirk{NoAdditionalTools, KeepsHistory},
 			Compact: Supported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},
 		{
 			Name: "deepseek", Hosts: []string{"api.deepseek.com"},
-			Quirks:  []Quirk{Stateless, IgnoresServerHistory, NeedsAdjacentOutputs, NeedsReasoningContent, NeedsCallIDs, NeedsUniqueTools, NoAgentMessages, OnlyFunctionTools},
+			Quirks: []Quirk{
+				Stateless, IgnoresServerHistory, KeepsNoHistory, NeedsAdjacentOutputs, NeedsReasoningContent, NeedsCallIDs,
+				NeedsUniqueTools, NoAgentMessages, OnlyFunctionTools,
+			},
 			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},
 		{
@@ -148,7 +158,7 @@ func Profiles() []Profile {
 			Name: "llamacpp",
 			Quirks: []Quirk{
 				OnlyPlainItems, NoAdditionalTools, NeedsReasoningContent, NeedsMessageType, NeedsJSONArguments, NoAgentMessages,
-				OnlyTextOutputs, NoFiles, OnlyFunctionTools, NoHostedTools,
+				OnlyTextOutputs, NoFiles, OnlyFunctionTools, NoHostedTools, KeepsNoHistory,
 			},
 			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},
@@ -156,7 +166,7 @@ func Profiles() []Profile {
 			Name: "ollama", Hosts: []string{"ollama.com"},
 			Quirks: []Quirk{
 				OnlyPlainItems, NoAdditionalTools, NeedsJSONArguments, NoAgentMessages, OnlyFunctionTools, NoHostedTools,
-				IgnoresServerHistory, TruncatesSilently,
+				IgnoresServerHistory, TruncatesSilently, KeepsNoHistory, CollidingIDs,
 			},
 			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},

@@ -108,7 +108,9 @@ func (p *pass) usableIDs() []bool {
 			continue
 		}
 		seen[it.ID] = struct{}{}
-		usable[at] = (freeForm || wellFormed(it)) && !stale.has(it.ID)
+		// A blob is bound to the id that its provider gave it.
+		renamed := it.Type == responses.Reasoning && strings.Contains(it.ID, responses.OwnIDMark) && !it.Get("encrypted_content").IsEmpty()
+		usable[at] = (freeForm || wellFormed(it)) && !stale.has(it.ID) && !renamed
 	}
 	return usable
 }

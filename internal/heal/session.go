@@ -27,6 +27,9 @@ type Setup struct {
 	NoCompaction bool
 	// RequiresTools: the operator wants no answer from a model that was not shown its tools.
 	RequiresTools bool
+	// CanExpand: the caller has the response or the items that the request names.
+	CanExpand bool
+	SendsUsed int // by an earlier session of the turn
 }
 
 // A History is the forms of a request that a session may send.
@@ -131,6 +134,7 @@ const (
 	NoStep            Step = iota
 	Compact                // shorten the history, and let [Session.Compacted] decide
 	ReplaceCheckpoint      // give up the checkpoint, and let [Session.Replaced] decide
+	Expand                 // begin another session, with the whole history
 	RelayPrevious          // the client gets the rejection before this one
 	ReportOverflow         // the client gets an overflow: the history does not fit, and no shorter form was accepted
 )
@@ -151,8 +155,11 @@ func (s *Session) Rejected(r diagnostics.Rejection, retriable bool) Decision {
 	if s.undone != nil && retriable && (Invalid(r) || isOverflow(r)) {
 		return s.afterFailedRevert()
 	}
-	if !retriable || s.setup.Report || s.undone != nil || len(s.rejected) == maxSends {
+	if !retriable || s.setup.Report || s.undone != nil || s.sendsLeft() <= 0 {
 		return s.giveUp()
+	}
+	if s.setup.CanExpand && lacksHistory(r) {
+		return Decision{diagnostics.Resent, Expand}
 	}
 	if isOverflow(r) {
 		return s.overflowed(r)
@@ -166,6 +173,17 @@ func (s *Session) Rejected(r diagnostics.Rejection, retriable bool) Decision {
 	return s.repair(r)
 }
 
+func (s *Session) sendsLeft() int { return maxSends - s.setup.SendsUsed - len(s.rejected) }
+
+// lacksHistory reports whether the whole history may get past a rejection. One
+// about the input counts: to mend the new items alone would hide what is lost.
+func lacksHistory(r diagnostics.Rejection) bool {
+	if isOverflow(r) || r.Reason == diagnostics.PreviousResponseNotFound || r.Reason == diagnostics.PreviousResponseUnsupported {
+		return true
+	}
+	return Invalid(r) && slices.Contains([]string{"", "input", "instructions", "previous_response_id"}, r.Param)
+}
+
 // afterFailedRevert goes back to the rejection before. Without our repairs, the
 // provider names a fault that we can mend, and not the one that is in the way.
 func (s *Session) afterFailedRevert() Decision {
@@ -176,7 +194,7 @@ func (s *Session) afterFailedRevert() Decision {
 	}
 	inTheWay := s.rejected[len(s.rejected)-2].rejection
 	s.rejected[len(s.rejected)-1].rejection = inTheWay
-	if s.suspectsCheckpoint(inTheWay) && len(s.rejected) < maxSends {
+	if s.suspectsCheckpoint(inTheWay) && s.sendsLeft() > 0 {
 		return s.replaceCheckpoint()
 	}
 	decision := s.giveUp()
@@ -214,7 +232,7 @@ func (s *Session) Compacted(history History) Decision {
 // repair tries a remedy, and else takes an edit of ours back. The last send
 // takes one back first, if it may be at fault.
 func (s *Session) repair(r diagnostics.Rejection) Decision {
-	if len(s.rejected) == maxSends-1 && s.suspectsOurRepair(r) {
+	if s.sendsLeft() == 1 && s.suspectsOurRepair(r) {
 		if decision, ok := s.takeBack(r); ok {
 			return decision
 		}

@@ -14,7 +14,7 @@ import (
 // keepaliveEvery is well inside the idle timeouts of clients and load balancers.
 const keepaliveEvery = 5 * time.Second
 
-func newResponseID() string { return "resp_turnmend" + rand.Text() }
+func newResponseID() string { return "resp" + responses.OwnIDMark + rand.Text() }
 
 func newMaker(model string) *responses.EventMaker {
 	return &responses.EventMaker{ID: newResponseID(), Model: model, CreatedAt: time.Now().Unix()}

@@ -14,6 +14,9 @@ import (
 // has left out, by the Open Responses schema. It changes nothing that is there
 // and right, renames no event, and holds none back.
 type Completer struct {
+	// OwnIDs gives the response and its items random ids in the place of the provider's.
+	OwnIDs bool
+
 	repairs   Repairs
 	echo      echo
 	id        string // of the response, as JSON
@@ -113,6 +116,9 @@ func (c *Completer) responseEvent(event responses.Event, emit func(responses.Eve
 // response returns a response object's JSON with all that it lacks. Status is for one that has none.
 func (c *Completer) response(given responses.Value, status string) string {
 	response := patch{Value: given}
+	if c.id == "" && c.OwnIDs {
+		c.id = responses.Quote(newResponseID())
+	}
 	if c.id == "" {
 		c.id = responses.Quote(cmp.Or(given.Get("id").Str(), newResponseID()))
 	}
@@ -184,8 +190,8 @@ func (c *Completer) item(given responses.Value, streamed *streamedItem, status s
 	ids := []field{{"id", ""}, {"call_id", ""}}
 	if streamed != nil {
 		ids = []field{{"id", streamed.id}, {"call_id", streamed.callID}}
-	} else if given.Get("id").IsEmpty() {
-		ids[0].value = newItemID(given)
+	} else if given.Get("id").IsEmpty() || c.OwnIDs {
+		ids[0].value = c.newItemID(given)
 	}
 	if given.Get("type").Str() == responses.FunctionCall && given.Get("call_id").IsEmpty() && ids[1].value == "" {
 		ids[1].value = cmp.Or(ids[0].value, given.Get("id").Str())

@@ -84,8 +84,8 @@ func (c *Completer) register(given responses.Value, index gjson.Result) *streame
 		it.givenIndex = int(index.Int())
 	}
 	it.id = it.givenID
-	if it.id == "" {
-		it.id = newItemID(given)
+	if it.id == "" || c.OwnIDs {
+		it.id = c.newItemID(given)
 	}
 	for list, key := range [...]string{contentParts: "content", summaryParts: "summary"} {
 		for range given.Get(key).All() {
@@ -97,6 +97,7 @@ func (c *Completer) register(given responses.Value, index gjson.Result) *streame
 	}
 	c.items = append(c.items, it)
 	c.byID[it.callID] = it
+	c.byID[it.givenID] = it
 	c.byID[it.id] = it
 	delete(c.byID, "")
 	return it

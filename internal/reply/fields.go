@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"strconv"
+	"strings"
 
 	"github.com/turnmend/turnmend/internal/edit"
 	"github.com/turnmend/turnmend/responses"
@@ -14,15 +15,15 @@ const (
 	statusCompleted  = `"completed"`
 )
 
-// newItemID returns an id for an item that came without one. llama-server's
-// events name a call by its call_id, which has the prefix of an id.
-func newItemID(item responses.Value) string {
+// newItemID returns an id for an item that came without one, or whose own may
+// collide. llama-server's events name a call by its call_id, which has the prefix of an id.
+func (c *Completer) newItemID(item responses.Value) string {
 	it := responses.NewItem(`{"type":` + responses.Quote(item.Get("type").Str()) + `}`)
-	prefix := cmp.Or(it.Kind.IDPrefix, "item") + "_"
-	if callID := item.Get("call_id"); callID.HasPrefix(prefix) {
-		return string([]byte(callID.Str()))
+	prefix := cmp.Or(it.Kind.IDPrefix, "item")
+	if callID := item.Get("call_id"); callID.HasPrefix(prefix+"_") && !c.OwnIDs {
+		return strings.Clone(callID.Str())
 	}
-	return prefix + rand.Text()
+	return prefix + responses.OwnIDMark + rand.Text()
 }
 
 // completeItem gives an output item the fields that strict clients need.

@@ -1,0 +1,135 @@
+package chains
+
+import (
+	"context"
+	"slices"
+
+	"github.com/turnmend/turnmend/internal/shelf"
+	"github.com/turnmend/turnmend/responses"
+)
+
+const parentField = "previous_response_id"
+
+// A Keeper holds the responses of one owner. Either shelf may be nil.
+type Keeper struct {
+	Owner   string
+	Socket  shelf.Shelf // takes every response, and is read first
+	Lasting shelf.Shelf // takes those of requests that do not say store:false
+}
+
+// A Lookup is a request, and what is kept of the responses and items that it names.
+type Lookup struct {
+	keeper  Keeper
+	request *responses.Request
+	writeTo []shelf.Shelf
+
+	parent     string
+	chain      chain
+	references map[string]*referenced // by id; nil for one that is not kept
+	resending  resending
+	err        error // of a shelf
+}
+
+// A referenced is a kept item that a request names.
+type referenced struct {
+	item     *responses.Item
+	unstored bool
+}
+
+// Look reads what a request names. With keep, its response is to be kept too.
+func (k Keeper) Look(ctx context.Context, request *responses.Request, keep bool) *Lookup {
+	l := &Lookup{keeper: k, request: request, parent: request.Get(parentField).Str()}
+	for _, it := range request.Items() {
+		if it.Type == responses.ItemReference && it.ID != "" {
+			if l.references == nil {
+				l.references = map[string]*referenced{}
+			}
+			l.references[it.ID] = nil
+		}
+	}
+	// A `conversation` is a history that we cannot see.
+	if keep && request.Get("conversation").IsEmpty() {
+		l.writeTo = k.shelves(!request.Get("store").IsFalse())
+	}
+	if len(l.writeTo) > 0 && l.parent == "" {
+		l.resending = resendingOf(request.Items())
+	}
+	for _, s := range k.shelves(true) {
+		l.read(ctx, s)
+	}
+	return l
+}
+
+func (k Keeper) shelves(lasting bool) []shelf.Shelf {
+	var shelves []shelf.Shelf
+	if k.Socket != nil {
+		shelves = append(shelves, k.Socket)
+	}
+	if k.Lasting != nil && lasting {
+		shelves = append(shelves, k.Lasting)
+	}
+	return shelves
+}
+
+// read asks a shelf, in one call, for all that is still missing.
+func (l *Lookup) read(ctx context.Context, s shelf.Shelf) {
+	var wants []shelf.Want
+	if next := l.nextAncestor(); next != "" {
+		wants = append(wants, shelf.Want{Key: recordKey + next, Values: shelf.All})
+	}
+	for id, known := range l.references {
+		if known == nil {
+			wants = append(wants, shelf.Want{Key: itemKey + id, Values: 2})
+		}
+	}
+	if len(l.writeTo) > 0 && s == l.writeTo[len(l.writeTo)-1] {
+		wants = append(wants, l.resending.wants()...)
+	}
+	if len(wants) == 0 {
+		return
+	}
+	found, err := s.Read(ctx, l.keeper.Owner, wants)
+	if err != nil {
+		l.err = err
+		return
+	}
+	for at, want := range wants {
+		switch kind, name := want.Key[:len(recordKey)], want.Key[len(recordKey):]; kind {
+		case recordKey:
+			l.chain = l.chain.extend(found[at].Values)
+		case itemKey:
+			l.resolve(name, found[at].Values)
+		case inputKey:
+			l.resending.consider(name, found[at])
+		}
+	}
+}
+
+// nextAncestor returns the id of the newest response of the chain that is yet to be read, or "".
+func (l *Lookup) nextAncestor() string {
+	switch {
+	case len(l.chain) == 0:
+		return l.parent
+	case l.chain.whole():
+		return ""
+	}
+	return l.chain.oldest().Parent
+}
+
+// resolve takes an item from the record that its node links to.
+func (l *Lookup) resolve(id string, values []string) {
+	if len(values) < 2 {
+		return
+	}
+	r, err := decode(values[1])
+	if err != nil {
+		return
+	}
+	_, output, _ := r.items() // a damaged record has none
+	if at := slices.IndexFunc(output, func(it *responses.Item) bool { return it.ID == id }); at >= 0 {
+		l.references[id] = &referenced{output[at], r.Unstored}
+	}
+}
+
+// Parent returns the id of the response that the request continues, or "".
+func (l *Lookup) Parent() string { return l.parent }

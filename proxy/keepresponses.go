@@ -1,0 +1,130 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/turnmend/turnmend/compaction"
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/chains"
+	"github.com/turnmend/turnmend/internal/heal"
+	"github.com/turnmend/turnmend/internal/relay"
+	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/responses"
+)
+
+// keepTimeout bounds how long the end of a reply waits for its record to be stored.
+const keepTimeout = 5 * time.Second
+
+// errProviderLacksHistory is the send loop's request for the expanded history.
+var errProviderLacksHistory = errors.New("the provider cannot continue from what the request names")
+
+// keepResponses puts the kept responses and items that a request names into its
+// input, and keeps its own response. A provider that may have them goes first.
+func keepResponses(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
+	keeper := t.proxy.keeper(t.route, t.target, t.clientHeader)
+	keeper.Socket = t.socket
+	if keeper.Socket == nil && keeper.Lasting == nil {
+		return next(ctx, t)
+	}
+	lookup := keeper.Look(ctx, t.request, t.kind == diagnostics.KindTurn && !wantsDryRun(t.clientHeader))
+	t.ownIDs = lookup.Keeps() && t.route.Profile.Has(responses.CollidingIDs)
+	expands := t.expandsAtOnce(lookup)
+	var answer *reply.Reply
+	var err error
+	if !expands {
+		t.canExpand = lookup.CanExpand() && !t.report
+		answer, err = next(ctx, t)
+		t.canExpand = false
+	}
+	lost := errors.Is(err, errProviderLacksHistory)
+	if expands || lost {
+		answer, err = t.answerExpanded(ctx, lookup, next)
+	}
+	if err == nil && lookup.Keeps() && answer.Rejection == nil {
+		t.keepAtEnd(answer, lookup.Pending(lost))
+	}
+	return answer, err
+}
+
+func (t *turn) expandsAtOnce(lookup *chains.Lookup) bool {
+	switch {
+	case !lookup.Names():
+		return false
+	case t.standsAlone(), lookup.ProviderLacks(), t.socket != nil && lookup.CanExpand():
+		return true
+	}
+	return lookup.BetterExpanded() && !t.report
+}
+
+// standsAlone reports whether the provider cannot have anything that the request names.
+func (t *turn) standsAlone() bool {
+	return t.route.Profile.Has(responses.KeepsNoHistory) || t.socket != nil && t.request.Get("store").IsFalse()
+}
+
+func (t turn) answerExpanded(ctx context.Context, lookup *chains.Lookup, next handler) (*reply.Reply, error) {
+	if err := t.expand(lookup); err != nil {
+		return nil, err
+	}
+	answer, err := next(ctx, t)
+	if err == nil && lookup.Parent() != "" {
+		answer.Edit(reply.Parent{ID: strings.Clone(lookup.Parent())})
+	}
+	return answer, err
+}
+
+// expand counts the items that it adds against the budget.
+func (t *turn) expand(lookup *chains.Lookup) error {
+	t.proxy.parsing <- struct{}{}
+	defer func() { <-t.proxy.parsing }()
+	request, size, err := lookup.Expand(t.standsAlone())
+	if err != nil {
+		return t.missed(err)
+	}
+	if fault := t.memory.Charge(2 * size); fault != nil { // their text and their index
+		return fault
+	}
+	t.request = request
+	t.expanded = true
+	t.conversation = heal.ConversationOf(request)
+	t.record.repaired(repairExpand, diagnostics.Applied, 1)
+	return nil
+}
+
+// missed answers as OpenAI does, so that a client sends the whole history if it can.
+func (t *turn) missed(err error) error {
+	if errors.Is(err, chains.ErrUnavailable) {
+		return errKeptUnavailable
+	}
+	reason, status := diagnostics.PreviousResponseNotFound, http.StatusBadRequest
+	if errors.Is(err, chains.ErrItemNotFound) {
+		reason, status = diagnostics.ItemNotFound, http.StatusNotFound
+	}
+	t.record.refusedAs(reason)
+	message := "The history cannot be restored, since the " + err.Error() + " was not found. It may have expired, been deleted or been sent with " +
+		"`store` set to false. Send the whole history in `input`."
+	return &relay.Fault{Status: status, Code: string(reason), Message: message}
+}
+
+// keepAtEnd stores the response before the client hears that it is complete.
+// If that fails, the reply is still delivered, and a later miss says so.
+func (t *turn) keepAtEnd(answer *reply.Reply, pending *chains.Pending) {
+	rec := t.record
+	compacts := !t.route.NoCompaction
+	start := cmp.Or(t.route.Compaction.Start, compaction.DefaultStart)
+	answer.OnEnd(func(end reply.End) {
+		if end.Response == nil || end.Rejection != nil || end.Err != nil {
+			return
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), keepTimeout)
+		defer cancel()
+		long := compacts && rec.window > 0 && !end.RanHostedTool && float64(end.Usage.Input+end.Usage.Output) >= start*float64(rec.window)
+		if err := pending.Keep(ctx, string(end.Response), long); err != nil {
+			rec.log.Warn("response not kept", "request_id", rec.id, "upstream", rec.route.Name, "error", err.Error())
+		}
+	})
+}

@@ -1,0 +1,78 @@
+package proxy
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/turnmend/turnmend/internal/chains"
+	"github.com/turnmend/turnmend/internal/shelf"
+	"github.com/turnmend/turnmend/responses"
+)
+
+// memoryLifetime is how long a response is kept in memory after its last use.
+const memoryLifetime = time.Hour
+
+// shelves are where a proxy keeps responses.
+type shelves struct {
+	memory *shelf.Memory
+	stored func() (shelf.Shelf, error) // opened when a config first asks for it
+}
+
+// A shelfOpener is a store that can hold responses.
+type shelfOpener interface {
+	Shelf(limit int64) (shelf.Shelf, error)
+}
+
+func newShelves(options Options) shelves {
+	size := cmp.Or(options.ResponsesSize, DefaultResponsesSize)
+	return shelves{
+		memory: shelf.NewMemory(size, memoryLifetime),
+		stored: sync.OnceValues(func() (shelf.Shelf, error) {
+			opener, ok := options.Store.(shelfOpener)
+			if !ok {
+				return nil, errors.New("this store cannot keep responses: open one with the package store")
+			}
+			return opener.Shelf(size)
+		}),
+	}
+}
+
+// prepare opens the store's shelf if a config needs it.
+func (s shelves) prepare(config Config) error {
+	if !slices.ContainsFunc(config.Upstreams, func(u Upstream) bool { return u.KeepResponses == KeepInStore }) {
+		return nil
+	}
+	_, err := s.stored()
+	return err
+}
+
+// of returns an upstream's shelf, or nil. Report mode keeps nothing.
+func (s shelves) of(u *Upstream) shelf.Shelf {
+	keeping := cmp.Or(u.KeepResponses, KeepAuto)
+	if u.Report || keeping == KeepNone || keeping == KeepAuto && u.Profile.Has(responses.KeepsHistory) {
+		return nil
+	}
+	if keeping == KeepInStore {
+		stored, _ := s.stored() // prepare has checked it
+		return stored
+	}
+	return s.memory
+}
+
+// keeper returns the kept responses of a request's credential. A tenant header
+// stands for the credential only if the operator set it, since we serve these
+// without asking the provider, and anyone can send a header.
+func (p *Proxy) keeper(route *route, target *url.URL, header http.Header) chains.Keeper {
+	tenantHeader := ""
+	if route.operatorsTenant {
+		tenantHeader = route.Profile.TenantHeader
+	}
+	owner := sha256.Sum256(credential(tenantHeader, target, header))
+	return chains.Keeper{Owner: string(owner[:]) + route.scope, Lasting: p.shelves.of(&route.Upstream)}
+}
