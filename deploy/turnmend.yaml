@@ -14,6 +14,7 @@ admin_listen: 127.0.0.1:9464
 # Keep a URL with a password in TURNMEND_STORE. Sealing keys come from TURNMEND_KEYS, never from here.
 # store: /var/lib/turnmend
 # store_size: 1GiB
+# responses_size: 1GiB
 
 # max_body: 32MiB
 # body_budget: 1GiB
@@ -63,6 +64,7 @@ upstreams:
     mode: report
     rules_off: [tool_name]
     context_window: 32_768
+    # keep_responses: store # or memory, or off. With store, whole conversations are kept there for 30 days
     # no_compaction: true
     # compaction: # shares of the window; --check-config prints those in force
     #   start: 75%

@@ -10,12 +10,12 @@ import (
 	"github.com/turnmend/turnmend/proxy"
 )
 
-// limitMemory fits the garbage collector to the body budget, unless the
-// operator has set a limit.
-func limitMemory(config proxy.Config) {
+// limitMemory fits the garbage collector to the body budget and the kept
+// responses, unless the operator has set a limit.
+func limitMemory(config proxy.Config, responsesSize int64) {
 	const cachesAndJobs = 512 << 20
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(max(cmp.Or(config.BodyBudget, proxy.DefaultBodyBudget), 3*int64(config.MaxBody)) + cachesAndJobs)
+		debug.SetMemoryLimit(max(cmp.Or(config.BodyBudget, proxy.DefaultBodyBudget), 3*int64(config.MaxBody)) + responsesSize + cachesAndJobs)
 	}
 }
 

@@ -68,12 +68,13 @@ func startServer(settings *config.Config, storeOptions store.Options, logs io.Wr
 	defer closeOnError(s.store)
 	s.proxy, err = proxy.New(settings.Proxy, proxy.Options{
 		Store: s.store, Keys: s.store.Keys(), Monitor: s.monitor, Log: s.log, ClientTimeout: settings.ClientTimeout,
+		ResponsesSize: int64(settings.ResponsesSize),
 	})
 	if err != nil {
 		return nil, err
 	}
 	s.admin = s.newAdmin()
-	limitMemory(settings.Proxy)
+	limitMemory(settings.Proxy, int64(s.fixed.ResponsesSize))
 
 	s.events.Info("listening", "listen", clients.Addr().String(), "tls", settings.TLS, "admin_listen", operators.Addr().String(),
 		settings.Upstreams(), "store", settings.Store.String(), "seals", len(s.store.Keys()) > 0, "version", version())
@@ -137,7 +138,7 @@ func (s *server) reload(load func() (*config.Config, error)) {
 	}
 	s.settings.Store(next)
 	s.level.Set(next.LogLevel)
-	limitMemory(next.Proxy)
+	limitMemory(next.Proxy, int64(s.fixed.ResponsesSize))
 	if keys := s.fixed.Changes(next.Fixed); len(keys) > 0 {
 		s.events.Warn("these changes need a restart", "keys", keys)
 	}

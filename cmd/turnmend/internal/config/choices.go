@@ -7,6 +7,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/turnmend/turnmend/proxy"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -23,6 +24,8 @@ type (
 	Mode string
 	// An IDPolicy names a sanitize.IDPolicy.
 	IDPolicy string
+	// Keeping names a proxy.Keeping.
+	Keeping string
 	// Support names a responses.Support.
 	Support string
 	// A LogLevel names a slog.Level.
@@ -56,6 +59,11 @@ func (m *Mode) UnmarshalText(text []byte) error { return choose(m, text, "mode",
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (p *IDPolicy) UnmarshalText(text []byte) error {
 	return choose(p, text, "id policy", string(sanitize.IDsAuto), string(sanitize.IDsStrip), string(sanitize.IDsKeep))
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (k *Keeping) UnmarshalText(text []byte) error {
+	return choose(k, text, "value", string(proxy.KeepAuto), string(proxy.KeepInMemory), string(proxy.KeepInStore), string(proxy.KeepNone))
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.

@@ -35,6 +35,7 @@ type Fixed struct {
 	TLS                 bool
 	Store               Location
 	StoreSize           Size
+	ResponsesSize       Size
 	ClientTimeout       time.Duration
 	LogFormat           LogFormat
 }
@@ -51,6 +52,7 @@ func (f Fixed) Changes(next Fixed) (keys []string) {
 	note("tls_cert", f.TLS != next.TLS)
 	note("store", f.Store != next.Store)
 	note("store_size", f.StoreSize != next.StoreSize)
+	note("responses_size", f.ResponsesSize != next.ResponsesSize)
 	note("client_timeout", f.ClientTimeout != next.ClientTimeout)
 	note("log_format", f.LogFormat != next.LogFormat)
 	return keys
@@ -115,7 +117,7 @@ func (s *source) resolve(flags Settings) (_ *Config, err error) {
 	c.Proxy.BodyBudget = int64(*p.BodyBudget)
 	c.Fixed = Fixed{
 		Listen: *p.Listen, AdminListen: *p.AdminListen, TLS: c.Certificate != nil, Store: *p.Store, StoreSize: Value(p.StoreSize),
-		ClientTimeout: time.Duration(*p.ClientTimeout), LogFormat: *p.LogFormat,
+		ResponsesSize: *p.ResponsesSize, ClientTimeout: time.Duration(*p.ClientTimeout), LogFormat: *p.LogFormat,
 	}
 	return c, errors.Join(c.LogLevel.UnmarshalText([]byte(*p.LogLevel)), c.Proxy.Validate())
 }

@@ -161,11 +161,11 @@ func TestPathsStartAtTheFileAndATokenFlagReplacesATokenFile(t *testing.T) {
 
 func TestDefaults(t *testing.T) {
 	c := load(t, "upstream: http://a", Settings{})
-	equal(t, "fixed", c.Fixed, Fixed{Listen: "127.0.0.1:8080", AdminListen: "127.0.0.1:9464", Store: "/state/turnmend", ClientTimeout: proxy.DefaultClientTimeout, LogFormat: "json"})
+	equal(t, "fixed", c.Fixed, Fixed{Listen: "127.0.0.1:8080", AdminListen: "127.0.0.1:9464", Store: "/state/turnmend", ResponsesSize: proxy.DefaultResponsesSize, ClientTimeout: proxy.DefaultClientTimeout, LogFormat: "json"})
 }
 
 func TestEveryFixedSettingIsReportedWhenItChanges(t *testing.T) {
-	all := Fixed{"a:1", "a:2", true, "dir", 1, 1, "text"}
+	all := Fixed{"a:1", "a:2", true, "dir", 1, 1, 1, "text"}
 	equal(t, "changes", len(Fixed{}.Changes(all)), reflect.TypeFor[Fixed]().NumField())
 	equal(t, "none", all.Changes(all), nil)
 }

@@ -35,6 +35,7 @@ type Treatment struct {
 	NoCompaction   *bool     `key:"no_compaction" help:"Make and use no checkpoints."`
 	KeepTools      []Name    `key:"keep_tools" placeholder:"TOOL" help:"Tools whose outputs outlast masks and summaries, up to a sixth of the window."`
 	SummaryModel   *Name     `key:"summary_model" placeholder:"MODEL" help:"The model that writes summaries. By default the turn's own does."`
+	KeepResponses  *Keeping  `key:"keep_responses" placeholder:"auto|memory|store|off" help:"Where responses are kept for later requests that name them. Default: ${keep_responses}, which is memory unless the provider keeps them."`
 	TenantHeader   *Header   `key:"tenant_header" placeholder:"HEADER" help:"A request header that tells tenants apart, where credentials rotate."`
 	UpstreamCA     *Path     `key:"upstream_ca" name:"upstream-ca" placeholder:"FILE" help:"PEM certificates to trust for the upstream, in place of the system's."`
 	ConnectTimeout *Duration `key:"connect_timeout" placeholder:"TIME" help:"How long connecting to the upstream may take. Default: ${connect_timeout}."`
@@ -73,6 +74,7 @@ type Process struct {
 	AdminTokenFile *Path      `key:"admin_token_file" placeholder:"FILE" help:"A file that holds that token."`
 	Store          *Location  `key:"store" placeholder:"DIR|memory:|URL" help:"Where checkpoints and lessons are kept: a directory, memory: or a redis:// URL. Default: the user's state directory."`
 	StoreSize      *Size      `key:"store_size" placeholder:"SIZE" help:"The cap on what a directory or memory: holds. The default depends on the store."`
+	ResponsesSize  *Size      `key:"responses_size" placeholder:"SIZE" help:"The cap on kept responses, in memory and in the store each. Default: ${responses_size}."`
 	MaxBody        *Size      `key:"max_body" placeholder:"SIZE" help:"The largest request, after decompression. Default: ${max_body}."`
 	BodyBudget     *Size      `key:"body_budget" placeholder:"SIZE" help:"Memory for all requests in flight; at least three times the largest. Default: ${body_budget}."`
 	ClientTimeout  *Duration  `key:"client_timeout" placeholder:"TIME" help:"How long a client may stall while it sends or receives. Default: ${client_timeout}."`
@@ -98,6 +100,7 @@ func defaults() Settings {
 		Treatment: Treatment{
 			Mode:           new(Mode("enforce")),
 			IDs:            new(IDPolicy(sanitize.IDsAuto)),
+			KeepResponses:  new(Keeping(proxy.KeepAuto)),
 			ConnectTimeout: new(Duration(proxy.DefaultConnectTimeout)),
 			HeaderTimeout:  new(Duration(proxy.DefaultHeaderTimeout)),
 			IdleTimeout:    new(Duration(proxy.DefaultIdleTimeout)),
@@ -106,6 +109,7 @@ func defaults() Settings {
 		Process: Process{
 			Listen:        new(Address("127.0.0.1:8080")),
 			AdminListen:   new(Address("127.0.0.1:9464")),
+			ResponsesSize: new(Size(proxy.DefaultResponsesSize)),
 			MaxBody:       new(Size(proxy.DefaultMaxBody)),
 			BodyBudget:    new(Size(proxy.DefaultBodyBudget)),
 			ClientTimeout: new(Duration(proxy.DefaultClientTimeout)),

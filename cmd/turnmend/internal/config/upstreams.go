@@ -60,6 +60,7 @@ func (s *source) build(u *upstream) (built proxy.Upstream, err error) {
 		Name: string(*u.Name), Prefix: string(Value(u.Prefix)), URL: u.URL.url, Report: *u.Mode == "report",
 		IDs: sanitize.IDPolicy(*u.IDs), RulesOff: Strings(u.RulesOff), RequireTools: Strings(u.RequireTools), DropTools: Strings(u.DropTools),
 		NoCompaction: Value(u.NoCompaction), Window: int(Value(u.ContextWindow)), Windows: map[string]int{}, SummaryModel: string(Value(u.SummaryModel)),
+		KeepResponses:  proxy.Keeping(*u.KeepResponses),
 		ConnectTimeout: time.Duration(*u.ConnectTimeout), HeaderTimeout: time.Duration(*u.HeaderTimeout), IdleTimeout: time.Duration(*u.IdleTimeout),
 	}
 	for model, window := range u.Windows {
