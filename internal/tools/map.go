@@ -34,11 +34,16 @@ type identity struct {
 type Map struct {
 	names      map[identity]string
 	identities map[string]identity
+	members    map[string][]string     // the functions in each namespace
+	namesakes  map[identity][]identity // the tools that differ from the key only in their namespace
 }
 
 // NewMap returns the map of a request.
 func NewMap(request *responses.Request) *Map {
-	m := &Map{names: map[identity]string{}, identities: map[string]identity{}}
+	m := &Map{
+		names: map[identity]string{}, identities: map[string]identity{},
+		members: map[string][]string{}, namesakes: map[identity][]identity{},
+	}
 	for tool := range offered(request) {
 		if tool.identity.kind != nil {
 			m.add(tool.identity)
@@ -56,6 +61,11 @@ func (m *Map) add(id identity) {
 	name := m.nameOf(id)
 	m.names[id] = name
 	m.identities[name] = id
+	if id.kind.named() {
+		m.members[id.namespace] = append(m.members[id.namespace], name)
+	}
+	bare := identity{kind: id.kind, name: id.name}
+	m.namesakes[bare] = append(m.namesakes[bare], id)
 }
 
 var oddCharacters = regexp.MustCompile(`[^A-Za-z0-9_-]`)
@@ -74,18 +84,29 @@ func (m *Map) nameOf(id identity) string {
 		return name
 	}
 	sum := sha256.Sum256([]byte(id.kind.tool + "\x00" + id.namespace + "\x00" + id.name))
-	suffix := "_" + hex.EncodeToString(sum[:4])
-	return name[:min(len(name), maxNameLength-len(suffix))] + suffix
+	for {
+		suffix := "_" + hex.EncodeToString(sum[:4])
+		hashed := name[:min(len(name), maxNameLength-len(suffix))] + suffix
+		if _, taken := m.identities[hashed]; !taken {
+			return hashed
+		}
+		sum = sha256.Sum256(sum[:])
+	}
+}
+
+// withoutDefault returns "" for the default namespace.
+func withoutDefault(namespace string) string {
+	if namespace == defaultNamespace {
+		return ""
+	}
+	return namespace
 }
 
 func identityOf(k *kind, namespace string, v responses.Value) identity {
-	if namespace == defaultNamespace {
-		namespace = ""
-	}
 	if k == nil || !k.named() {
 		return identity{kind: k}
 	}
-	return identity{k, namespace, v.Get("name").Str()}
+	return identity{k, withoutDefault(namespace), v.Get("name").Str()}
 }
 
 // An offer is one tool in a request.

@@ -14,17 +14,16 @@ func (m *Map) Restore(call responses.Value) string {
 	if !known || call.Get("type").Str() != responses.FunctionCall {
 		return call.Raw()
 	}
-	namespace := ""
-	if id.namespace != "" {
-		namespace = `,"namespace":` + responses.Quote(id.namespace)
-	}
 	if id.kind.call == responses.FunctionCall {
 		return restoreName(call, id)
 	}
 	restored := `{"type":"` + id.kind.call + `","id":` + responses.Quote(restoredID(call, id.kind)) +
 		`,"call_id":` + responses.Quote(call.Get("call_id").Str()) + `,"status":` + responses.Quote(cmp.Or(call.Get("status").Str(), "completed"))
 	if id.kind.named() {
-		restored += `,"name":` + responses.Quote(id.name) + namespace
+		restored += `,"name":` + responses.Quote(id.name)
+	}
+	if id.namespace != "" {
+		restored += `,"namespace":` + responses.Quote(id.namespace)
 	}
 	return restored + "," + id.kind.fields(call.Get("arguments").Str()) + "}"
 }

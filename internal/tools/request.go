@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,8 +12,7 @@ import (
 // NeedsMap reports whether a request has a tool or a call that is not a plain function's.
 func NeedsMap(request *responses.Request) bool {
 	for tool := range request.Get("tools").All() {
-		toolType := tool.Get("type").Str()
-		if toolType == "function" && !isFunctionName(tool.Get("name").Str()) || toolType != "function" && (toolType == "tool_search" || !IsHosted(tool)) {
+		if toolNeedsMap(tool) {
 			return true
 		}
 	}
@@ -27,8 +27,13 @@ func NeedsMap(request *responses.Request) bool {
 	})
 }
 
-func isFunctionName(name string) bool {
-	return len(name) <= maxNameLength && !oddCharacters.MatchString(name)
+func toolNeedsMap(tool responses.Value) bool {
+	toolType := tool.Get("type").Str()
+	if toolType != "function" {
+		return toolType == "tool_search" || !IsHosted(tool)
+	}
+	name := tool.Get("name").Str()
+	return len(name) > maxNameLength || oddCharacters.MatchString(name)
 }
 
 // Functions returns the JSON of the request's tools as one list. Of two
@@ -39,9 +44,11 @@ func (m *Map) Functions(request *responses.Request) string {
 	var list []string
 	places := map[string]int{}
 	for o := range offered(request) {
-		key, definition := o.tool.Raw(), o.tool.Raw()
+		definition := o.tool.Raw()
+		key := definition
 		if o.identity.kind != nil {
-			key, definition = m.names[o.identity], m.define(o)
+			definition = m.define(o)
+			key = m.names[o.identity]
 		} else if o.tool.Get("type").Str() == "tool_search" {
 			continue
 		}
@@ -64,7 +71,7 @@ func (m *Map) define(o offer) string {
 		return o.tool.Raw()
 	}
 	if o.about != "" {
-		description = strings.TrimSpace(description + "\n\nAbout the " + o.identity.namespace + " tools: " + o.about)
+		description = strings.TrimSpace(description + "\n\nAbout the " + cmp.Or(o.identity.namespace, defaultNamespace) + " tools: " + o.about)
 	}
 	definition := `{"type":"function","name":"` + name + `","description":` + responses.Quote(description)
 	if plain != "" {
@@ -104,32 +111,33 @@ func (m *Map) Choice(choice responses.Value) string {
 	if choice.Get("type").Str() != "allowed_tools" {
 		return m.choose(choice)
 	}
-	allowed := edit.MapArray(choice.Get("tools"), m.choose)
+	listed := map[string]bool{}
+	allowed := edit.MapArray(choice.Get("tools"), func(tool responses.Value) string {
+		namespace := withoutDefault(tool.Get("name").Str())
+		if tool.Get("type").Str() != "namespace" || len(m.members[namespace]) == 0 {
+			return m.choose(tool)
+		}
+		if listed[namespace] {
+			return ""
+		}
+		listed[namespace] = true
+		var members []string
+		for _, name := range m.members[namespace] {
+			members = append(members, functionChoice(name))
+		}
+		return strings.Join(members, ",")
+	})
 	if allowed == choice.Get("tools").Raw() {
 		return choice.Raw()
 	}
 	return responses.Set(choice.Raw(), "tools", allowed)
 }
 
-// choose returns several choices for a whole namespace, which is valid only in a list.
+// choose leaves the choice of a tool that is hosted, or is not on offer, for the provider to judge.
 func (m *Map) choose(choice responses.Value) string {
 	choiceType := choice.Get("type").Str()
-	if choiceType == "namespace" && choice.Key() == "" {
-		var members []string
-		for name, id := range m.identities {
-			if id.namespace == choice.Get("name").Str() {
-				members = append(members, functionChoice(name))
-			}
-		}
-		slices.Sort(members)
-		return strings.Join(members, ",")
-	}
-	k := kindOfTool(choiceType)
-	if k == nil {
-		return choice.Raw()
-	}
-	name := m.nameOf(m.identify(k, choice))
-	if choiceType == "function" && name == choice.Get("name").Str() && !choice.Get("namespace").Exists() {
+	name, known := m.names[m.identify(kindOfTool(choiceType), choice)]
+	if !known || choiceType == "function" && name == choice.Get("name").Str() && !choice.Get("namespace").Exists() {
 		return choice.Raw()
 	}
 	return functionChoice(name)
@@ -144,13 +152,7 @@ func (m *Map) identify(k *kind, v responses.Value) identity {
 	if _, known := m.names[id]; known || id.namespace != "" {
 		return id
 	}
-	var found []identity
-	for other := range m.names {
-		if other.kind == k && other.name == id.name {
-			found = append(found, other)
-		}
-	}
-	if len(found) == 1 {
+	if found := m.namesakes[id]; len(found) == 1 {
 		return found[0]
 	}
 	return id
