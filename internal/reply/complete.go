@@ -39,7 +39,7 @@ func (c *Completer) EditBody(whole *Reply) {
 	if whole.Status != 200 || !isResponse {
 		return
 	}
-	if edited := c.response(body, statusCompleted); edited != body.Raw() {
+	if edited := c.response(body, impliedStatus(body)); edited != body.Raw() {
 		whole.Body = []byte(edited)
 	}
 }
@@ -125,7 +125,7 @@ func (c *Completer) response(given responses.Value, status string) string {
 	if responses.Quote(given.Get("id").Str()) != c.id {
 		response.set("id", c.id)
 	}
-	response.fill(field{"object", `"response"`}, field{"created_at", c.createdAt}, field{"status", status},
+	response.fill(field{"object", `"response"`}, field{"created_at", c.createdAt}, field{"status", status}, field{"output", "[]"},
 		field{"completed_at", "null"}, field{"incomplete_details", "null"}, field{"error", "null"}, field{"usage", "null"})
 	c.echo.fill(&response)
 	if usage := given.Get("usage"); usage.IsObject() {
@@ -154,15 +154,18 @@ func (c *Completer) output(given responses.Value, status string) string {
 func (c *Completer) rebuiltOutput(given responses.Value, status string) string {
 	var finished []string
 	for _, it := range c.items {
-		if it.finished != "" && status != `"failed"` {
+		if it.finished != "" && status != statusFailed {
 			finished = append(finished, it.finished)
 		}
 	}
-	if len(finished) == 0 && given.IsArray() || c.kept > maxReplyBody {
-		return cmp.Or(given.Raw(), "[]")
+	if len(finished) > 0 && c.kept <= maxReplyBody {
+		c.repairs[finalOutput]++
+		return responses.Array(finished...)
 	}
-	c.repairs[finalOutput]++
-	return responses.Array(finished...)
+	if given.IsArray() {
+		return given.Raw()
+	}
+	return "[]"
 }
 
 // matchStreamed returns the streamed item, or nil, for each of a final output.

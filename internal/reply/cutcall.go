@@ -25,6 +25,8 @@ type CutCallGuard struct {
 	Repairs Repairs
 	held    []responses.Event
 	size    int
+	// lastCall is the output_index of the newest call. llama-server finishes all of its items at the end.
+	lastCall int64
 }
 
 // isUnfinished reports whether text is the start of a JSON value, and no more.
@@ -57,9 +59,10 @@ func (g *CutCallGuard) EditEvent(event responses.Event, emit func(responses.Even
 	case responses.EventFailed, responses.EventError:
 		g.held = nil
 	}
-	finishesCutCall := event.Type == "response.function_call_arguments.done" && isUnfinished(peek(event, "arguments").Str) ||
-		event.Type == responses.EventItemDone && isCutCall(peek(event, "item"))
-	if !finishesCutCall && (len(g.held) == 0 || !strings.HasSuffix(event.Type, ".done")) {
+	if event.Type == "response.output_item.added" && peek(event, "item.type").Str == responses.FunctionCall {
+		g.lastCall = peek(event, "output_index").Int()
+	}
+	if !g.holds(event) {
 		emit(event)
 		return nil
 	}
@@ -69,6 +72,23 @@ func (g *CutCallGuard) EditEvent(event responses.Event, emit func(responses.Even
 		return g.cut()
 	}
 	return nil
+}
+
+// holds reports whether an event would finish the newest call though it is cut, or must wait behind one that would.
+func (g *CutCallGuard) holds(event responses.Event) bool {
+	if !strings.HasSuffix(event.Type, ".done") {
+		return false
+	}
+	if len(g.held) > 0 {
+		return true
+	}
+	if index := peek(event, "output_index"); index.Exists() && index.Int() < g.lastCall {
+		return false
+	}
+	if event.Type == "response.function_call_arguments.done" {
+		return isUnfinished(peek(event, "arguments").Str)
+	}
+	return event.Type == responses.EventItemDone && isCutCall(peek(event, "item"))
 }
 
 func (g *CutCallGuard) cut() error {
@@ -96,7 +116,7 @@ func (g *CutCallGuard) EditBody(whole *Reply) {
 	for item := range response.Get("output").All() {
 		last = item
 	}
-	response.set("status", `"incomplete"`)
+	response.set("status", statusIncomplete)
 	response.set("incomplete_details", `{"reason":"max_output_tokens"}`)
 	response.set("output", edit.MapArray(response.Get("output"), func(item responses.Value) string {
 		if item == last {

@@ -21,7 +21,7 @@ var withoutLineBreaks = strings.NewReplacer("\n", "", "\r", "")
 
 // newEvent returns an event of a type with JSON as its data.
 func newEvent(eventType, data string) responses.Event {
-	head := "event: " + eventType + "\ndata: "
+	head := "event: " + withoutLineBreaks.Replace(eventType) + "\ndata: "
 	raw := []byte(head + withoutLineBreaks.Replace(data) + "\n\n")
 	return responses.Event{Raw: raw, Data: raw[len(head) : len(raw)-2], Type: eventType}
 }

@@ -13,7 +13,20 @@ import (
 const (
 	statusInProgress = `"in_progress"`
 	statusCompleted  = `"completed"`
+	statusIncomplete = `"incomplete"`
+	statusFailed     = `"failed"`
 )
+
+// impliedStatus returns the status of a JSON reply that states none.
+func impliedStatus(response responses.Value) string {
+	switch {
+	case !response.Get("error").IsEmpty():
+		return statusFailed
+	case !response.Get("incomplete_details").IsEmpty():
+		return statusIncomplete
+	}
+	return statusCompleted
+}
 
 // newItemID returns an id for an item that came without one, or whose own may
 // collide. llama-server's events name a call by its call_id, which has the prefix of an id.
@@ -40,6 +53,9 @@ func completeItem(item *patch, status string) {
 	case responses.Reasoning:
 		item.fill(field{"summary", "[]"})
 	case responses.FunctionCall:
+		if status == statusCompleted && isNull(item.Get("status")) && isUnfinished(item.Get("arguments").Str()) {
+			status = statusIncomplete
+		}
 		item.fill(field{"status", status}, field{"name", `""`}, field{"arguments", `""`})
 		if arguments := item.Get("arguments"); arguments.IsObject() {
 			item.set("arguments", responses.Quote(arguments.Raw()))
