@@ -13,8 +13,10 @@ type memory struct {
 	values map[slot][]byte
 }
 
+func newMemory() *memory { return &memory{values: map[slot][]byte{}} }
+
 func openMemory(maxBytes int64) *local {
-	l := newLocal(&memory{values: map[slot][]byte{}}, maxBytes)
+	l := newLocal(newMemory(), maxBytes)
 	l.secret = &secret{key: keyring.Generate()}
 	return l
 }

@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/turnmend/turnmend/internal/shelf"
 )
 
 // roleVariable turns the test binary into a child that uses a store.
@@ -43,6 +45,12 @@ func playChild(role, dir string) {
 			}
 			fmt.Println(k)
 		}
+	case "shelver": // prints the outcome of each write
+		nodes, _ := s.Shelf(roomy)
+		for _, next := range chain(5000, 1000) {
+			fmt.Println(nodes.Write(ctx, "a credential", []shelf.Node{next}))
+		}
+		time.Sleep(long)
 	case "full": // no file may grow, yet the store has free pages to write to
 		fmt.Println(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 128 << 10, Max: 128 << 10}))
 		fmt.Println("put:", s.Put(ctx, "g", "k", make([]byte, 4<<20), long))

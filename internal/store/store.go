@@ -1,5 +1,5 @@
 // Package store keeps encrypted, expiring values and short claims, in memory,
-// in a directory or in Redis.
+// in a directory or in Redis. Kept responses are held apart, on [Store.Shelf].
 //
 // Every call names one group and keys within it; both are arbitrary binary
 // strings. A group may be derived from a credential, so only a keyed hash of
@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/turnmend/turnmend/internal/keyring"
@@ -34,6 +35,10 @@ type Store struct {
 	keys     [][]byte
 	maxBytes int64
 	onError  func(op string, err error)
+
+	mu     sync.Mutex  // guards nodes and closed
+	nodes  nodeBackend // nil until Shelf is called
+	closed bool
 }
 
 // A slot is where a value or a claim is kept.
@@ -62,6 +67,8 @@ type backend interface {
 	claim(ctx context.Context, at slot, keys []string, owner string, lease time.Duration) (bool, error)
 	renew(ctx context.Context, at slot, owner string, lease time.Duration) (bool, error)
 	release(ctx context.Context, at slot, owner string) error
+	// openNodes opens the place for a shelf, which has a cap of its own.
+	openNodes(limit int64, lifetime time.Duration, onError func(op string, err error)) (nodeBackend, error)
 	close() error
 }
 
@@ -70,7 +77,16 @@ type backend interface {
 func (s *Store) Keys() [][]byte { return s.keys }
 
 // Close waits for writes in progress. Later calls fail.
-func (s *Store) Close() error { return s.backend.close() }
+func (s *Store) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	var err error
+	if s.nodes != nil {
+		err = s.nodes.close()
+	}
+	return errors.Join(err, s.backend.close())
+}
 
 // Last returns the index and value of the last of keys that holds a value, or
 // -1. A value that does not open is reported and passed over.
