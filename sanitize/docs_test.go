@@ -71,6 +71,9 @@ const quirkDetails = `
 | ` + "`ignores_server_history`" + ` | It would answer ` + "`previous_response_id`" + ` without the history, so that request is refused. |
 | ` + "`needs_array_items`" + ` | An array in a tool's schema is given ` + "`items`" + ` before it is sent. |
 | ` + "`complete_replies`" + ` | Its replies have all that strict clients need, so nothing is filled in. |
+| ` + "`keeps_history`" + ` | It keeps responses and items itself, so by default turnmend keeps none. |
+| ` + "`keeps_no_history`" + ` | It keeps neither, so turnmend always puts what a request names into the request. |
+| ` + "`colliding_ids`" + ` | Two of its responses or items may get the same id. |
 | ` + "`truncates_silently`" + ` | The server answers from a part of a history that is too long. One that cannot be made to fit gets an overflow from turnmend, and is not sent. |
 | ` + "`disputes_store_false`" + ` | turnmend's summary requests send ` + "`store:false`" + ` only if the client does. |
 `

@@ -132,6 +132,7 @@ var ruleCases = []ruleCase{
 	{name: "detach_id of a broken run", items: items(ask, thought, said, call, result)},
 	{name: "detach_id in a run that must keep one", items: items(ask, thought, search, with(said, "id", `"bad id"`), ask)},
 	{name: "detach_id of a reference to reasoning", items: items(ask, `{"type":"item_reference","id":"rs_1"}`, call, result)},
+	{name: "detach_id of ours on a blob", items: items(ask, with(thought, "id", `"rs_`+responses.OwnIDMark+`1"`), said, ask)},
 	{name: "detach_id that is stale", items: items(ask, thought, said, ask), remedy: sanitize.Remedy{IDs: sanitize.NewMarks("msg_1")}},
 	{name: "drop_reasoning", fields: `"store":false,`, items: items(ask, responses.Delete(thought, "encrypted_content"), said, ask)},
 	{name: "drop_idless_reasoning", items: items(ask, thought, ask), remedy: sanitize.Remedy{Quirks: []responses.Quirk{responses.NeedsReasoningID}}},
