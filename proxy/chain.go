@@ -24,6 +24,7 @@ func turnChain() handler {
 		skip,             // reads what the client wants left alone
 		classify,         // tells a turn from a summary or a compaction request
 		admit,            // refuses what the provider would answer wrongly
+		warmUp,           // answers a socket's generate:false
 		loadLessons,      // begins the session with what earlier turns have taught
 		loadCheckpoint,   // finds the stored short form of the history
 		dryRun,           // shows what would be sent, if the client asks

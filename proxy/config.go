@@ -31,6 +31,8 @@ type Config struct {
 	Upstreams  []Upstream
 	MaxBody    int   // bytes of one request, after decompression
 	BodyBudget int64 // bytes of all requests in flight
+	// NoWebSocket answers a WebSocket on /responses with 426.
+	NoWebSocket bool
 }
 
 // An Upstream is one provider, and how its requests are treated.

@@ -126,11 +126,12 @@ func TestEarlyRefusalOfAnUploadReachesTheClient(t *testing.T) {
 	equal(t, "connection is closed", got.Close, true)
 }
 
-func TestWebSocketOnResponsesGets426(t *testing.T) {
-	t.Parallel()
-	provider := play(accept())
-	start(t, provider).get("/v1/responses", "Connection", "keep-alive, Upgrade", "Upgrade", "WebSocket").refused(426, "websocket_unsupported")
-	equal(t, "sends", len(provider.requests()), 0)
+func TestWebSocketOnResponsesCanGet426(t *testing.T) {
+	each(t, map[string]option{"report mode": reportMode(), "turned off": func(r *rig) { r.config.NoWebSocket = true }}, func(t *testing.T, o option) {
+		provider := play(accept())
+		start(t, provider, o).get("/v1/responses", "Connection", "keep-alive, Upgrade", "Upgrade", "WebSocket").refused(426, "websocket_unsupported")
+		equal(t, "sends", len(provider.requests()), 0)
+	})
 }
 
 func TestOtherUpgradesAreTunnelled(t *testing.T) {

@@ -16,11 +16,16 @@ import (
 var (
 	errNoRoute = &relay.Fault{Status: http.StatusNotFound, Code: "no_upstream", Message: "No upstream has a prefix that matches this path."}
 	// Codex falls back to HTTP at once on a 426, and only after seven attempts on a 404.
-	errNoWebSocket = &relay.Fault{Status: http.StatusUpgradeRequired, Code: "websocket_unsupported", Message: "Responses are served over HTTP only. Send a POST."}
+	errNoWebSocket = &relay.Fault{Status: http.StatusUpgradeRequired, Code: "websocket_unsupported", Message: "Responses are not served over a WebSocket here. Send a POST."}
 )
 
 // serveHTTP is the front door: it turns a call into a turn, and delivers the reply.
 func (p *Proxy) serveHTTP(call *relay.Call) {
+	routing := p.routing.Load()
+	if route, _ := routing.socketRoute(call); route != nil {
+		p.serveSocket(call, route, routing.maxBody)
+		return
+	}
 	rec := newRecord(newRequestID(), p.log)
 	call.SetHeader("X-Turnmend-Request-Id", rec.id)
 	call.Defer(rec.write)

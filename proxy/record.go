@@ -27,6 +27,8 @@ type record struct {
 	model  string
 	window int // the model's, in tokens; 0 if it is not known
 
+	onSocket, warmUp bool
+
 	dryRun bool // its repairs are counted as in report mode
 
 	began, read, firstSent time.Time

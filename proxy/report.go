@@ -121,6 +121,12 @@ func (r *record) logFields(e diagnostics.Exchange) []slog.Attr {
 	if r.dryRun {
 		fields = append(fields, slog.Bool("dry_run", true))
 	}
+	if r.onSocket {
+		fields = append(fields, slog.Bool("websocket", true))
+	}
+	if r.warmUp {
+		fields = append(fields, slog.Bool("warm_up", true))
+	}
 	number("sends", r.sends)
 	text("repairs", r.formatRepairs(diagnostics.Applied))
 	text("would_repair", r.formatRepairs(diagnostics.Reported))

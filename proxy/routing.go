@@ -13,8 +13,9 @@ import (
 
 // A routing is one Config in force. A turn keeps the one that it began with.
 type routing struct {
-	routes  []*route // longest prefix first
-	maxBody int
+	routes      []*route // longest prefix first
+	maxBody     int
+	noWebSocket bool
 }
 
 type route struct {
@@ -27,7 +28,7 @@ type route struct {
 }
 
 func newRouting(config Config, monitor *diagnostics.Monitor, log *slog.Logger) *routing {
-	r := &routing{maxBody: cmp.Or(config.MaxBody, DefaultMaxBody)}
+	r := &routing{maxBody: cmp.Or(config.MaxBody, DefaultMaxBody), noWebSocket: config.NoWebSocket}
 	for _, u := range config.Upstreams {
 		u.Prefix = strings.TrimRight(u.Prefix, "/")
 		builtIn, _ := responses.ProfileNamed(u.Profile.Name)

@@ -20,6 +20,7 @@ var errOverBudget = &Fault{
 // A Budget bounds the memory of all request bodies in flight, and recycles it.
 type Budget struct {
 	limit, used atomic.Int64
+	kept        atomic.Int64      // the part of used that Keep has counted
 	pools       [4 * 25]sync.Pool // by size class
 }
 
@@ -45,6 +46,21 @@ func (b *Budget) take(bytes int) bool {
 			return true
 		}
 	}
+}
+
+// Keep counts memory that outlasts a request, or with a negative number gives it
+// back. It reports whether there was room: half the budget stays for bodies.
+func (b *Budget) Keep(bytes int64) bool {
+	kept := b.kept.Add(bytes)
+	if bytes <= 0 {
+		b.used.Add(bytes)
+		return true
+	}
+	if kept <= b.limit.Load()/2 && b.take(int(bytes)) {
+		return true
+	}
+	b.kept.Add(-bytes)
+	return false
 }
 
 // sizeClass rounds a size up to one of four steps between powers of two.

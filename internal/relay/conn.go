@@ -98,5 +98,15 @@ func (c *conn) Close() error {
 	return c.Conn.Close()
 }
 
+// expectMore sets the deadline for the next bytes of a transfer. A client may
+// pause for the timeout, but not trickle for ever.
+func (c *conn) expectMore(began time.Time, read int64) {
+	deadline := began.Add(time.Duration(read/minRate) * time.Second)
+	if now := time.Now(); now.Before(deadline) {
+		deadline = now
+	}
+	_ = c.SetReadDeadline(deadline.Add(c.timeout)) // if this fails, so does the read
+}
+
 // interrupt ends a read that is in progress.
 func (c *conn) interrupt() { _ = c.SetReadDeadline(time.Unix(1, 0)) }

@@ -41,6 +41,9 @@ type Server struct {
 	cancel  context.CancelCauseFunc
 	closed  context.Context // ends with Shutdown
 	close   context.CancelFunc
+
+	draining   context.Context // ends when Shutdown begins
+	beginDrain context.CancelFunc
 }
 
 // NewServer returns a server that gives each request to handle. A client that
@@ -49,6 +52,7 @@ func NewServer(handle func(*Call), clientTimeout time.Duration, log *slog.Logger
 	s := &Server{handle: handle, log: log, timeout: clientTimeout}
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.closed, s.close = context.WithCancel(context.Background())
+	s.draining, s.beginDrain = context.WithCancel(context.Background())
 	s.fast = fasthttp.Server{
 		Handler:               s.serve,
 		HeaderReceived:        hideBody,
@@ -82,6 +86,7 @@ func (s *Server) Serve(listener net.Listener) error {
 // it cancels them, and gives them a moment to tell their clients.
 func (s *Server) Shutdown(ctx context.Context) error {
 	const gracePeriod = 2 * time.Second
+	s.beginDrain()
 	defer s.close()
 	defer context.AfterFunc(ctx, func() { s.cancel(ErrShutdown) })()
 	grace, stop := context.WithCancel(context.Background())

@@ -66,12 +66,7 @@ func (u *upload) Read(p []byte) (n int, err error) {
 	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	// A client may pause for the timeout, but not trickle for ever.
-	deadline := u.began.Add(time.Duration(u.read/minRate) * time.Second)
-	if now := time.Now(); now.Before(deadline) {
-		deadline = now
-	}
-	_ = u.conn.SetReadDeadline(deadline.Add(u.conn.timeout))
+	u.conn.expectMore(u.began, u.read)
 	if u.ended.Load() {
 		return 0, io.ErrClosedPipe
 	}

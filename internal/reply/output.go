@@ -30,7 +30,9 @@ func (r *Reply) HasEvents() bool { return r.events.hasEvents() }
 
 // WriteEvents passes a Stream's events through the editors to w, until the
 // stream is over. After an error, the client's connection must be aborted.
-func (r *Reply) WriteEvents(w io.Writer) error {
+func (r *Reply) WriteEvents(w io.Writer) error { return r.events.copyTo(r.newOutput(w)) }
+
+func (r *Reply) newOutput(w io.Writer) *output {
 	out := &output{reply: r, w: w}
 	out.add = out.buffer
 	for _, editor := range slices.Backward(r.editors) {
@@ -41,7 +43,7 @@ func (r *Reply) WriteEvents(w io.Writer) error {
 			}
 		}
 	}
-	return r.events.copyTo(out)
+	return out
 }
 
 // An output is the way from an eventSource to the client.

@@ -38,6 +38,7 @@ func (s state) hasOutput() bool { return s == answering || s == erroredMidAnswer
 type stream struct {
 	reader     *responses.EventReader
 	slowRead   chan readResult // a read that has outlasted its timeout, or nil
+	interrupt  <-chan struct{} // ends a wait like a timeout; nil over HTTP
 	held       []responses.Event
 	err        error // why there are no more events
 	background bool
@@ -89,7 +90,7 @@ func (s *stream) next(timeout <-chan time.Time) (responses.Event, bool) {
 
 // read starts a goroutine only if it may have to give up on the read.
 func (s *stream) read(timeout <-chan time.Time) (result readResult, arrived bool) {
-	if s.slowRead == nil && (timeout == nil || s.reader.Ready()) {
+	if s.slowRead == nil && (timeout == nil && s.interrupt == nil || s.reader.Ready()) {
 		event, err := s.reader.Next()
 		return readResult{event, err}, true
 	}
@@ -105,6 +106,8 @@ func (s *stream) read(timeout <-chan time.Time) (result readResult, arrived bool
 		s.slowRead = nil
 		return result, true
 	case <-timeout:
+		return result, false
+	case <-s.interrupt:
 		return result, false
 	}
 }

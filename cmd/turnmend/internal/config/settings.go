@@ -77,6 +77,7 @@ type Process struct {
 	ResponsesSize  *Size      `key:"responses_size" placeholder:"SIZE" help:"The cap on kept responses, in memory and in the store each. Default: ${responses_size}."`
 	MaxBody        *Size      `key:"max_body" placeholder:"SIZE" help:"The largest request, after decompression. Default: ${max_body}."`
 	BodyBudget     *Size      `key:"body_budget" placeholder:"SIZE" help:"Memory for all requests in flight; at least three times the largest. Default: ${body_budget}."`
+	NoWebSocket    *bool      `key:"no_websocket" name:"no-websocket" help:"Answer a WebSocket on /responses with 426, so that clients use HTTP."`
 	ClientTimeout  *Duration  `key:"client_timeout" placeholder:"TIME" help:"How long a client may stall while it sends or receives. Default: ${client_timeout}."`
 	DrainTimeout   *Duration  `key:"drain_timeout" placeholder:"TIME" help:"How long open requests may go on after SIGTERM. Default: ${drain_timeout}."`
 	LogLevel       *LogLevel  `key:"log_level" placeholder:"debug|info|warn|error" help:"The least that is logged. Default: ${log_level}."`

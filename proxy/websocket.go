@@ -1,0 +1,138 @@
+package proxy
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/relay"
+	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/internal/socket"
+	"github.com/turnmend/turnmend/responses"
+)
+
+// A socketDoor is the second front door: it turns each message of one WebSocket into a turn.
+type socketDoor struct {
+	proxy  *Proxy
+	call   *relay.Call // the handshake
+	memory *socket.Memory
+}
+
+// socketRoute returns where a handshake leads, or nil if the call is none that we accept.
+// A signature would cover only the handshake, and a dry run's answer is no response.
+func (r *routing) socketRoute(call *relay.Call) (*route, *url.URL) {
+	if r.noWebSocket || call.Method != http.MethodGet || call.Upgrade() == "" {
+		return nil, nil
+	}
+	route, rest := r.find(call.Target)
+	if route == nil || route.Report || wantsDryRun(call.Header) || strings.HasPrefix(call.Header.Get("Authorization"), "AWS4-") {
+		return nil, nil
+	}
+	target, fault := route.client.Resolve(rest)
+	if fault != nil || kindOfCall(call, target) != diagnostics.KindTurn {
+		return nil, nil
+	}
+	return route, target
+}
+
+// serveSocket returns when the socket is closed.
+func (p *Proxy) serveSocket(call *relay.Call, route *route, maxBody int) {
+	conn := p.acceptSocket(call, route, maxBody)
+	if conn == nil {
+		return
+	}
+	// A history may be as large as a body, and a shelf adds to each item.
+	door := &socketDoor{proxy: p, call: call, memory: socket.NewMemory(&p.budget, 2*int64(maxBody))}
+	defer door.memory.Clear()
+	socket.Serve(call, conn, door, socket.Options{Budget: &p.budget, MaxMessage: maxBody, Idle: socket.DefaultIdle, KeepAlive: socket.DefaultKeepAlive})
+}
+
+// acceptSocket answers the handshake, which is a request of its own in the log.
+func (p *Proxy) acceptSocket(call *relay.Call, route *route, maxBody int) *relay.WebSocket {
+	rec := p.newSocketRecord()
+	defer rec.write()
+	rec.routed(route)
+	header := rec.frameHeaders()
+	header.Set("X-Codex-Websocket-Max-Message-Bytes", strconv.Itoa(maxBody))
+	conn, fault := call.AcceptWebSocket(header)
+	if fault != nil {
+		rec.failed(fault)
+		call.SetHeader("X-Turnmend-Request-Id", rec.id)
+		call.Refuse(fault)
+		return nil
+	}
+	rec.answered(reply.End{Status: http.StatusSwitchingProtocols})
+	return conn
+}
+
+func (p *Proxy) newSocketRecord() *record {
+	rec := newRecord(newRequestID(), p.log)
+	rec.onSocket = true
+	return rec
+}
+
+// frameHeaders returns the headers that a reply over HTTP would have from us.
+func (r *record) frameHeaders() http.Header {
+	header := http.Header{"X-Turnmend-Request-Id": {r.id}}
+	for name, value := range r.headers() {
+		header.Set(name, value)
+	}
+	return header
+}
+
+// Parse implements socket.Handler.
+func (d *socketDoor) Parse(body *relay.Body) (*responses.Request, error) { return d.proxy.parse(body) }
+
+// Refuse implements socket.Handler.
+func (d *socketDoor) Refuse(fault *relay.Fault, out *socket.Response) {
+	rec := d.proxy.newSocketRecord()
+	rec.kind = diagnostics.KindTurn
+	defer rec.write()
+	if route, _ := d.proxy.routing.Load().find(d.call.Target); route != nil {
+		rec.routed(route)
+	}
+	rec.failed(fault)
+	out.Fail(fault, rec.frameHeaders())
+}
+
+// Respond implements socket.Handler.
+func (d *socketDoor) Respond(ctx context.Context, m *socket.Message, out *socket.Response) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	rec := d.proxy.newSocketRecord()
+	rec.kind = diagnostics.KindTurn
+	defer rec.write()
+	answer, err := d.runTurn(ctx, m, rec)
+	if err != nil {
+		rec.failed(causeOf(ctx, err))
+		out.Fail(reply.FaultOf(err), rec.frameHeaders())
+		return
+	}
+	defer answer.Close()
+	out.Deliver(answer, rec.frameHeaders())
+}
+
+// runTurn goes by the config that is in force now, since a socket may outlive many.
+func (d *socketDoor) runTurn(ctx context.Context, m *socket.Message, rec *record) (*reply.Reply, error) {
+	defer m.Release() // no resend can follow the chain, so an open stream does without it
+	routing := d.proxy.routing.Load()
+	route, target := routing.socketRoute(d.call)
+	if route == nil {
+		return nil, errNoWebSocket
+	}
+	rec.routed(route)
+	rec.bodyRead()
+	if err := context.Cause(ctx); err != nil { // it has waited in its lane
+		return nil, err
+	}
+	t := turn{
+		record: rec, kind: rec.kind, request: m.Request, memory: m.Body, maxBody: routing.maxBody,
+		clientHeader: m.Header(d.call.Header), socket: d.memory,
+	}
+	t.caller = d.proxy.identify(route, target, t.clientHeader, t.request)
+	t.header = m.Header(d.call.JSONHeader())
+	return d.proxy.turns(ctx, t)
+}
