@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -135,16 +136,25 @@ func (r *rig) holdStreams() error {
 }
 
 func (r *rig) holdStreamsOf(t *target) error {
-	start := make([]byte, len(openingEvent+deltaEvent))
 	for range r.streams {
 		body, err := r.open(t)
 		if err != nil {
 			return err
 		}
 		defer body.Close()
-		if _, err := io.ReadFull(body, start); err != nil || string(start) != openingEvent+deltaEvent {
-			return errors.Join(fmt.Errorf("%s: a stream did not begin as the upstream began it", t.name), err)
+		if err := awaitDelta(body); err != nil {
+			return fmt.Errorf("%s: a stream ended before its first delta: %w", t.name, err)
 		}
 	}
 	return nil
+}
+
+func awaitDelta(stream io.Reader) error {
+	lines := bufio.NewReader(stream)
+	for {
+		line, err := lines.ReadBytes('\n')
+		if err != nil || bytes.Contains(line, []byte(deltaMark)) {
+			return err
+		}
+	}
 }

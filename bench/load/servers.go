@@ -51,14 +51,14 @@ const (
 	pacedDeltas    = 300
 	pace           = 2 * time.Millisecond
 
-	completedMark = `"status":"completed"`
-	response      = `{"id":"resp_1","object":"response",` + completedMark + `,"output":[{"type":"message","id":"msg_1","role":"assistant",` +
-		`"content":[{"type":"output_text","text":"The tests pass now."}]}],"usage":{"input_tokens":%d,"output_tokens":5}}`
-	openingEvent = "event: response.created\n" +
-		`data: {"type":"response.created","response":{"id":"resp_1","status":"in_progress","output":[]}}` + "\n\n"
-	deltaEvent = "event: response.output_text.delta\n" +
-		`data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":0,"content_index":0,"delta":" word"}` + "\n\n"
-	closingEvent = "event: response.completed\n" + `data: {"type":"response.completed","response":` + response + "}\n\n"
+	completedMark = `"object":"response","status":"completed"`
+	deltaMark     = `"delta":" word"`
+
+	message = `{"type":"message","id":"msg_1","role":"assistant","status":"completed",` +
+		`"content":[{"type":"output_text","text":"The tests pass now.","annotations":[]}]}`
+	emptyMessage = `{"type":"message","id":"msg_1","role":"assistant","status":"in_progress","content":[]}`
+	response     = `{"id":"resp_1",` + completedMark + `,"output":[` + message + `],"usage":{"input_tokens":%d,"output_tokens":5}}`
+	inFirstPart  = `"item_id":"msg_1","output_index":0,"content_index":0,`
 )
 
 // answer is the upstream. Its token count follows the size of what it was
@@ -76,24 +76,32 @@ func answer(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	send := func(event string) {
-		_, _ = io.WriteString(w, event) // the client reports a stream that is cut
+	// Events are announced and numbered, or turnmend would have to rewrite each one.
+	sent := 0
+	send := func(name, members string) {
+		// The client reports a stream that is cut.
+		fmt.Fprintf(w, "event: response.%[1]s\ndata: {\"type\":\"response.%[1]s\",\"sequence_number\":%d,%s}\n\n", name, sent, members)
 		w.(http.Flusher).Flush()
+		sent++
 	}
-	send(openingEvent)
+	sendDelta := func() { send("output_text.delta", inFirstPart+deltaMark) }
+	send("created", `"response":{"id":"resp_1","status":"in_progress","output":[]}`)
+	send("output_item.added", `"output_index":0,"item":`+emptyMessage)
+	send("content_part.added", inFirstPart+`"part":{"type":"output_text","text":"","annotations":[]}`)
 	switch want {
 	case held:
-		send(deltaEvent)
+		sendDelta()
 		<-r.Context().Done()
 	case paced:
 		for range pacedDeltas {
 			time.Sleep(pace)
-			send(deltaEvent)
+			sendDelta()
 		}
 	default:
 		for range streamedDeltas {
-			send(deltaEvent)
+			sendDelta()
 		}
 	}
-	fmt.Fprintf(w, closingEvent, tokens)
+	send("output_item.done", `"output_index":0,"item":`+message)
+	send("completed", `"response":`+fmt.Sprintf(response, tokens))
 }
