@@ -67,7 +67,7 @@ func (c codex) client() client {
 }
 
 func (c codex) call(file string) simulator.Item {
-	arguments := string(simulator.Object{"cmd": "echo " + file + " | tee -a ran.log | xargs cat"}.JSON())
+	arguments := string(simulator.Object{"cmd": readCommand(file)}.JSON())
 	if c.model != "" {
 		return simulator.Call("", "exec_command", arguments)
 	}

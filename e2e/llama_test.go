@@ -6,31 +6,16 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/turnmend/turnmend/internal/simulator"
-	"github.com/turnmend/turnmend/internal/testenv"
 )
 
 const llamaWindow = 4096
-
-// startLlama returns the origin of a real llama-server.
-func startLlama(t *testing.T) string {
-	t.Helper()
-	model := filepath.Join(t.TempDir(), "random.gguf")
-	write(t, model, string(randomModel()))
-	address := freeAddress()
-	host, port, _ := net.SplitHostPort(address)
-	serve(t, "http://"+address+"/health", testenv.Program(t, "llama-server"), "--offline", "--model", model, "--host", host, "--port", port,
-		"--ctx-size", strconv.Itoa(llamaWindow), "--parallel", "1", "--threads", "1", "--cache-ram", "0", "--seed", "1")
-	return "http://" + address
-}
 
 // A result is a reply. Of a stream, it has the last event's response.
 type result struct {
@@ -94,7 +79,8 @@ func steps(n, output, prose int) []simulator.Item {
 // One server serves every case, each through a proxy that has learnt nothing.
 func TestLlamaServer(t *testing.T) {
 	t.Parallel()
-	llama := startLlama(t)
+	server := startLlama(t, randomModel())
+	llama := server.origin
 	for _, profile := range []string{"llamacpp", "generic"} {
 		for name, test := range map[string]func(*testing.T, string, turnmend){
 			"overflow of tool output": overflowIsHealed(steps(8, 600, 0), "mask", false),
@@ -105,28 +91,11 @@ func TestLlamaServer(t *testing.T) {
 			"compact":                 compacts("/v1/responses/compact"),
 			"trigger":                 compacts("/v1/responses", simulator.Item{"type": "compaction_trigger"}),
 		} {
-			t.Run(profile+"/"+name, func(t *testing.T) { test(t, llama, startProxy(t, llama+"/v1", "--profile", profile)) })
+			server.run(t, profile+"/"+name, func(t *testing.T) { test(t, llama, startProxy(t, llama+"/v1", "--profile", profile)) })
 		}
 	}
 	for _, c := range []client{nodeSDK("agents", "default"), goSDK()} {
-		t.Run(c.name, func(t *testing.T) { readsLlama(t, llama, c) })
-	}
-	// The server would skip these tools in silence, so the turn must fail.
-	t.Run("codex with namespaced tools", func(t *testing.T) {
-		p := startProxy(t, llama+"/v1", "--profile", "llamacpp")
-		if got := (codex{}).converse(t, t.TempDir(), p.url, series(1, prompt)); got.Error == "" {
-			t.Errorf("got %+v, want an error", got)
-		}
-		p.wantSome(t, "rejections_total", "reason=unsupported_item_type")
-		p.want(t, 0, "rejections_total", "reason=context_length_exceeded") // what an accepted history would meet next
-	})
-	// What docs/clients.md lists as not working: the server's events lack fields that these two require.
-	for _, c := range []client{nodeSDK("vercel", "store-false"), nodeSDK("node", "default")} {
-		t.Run(c.name+" without the proxy", func(t *testing.T) {
-			if got := c.converse(t, t.TempDir(), llama, series(1, prompt)); got.Error == "" {
-				t.Error("it can now read the server's stream: test it through the proxy, and update the docs")
-			}
-		})
+		server.run(t, c.name, func(t *testing.T) { readsLlama(t, llama, c) })
 	}
 }
 

@@ -3,14 +3,13 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"os"
 	"os/exec"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -21,9 +20,10 @@ import (
 const (
 	binaryVariable  = "TURNMEND_E2E_BINARY"
 	clientsVariable = "TURNMEND_E2E_CLIENTS"
+	fullVariable    = "TURNMEND_E2E_FULL"
 )
 
-// patience bounds one process's run, or its start. Only a hang reaches it.
+// patience bounds a client's run, or a server's start. Only a hang reaches it.
 const patience = 2 * time.Minute
 
 func TestMain(m *testing.M) {
@@ -51,11 +51,16 @@ func checkSetUp() error {
 	return nil
 }
 
-// command returns a process that inherits only PATH, and reports to nobody.
+// command returns a process that is killed if it hangs.
 func command(t *testing.T, home, program string, args ...string) *exec.Cmd {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
+	return quietCommand(ctx, home, program, args...)
+}
+
+// quietCommand returns a process that inherits only PATH, and reports to nobody.
+func quietCommand(ctx context.Context, home, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.WaitDelay = home, time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -63,41 +68,22 @@ func command(t *testing.T, home, program string, args ...string) *exec.Cmd {
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "OPENAI_API_KEY=" + apiKey,
 		"DO_NOT_TRACK=1", "OTEL_SDK_DISABLED=true", "OPENAI_AGENTS_DISABLE_TRACING=1", "NO_UPDATE_NOTIFIER=1",
+		"LANGSMITH_TRACING=false", "OLLAMA_NO_CLOUD=1", "PI_OFFLINE=1", "PI_TELEMETRY=0",
+		"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1",
 	}
 	return cmd
 }
 
-// serve starts a server, waits until a URL answers 200, and shows its log if the test fails.
-func serve(t *testing.T, ready, program string, args ...string) {
+// output runs a process to its end, and returns what it printed.
+func output(t *testing.T, cmd *exec.Cmd) []byte {
 	t.Helper()
-	var log bytes.Buffer
-	cmd := command(t, t.TempDir(), program, args...)
-	cmd.Stdout, cmd.Stderr = &log, &log
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s%s", cmd.Path, err, tail(string(stdout), 2000), tail(stderr.String(), 4000))
 	}
-	exited := make(chan struct{})
-	go func() {
-		defer close(exited)
-		_ = cmd.Wait() // it is killed when the test ends
-	}()
-	t.Cleanup(func() {
-		if <-exited; t.Failed() {
-			t.Logf("the log of %s ends:\n%s", program, tail(log.String(), 4000))
-		}
-	})
-	for {
-		if reply, err := http.Get(ready); err == nil {
-			if reply.Body.Close(); reply.StatusCode == http.StatusOK {
-				return
-			}
-		}
-		select {
-		case <-exited:
-			t.Fatalf("%s ended before it was ready", program)
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
+	return stdout
 }
 
 func tail(s string, n int) string { return s[max(0, len(s)-n):] }

@@ -25,7 +25,7 @@ func startProxy(t *testing.T, upstream string, flags ...string) turnmend {
 	t.Helper()
 	listen, admin := freeAddress(), freeAddress()
 	p := turnmend{url: "http://" + listen, admin: "http://" + admin}
-	serve(t, p.admin+"/-/ready", os.Getenv(binaryVariable), append([]string{
+	serve(t, p.admin+"/-/ready", nil, os.Getenv(binaryVariable), append([]string{
 		"serve", "--upstream", upstream, "--listen", listen, "--admin-listen", admin, "--store", t.TempDir(),
 	}, flags...)...)
 	return p

@@ -67,10 +67,10 @@ func listen(t *testing.T, h http.Handler) string {
 	return server.URL
 }
 
-func write(t *testing.T, path, text string) {
-	t.Helper()
+func write(tb testing.TB, path, text string) {
+	tb.Helper()
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 }
 
@@ -82,7 +82,12 @@ func (r *rig) converse(t *testing.T) outcome {
 // ran returns the arguments of each run of the client's tool.
 func (r *rig) ran(t *testing.T) []string {
 	t.Helper()
-	log, err := os.ReadFile(filepath.Join(r.dir, "ran.log"))
+	return ranIn(t, r.dir)
+}
+
+func ranIn(t *testing.T, dir string) []string {
+	t.Helper()
+	log, err := os.ReadFile(filepath.Join(dir, "ran.log"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		t.Fatal(err)
 	}

@@ -36,6 +36,9 @@ func answer(task int) string      { return fmt.Sprintf("[done %d]", task) }
 func fileName(n int) string       { return fmt.Sprintf("chapter-%03d-of-the-manual.txt", n) }
 func fileMark(name string) string { return "[text of " + name + "]" }
 
+// readCommand is the shell's form of the clients' tool. Cut inside the file's name, it still runs.
+func readCommand(file string) string { return "echo >>ran.log " + file + "; cat " + file }
+
 func filler(size int) string {
 	const line = "the quick brown fox jumps over the lazy dog and runs on\n"
 	return strings.Repeat(line, size/len(line))

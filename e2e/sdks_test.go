@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -25,23 +26,34 @@ func callReadFile(file string) simulator.Item {
 
 // nodeSDK returns the client that a module in testdata/clients drives.
 func nodeSDK(module, variant string) client {
-	converse := func(t *testing.T, dir, origin string, prompts []string) (got outcome) {
+	converse := func(t *testing.T, dir, origin string, prompts []string) outcome {
 		t.Helper()
 		driver := filepath.Join(os.Getenv(clientsVariable), "conversation.mjs")
 		cmd := command(t, dir, testenv.Program(t, "node"), append([]string{driver, module + ".mjs", variant, origin}, prompts...)...)
 		cmd.Env = append(cmd.Env, "NODE_COMPILE_CACHE="+filepath.Join(os.Getenv("HOME"), "compiled"))
-		var stderr strings.Builder
-		cmd.Stderr = &stderr
-		stdout, err := cmd.Output()
-		if err == nil {
-			err = json.Unmarshal(stdout, &got)
-		}
-		if err != nil {
-			t.Fatalf("%s: %v\n%s%s", module, err, stdout, tail(stderr.String(), 4000))
-		}
-		return got
+		return readOutcome(t, cmd)
 	}
 	return client{name: module + "-" + variant, replaysParsed: module == "node", call: callReadFile, converse: converse}
+}
+
+// pythonSDK returns the client that a function in testdata/python drives.
+func pythonSDK(name string) client {
+	converse := func(t *testing.T, dir, origin string, prompts []string) outcome {
+		t.Helper()
+		driver := filepath.Join(testenv.Root(t), "e2e", "testdata", "python", "conversation.py")
+		return readOutcome(t, command(t, dir, testenv.Program(t, "python-with-openai"), append([]string{driver, name, origin}, prompts...)...))
+	}
+	return client{name: "python-" + name, call: callReadFile, converse: converse}
+}
+
+// readOutcome runs one of our drivers, which prints an outcome as JSON.
+func readOutcome(t *testing.T, driver *exec.Cmd) (got outcome) {
+	t.Helper()
+	printed := output(t, driver)
+	if err := json.Unmarshal(printed, &got); err != nil {
+		t.Fatalf("%v in %s", err, printed)
+	}
+	return got
 }
 
 func azureSDK() client {
@@ -81,11 +93,11 @@ func (a *goAgent) ask(ctx context.Context, prompt string) (string, error) {
 		if err != nil || callID == "" {
 			return text, err
 		}
-		output, err := a.readFile(arguments)
+		contents, err := a.readFile(arguments)
 		if err != nil {
 			return "", err
 		}
-		a.replay(simulator.Output(callID, output).JSON())
+		a.replay(simulator.Output(callID, contents).JSON())
 	}
 }
 

@@ -1,21 +1,10 @@
 // Holds one conversation through an SDK: node conversation.mjs SDK.mjs VARIANT ORIGIN PROMPT...
 // It prints {answers, error} as JSON. Each SDK's module exports start(options),
 // which returns a function from a prompt to the model's answer.
-import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { inspect } from 'node:util';
-import { z } from 'zod';
+import { readFile } from './readfile.mjs';
 
 const [sdk, variant, origin, ...prompts] = process.argv.slice(2);
-
-const readFile = {
-  name: 'read_file',
-  description: 'Reads a file.',
-  parameters: z.object({ path: z.string() }),
-  execute({ path }) {
-    appendFileSync('ran.log', `${path}\n`);
-    return existsSync(path) ? readFileSync(path, 'utf8') : 'There is no such file.';
-  },
-};
 
 const { start } = await import(`./${sdk}`);
 const ask = start({ variant, origin, readFile, model: 'gpt-5', instructions: 'Do each task.', maxSteps: 50 });

@@ -1,0 +1,64 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"net"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/turnmend/turnmend/internal/testenv"
+)
+
+// A modelServer is a real server that can run a scripted model.
+type modelServer struct {
+	profile string
+	// start serves the model under a name.
+	start func(t *testing.T, name string, model scriptedModel) *server
+}
+
+func llamaServer() modelServer {
+	return modelServer{"llamacpp", func(t *testing.T, _ string, model scriptedModel) *server {
+		return startLlama(t, model.gguf())
+	}}
+}
+
+func ollamaServer() modelServer { return modelServer{"ollama", startOllama} }
+
+func startLlama(tb testing.TB, model []byte) *server {
+	tb.Helper()
+	file := filepath.Join(tb.TempDir(), "model.gguf")
+	write(tb, file, string(model))
+	address := freeAddress()
+	host, port, _ := net.SplitHostPort(address)
+	s := serve(tb, "http://"+address+"/health", nil, testenv.Program(tb, "llama-server"), 
+		"--offline", "--model", file, "--host", host, "--port", port,
+		"--ctx-size", strconv.Itoa(llamaWindow), "--parallel", "1", "--threads", "1", "--cache-ram", "0", "--seed", "1")
+	s.origin = "http://" + address
+	return s
+}
+
+const modelfile = `FROM ./model.gguf
+PARAMETER num_thread 1
+PARAMETER num_ctx %d
+TEMPLATE """%s"""
+`
+
+func startOllama(t *testing.T, name string, model scriptedModel) *server {
+	t.Helper()
+	ollama := testenv.Program(t, "ollama")
+	address := freeAddress()
+	host := "OLLAMA_HOST=" + address
+	s := serve(t, "http://"+address+"/api/version", []string{host}, ollama, "serve")
+	s.origin = "http://" + address
+
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "model.gguf"), string(model.gguf()))
+	write(t, filepath.Join(dir, "Modelfile"), fmt.Sprintf(modelfile, llamaWindow, model.goTemplate()))
+	create := command(t, dir, ollama, "create", name)
+	create.Env = append(create.Env, host)
+	output(t, create)
+	return s
+}
