@@ -12,8 +12,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/turnmend/turnmend/internal/simulator"
 )
 
 // A toolLoop is a row of the matrix: a client, and a model that calls its tools.
@@ -32,7 +30,7 @@ const (
 
 // reading returns a call whose arguments ask for the nth file.
 func reading(n int, tool, parameter, value string) scriptedCall {
-	return scriptedCall{tool, simulator.Object{parameter: value}, fileMark(fileName(n))}
+	return scriptedCall{tool, fmt.Sprintf(`{%q: %q}`, parameter, value), fileMark(fileName(n))}
 }
 
 func sdkLoop(c client) toolLoop {
@@ -67,7 +65,24 @@ func codexLocalLoop() toolLoop {
 	return toolLoop{client: codexWithMCP("local"), modelName: "local", reads: 2, model: scriptedModel{
 		reading(0, "exec_command", "cmd", readCommand(fileName(0))),
 		reading(1, "mcp__files__read_file", "path", fileName(1)),
-		{tool: "view_image", arguments: simulator.Object{"path": picture}},
+		{tool: "view_image", arguments: fmt.Sprintf(`{"path": %q}`, picture)},
+	}}
+}
+
+// With gpt-5.5, Codex has a custom tool for patches, and the model must search for the MCP tool.
+func codexSearchLoop() toolLoop {
+	return toolLoop{client: codexWithMCP("gpt-5.5"), modelName: "gpt-5.5", reads: 2, model: scriptedModel{
+		reading(0, "exec_command", "cmd", readCommand(fileName(0))),
+		{"tool_search", `{"query": "Reads a file"}`, "read_file"},
+		reading(1, "mcp__files__read_file", "path", fileName(1)),
+		{"apply_patch", `{"input": "*** Begin Patch\n*** Add File: notes.txt\n+Read.\n*** End Patch\n"}`, "A notes.txt"},
+	}}
+}
+
+func agentsBuiltInLoop() toolLoop {
+	return toolLoop{client: nodeSDK("agents", "built-in"), modelName: sdkModel, reads: 2, model: scriptedModel{
+		{"shell", fmt.Sprintf(`{"commands": [%q]}`, readCommand(fileName(0))), fileMark(fileName(0))},
+		{"apply_patch", fmt.Sprintf(`{"type": "delete_file", "path": %q}`, fileName(1)), fileMark(fileName(1))},
 	}}
 }
 
@@ -83,6 +98,8 @@ func toolLoops() []toolLoop {
 		return loops
 	}
 	return append(loops,
+		codexSearchLoop(),
+		agentsBuiltInLoop(),
 		sdkLoop(nodeSDK("vercel", "default")),
 		sdkLoop(nodeSDK("agents", "default")),
 		sdkLoop(nodeSDK("langchain", "default")),

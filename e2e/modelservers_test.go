@@ -33,7 +33,7 @@ func startLlama(tb testing.TB, model []byte) *server {
 	write(tb, file, string(model))
 	address := freeAddress()
 	host, port, _ := net.SplitHostPort(address)
-	s := serve(tb, "http://"+address+"/health", nil, testenv.Program(tb, "llama-server"), 
+	s := serve(tb, "http://"+address+"/health", nil, testenv.Program(tb, "llama-server"),
 		"--offline", "--model", file, "--host", host, "--port", port,
 		"--ctx-size", strconv.Itoa(llamaWindow), "--parallel", "1", "--threads", "1", "--cache-ram", "0", "--seed", "1")
 	s.origin = "http://" + address

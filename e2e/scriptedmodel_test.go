@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/turnmend/turnmend/internal/simulator"
 )
 
 // A scriptedModel is a real model file that thinks before each reply, makes
@@ -20,7 +18,7 @@ type scriptedModel []scriptedCall
 
 type scriptedCall struct {
 	tool      string
-	arguments simulator.Object
+	arguments string // JSON, in the order of the tool's schema: llama-server aborts on text that its grammar forbids
 	expects   string // a text in the tool's output
 }
 
@@ -42,15 +40,18 @@ func (m scriptedModel) replies() map[byte][]string {
 	}
 	for i, call := range m {
 		cue := byte('0' + i)
-		text := fmt.Sprintf("<tool_call>\n{\"name\": %q, \"arguments\": %s}\n</tool_call>", call.tool, call.arguments.JSON())
+		text := fmt.Sprintf("<tool_call>\n{\"name\": %q, \"arguments\": %s}\n</tool_call>", call.tool, call.arguments)
 		cut := strings.Index(text, "-of-the-manual")
+		if cut < 0 { // it names no file
+			cut = len(text) / 2
+		}
 		replies[cue] = []string{thought(cue), text[:cut], text[cut:]}
 	}
 	return replies
 }
 
 func (m scriptedModel) gguf() []byte {
-	const width = 32
+	const width = 64 // a column for each step from token to token, which is enough for the nine calls that have a cue
 	var words []string
 	var from, to []int // the token to[i] follows from[i]
 	for cue, reply := range m.replies() {

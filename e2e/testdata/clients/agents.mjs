@@ -1,10 +1,20 @@
-// The OpenAI Agents SDK. Variants: default (a session in memory), websocket, and
-// a compaction session in the mode auto or input.
+// The OpenAI Agents SDK. Variants: default (a session in memory), websocket,
+// a compaction session in the mode auto or input, and built-in (the shell and patch tools).
+import { execSync } from 'node:child_process';
 import {
-  Agent, MemorySession, OpenAIResponsesCompactionSession, run, tool,
+  Agent, MemorySession, OpenAIResponsesCompactionSession, applyPatchTool, run, shellTool, tool,
   setDefaultOpenAIClient, setOpenAIResponsesTransport, setTracingDisabled,
 } from '@openai/agents';
 import OpenAI from 'openai';
+
+// The editor changes no file. It answers with the file's text, as the other tools do.
+function builtInTools(readFile) {
+  const execute = (command) => ({ stdout: execSync(command, { encoding: 'utf8' }), stderr: '', outcome: { type: 'exit', exitCode: 0 } });
+  return [
+    shellTool({ shell: { run: async ({ commands }) => ({ output: commands.map(execute) }) } }),
+    applyPatchTool({ editor: { deleteFile: async (operation) => ({ output: readFile.execute(operation) }) } }),
+  ];
+}
 
 export function start({ variant, origin, readFile, model, instructions, maxSteps }) {
   setTracingDisabled(true);
@@ -13,7 +23,8 @@ export function start({ variant, origin, readFile, model, instructions, maxSteps
   const session = ['auto', 'input'].includes(variant)
     ? new OpenAIResponsesCompactionSession({ model, compactionMode: variant })
     : new MemorySession();
-  const agent = new Agent({ name: 'reader', model, instructions, tools: [tool(readFile)] });
+  const tools = variant === 'built-in' ? builtInTools(readFile) : [tool(readFile)];
+  const agent = new Agent({ name: 'reader', model, instructions, tools });
   return async (prompt) => {
     const result = await run(agent, prompt, { session, stream: true, maxTurns: maxSteps });
     for await (const _ of result);
