@@ -128,7 +128,8 @@ func (a *goAgent) step(ctx context.Context) (text, callID, arguments string, err
 }
 
 func (a *goAgent) readFile(arguments string) (string, error) {
-	path := strings.TrimSuffix(strings.TrimPrefix(arguments, `{"path":"`), `"}`)
+	_, value, _ := strings.Cut(arguments, ":")
+	path := strings.Trim(value, ` "}`) // not parsed, so that half a call runs too
 	log, err := os.OpenFile(filepath.Join(a.dir, "ran.log"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {
 		return "", err
