@@ -39,17 +39,17 @@ func TestAgentsSessionCompactsAtTheProxy(t *testing.T) {
 	}
 }
 
-// The two tests below pin what docs/clients.md lists as not working.
-
-func TestAgentsSessionCannotCompactAHistoryOnTheServer(t *testing.T) {
+// The SDK names its history by previous_response_id, and this provider keeps none.
+func TestAgentsSessionCompactsAKeptHistory(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, nodeSDK("agents", "auto"), sessionTasks(), simulator.Options{Dialect: "llamacpp"})
-	if got := r.converse(t); !strings.Contains(got.Error, "Send the history in `input`") {
-		t.Errorf("got %+v, want an error that says what to do", got)
-	}
-	r.want(t, 1, "requests_total", "kind=compact", "outcome=refused")
+	r.complete(t)
+	r.wantRejections(t, 0)
+	r.want(t, 1, "compactions_total", "trigger=client", "outcome=committed")
+	r.wantSummaryInLastTurn(t)
 }
 
+// This pins what docs/clients.md lists as not working.
 func TestAgentsWebSocketHasNoFallBack(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, nodeSDK("agents", "websocket"), script{tasks: 1}, simulator.Options{})

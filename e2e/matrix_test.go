@@ -20,6 +20,7 @@ type toolLoop struct {
 	modelName string // what the client asks for, which Ollama must have
 	model     scriptedModel
 	reads     int // the model's first calls read so many files
+	followUps int // prompts after the first, on which the client sends its history again and the model repeats its answer
 }
 
 const (
@@ -34,7 +35,7 @@ func reading(n int, tool, parameter, value string) scriptedCall {
 }
 
 func sdkLoop(c client) toolLoop {
-	return toolLoop{client: c, modelName: sdkModel, reads: 2, model: scriptedModel{
+	return toolLoop{client: c, modelName: sdkModel, reads: 2, followUps: 1, model: scriptedModel{
 		reading(0, "read_file", "path", fileName(0)),
 		reading(1, "read_file", "path", fileName(1)),
 	}}
@@ -80,7 +81,7 @@ func codexSearchLoop() toolLoop {
 }
 
 func agentsBuiltInLoop() toolLoop {
-	return toolLoop{client: nodeSDK("agents", "built-in"), modelName: sdkModel, reads: 2, model: scriptedModel{
+	return toolLoop{client: nodeSDK("agents", "built-in"), modelName: sdkModel, reads: 2, followUps: 1, model: scriptedModel{
 		{"shell", fmt.Sprintf(`{"commands": [%q]}`, readCommand(fileName(0))), fileMark(fileName(0))},
 		{"apply_patch", fmt.Sprintf(`{"type": "delete_file", "path": %q}`, fileName(1)), fileMark(fileName(1))},
 	}}
@@ -91,7 +92,7 @@ func toolLoops() []toolLoop {
 	loops := []toolLoop{
 		codexDefaultLoop(),
 		codexLocalLoop(),
-		sdkLoop(nodeSDK("vercel", "store-false")),
+		sdkLoop(nodeSDK("vercel", "default")),
 		sdkLoop(nodeSDK("node", "default")),
 	}
 	if os.Getenv(fullVariable) == "" {
@@ -100,7 +101,7 @@ func toolLoops() []toolLoop {
 	return append(loops,
 		codexSearchLoop(),
 		agentsBuiltInLoop(),
-		sdkLoop(nodeSDK("vercel", "default")),
+		sdkLoop(nodeSDK("vercel", "store-false")),
 		sdkLoop(nodeSDK("agents", "default")),
 		sdkLoop(nodeSDK("langchain", "default")),
 		sdkLoop(pythonSDK("openai")),
@@ -111,7 +112,7 @@ func toolLoops() []toolLoop {
 	)
 }
 
-// converse gives the client one task, and returns what it got and the files that its tools read.
+// converse gives the client its prompts, and returns what it got and the files that its tools read.
 func (l toolLoop) converse(t *testing.T, origin string) (got outcome, ran []string) {
 	t.Helper()
 	dir := t.TempDir()
@@ -123,8 +124,14 @@ func (l toolLoop) converse(t *testing.T, origin string) (got outcome, ran []stri
 		t.Fatal(err)
 	}
 	write(t, filepath.Join(dir, picture), encoded.String())
-	got = l.client.converse(t, dir, origin, series(1, prompt))
+	got = l.client.converse(t, dir, origin, series(1+l.followUps, prompt))
 	return got, ranIn(t, dir)
+}
+
+// answered reports whether every prompt got the answer. Servers differ in the space that they leave after a thought.
+func (l toolLoop) answered(got outcome, want string) bool {
+	differs := func(answer string) bool { return strings.TrimSpace(answer) != want }
+	return len(got.Answers) == 1+l.followUps && !slices.ContainsFunc(got.Answers, differs)
 }
 
 func (s modelServer) startProxy(t *testing.T, origin string) turnmend {
@@ -148,13 +155,13 @@ func TestMatrix(t *testing.T) {
 			forEachServer(t, func(t *testing.T, s modelServer) {
 				p := s.startProxy(t, s.start(t, l.modelName, l.model).origin)
 				got, ran := l.converse(t, p.url)
-				if got.Error != "" || len(got.Answers) != 1 || strings.TrimSpace(got.Answers[0]) != answer(0) {
+				if got.Error != "" || !l.answered(got, answer(0)) {
 					t.Errorf("the client got %q and the error %q, want %q", got.Answers, got.Error, answer(0))
 				}
 				if !slices.Equal(ran, series(l.reads, fileName)) {
 					t.Errorf("the tools ran on %q, want each file once", ran)
 				}
-				p.want(t, len(l.model)+1, "requests_total", "kind=turn") // the client retried nothing
+				p.want(t, len(l.model)+1+l.followUps, "requests_total", "kind=turn") // the client retried nothing
 				p.want(t, 0, "rejections_total", "reason=unknown")
 			})
 		})
@@ -192,7 +199,7 @@ func TestScriptedModelNoticesALostOutput(t *testing.T) {
 		l.model[0].expects = "[a text that no file has]"
 		p := s.startProxy(t, s.start(t, l.modelName, l.model).origin)
 		got, _ := l.converse(t, p.url)
-		if len(got.Answers) != 1 || strings.TrimSpace(got.Answers[0]) != lostAnswer {
+		if !l.answered(got, lostAnswer) {
 			t.Errorf("got %+v, want %q", got, lostAnswer)
 		}
 	})
