@@ -33,7 +33,13 @@ func toolNeedsMap(tool responses.Value) bool {
 		return toolType == "tool_search" || !IsHosted(tool)
 	}
 	name := tool.Get("name").Str()
-	return len(name) > maxNameLength || oddCharacters.MatchString(name)
+	return len(name) > maxNameLength || oddCharacters.MatchString(name) || hasNull(tool)
+}
+
+// hasNull reports whether a function's description or parameters are null. Python's
+// SDK sends the first for a class with no docstring, and llama-server answers 500.
+func hasNull(function responses.Value) bool {
+	return function.Get("description").Raw() == "null" || function.Get("parameters").Raw() == "null"
 }
 
 // Functions returns the JSON of the request's tools as one list. Of two
@@ -67,14 +73,14 @@ func (m *Map) define(o offer) string {
 	description, parameters := o.identity.kind.define(o.tool)
 	plain := withoutEncrypted(parameters)
 	isFunction := o.identity.kind.call == responses.FunctionCall
-	if isFunction && name == o.identity.name && plain == parameters && o.about == "" && !o.tool.Get("defer_loading").Exists() {
+	if isFunction && name == o.identity.name && plain == parameters && o.about == "" && !o.tool.Get("defer_loading").Exists() && !hasNull(o.tool) {
 		return o.tool.Raw()
 	}
 	if o.about != "" {
 		description = strings.TrimSpace(description + "\n\nAbout the " + cmp.Or(o.identity.namespace, defaultNamespace) + " tools: " + o.about)
 	}
 	definition := `{"type":"function","name":"` + name + `","description":` + responses.Quote(description)
-	if plain != "" {
+	if plain != "" && plain != "null" {
 		definition += `,"parameters":` + plain
 	}
 	if strict := o.tool.Get("strict"); isFunction && strict.IsTrue() {

@@ -59,6 +59,22 @@ func TestDefinitions(t *testing.T) {
 	}
 }
 
+func TestNullsInAFunction(t *testing.T) {
+	for fields, want := range map[string]string{
+		`"description":null,"parameters":{},"strict":true`: `"description":"","parameters":{},"strict":true`,
+		`"description":"Runs.","parameters":null`:          `"description":"Runs.","strict":false`,
+	} {
+		const start = `[{"type":"function","name":"run",`
+		request := parse(t, `{"tools":`+start+fields+`}],"input":[]}`)
+		if !tools.NeedsMap(request) {
+			t.Errorf("%s needs no map", fields)
+		}
+		if got := tools.NewMap(request).Functions(request); !sameJSON(got, start+want+"}]") {
+			t.Errorf("%s: got %s, want %s", fields, got, want)
+		}
+	}
+}
+
 func TestToolChoice(t *testing.T) {
 	m := tools.NewMap(parse(t, `{"tools":[`+run+","+exec+","+files+","+search+","+hosted+`,{"type":"apply_patch"}]}`))
 	function := func(name string) string { return `{"type":"function","name":"` + name + `"}` }
