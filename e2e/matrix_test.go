@@ -178,7 +178,10 @@ func TestPiRunsNoHalfCommand(t *testing.T) {
 			t.Errorf("pi ran the command on %q", ran)
 		}
 		p.want(t, 1, "requests_total", "kind=turn")
-		if s.profile == "ollama" { // it makes no call of unfinished text
+		if s.profile == "ollama" { // it drops the unfinished call, and reports no cut
+			if got.Error != "" {
+				t.Errorf("pi now hears of the cut, as %q: update docs/clients.md", got.Error)
+			}
 			return
 		}
 		if got.Error == "" {
@@ -190,6 +193,17 @@ func TestPiRunsNoHalfCommand(t *testing.T) {
 			t.Errorf("without the proxy pi ran the command on %q, want the start of %q", ran, fileName(0))
 		}
 	})
+}
+
+// This pins what docs/clients.md lists as not working.
+func TestOllamaNeedsTheModelsName(t *testing.T) {
+	t.Parallel()
+	l, s := sdkLoop(goSDK()), ollamaServer()
+	p := s.startProxy(t, s.start(t, "another-name", l.model).origin)
+	got, _ := l.converse(t, p.url)
+	if !strings.Contains(got.Error, "404") || !strings.Contains(got.Error, l.modelName) {
+		t.Errorf("got %+v, want a 404 that names the model", got)
+	}
 }
 
 // The control for the matrix: the model answers only if it reads what the tool returned.
