@@ -83,6 +83,8 @@ func TestUnknownFieldGoesUnlessItMeansSomething(t *testing.T) {
 		{simulator.Reference("msg_1"), "id", ""},
 		{simulator.Compaction("openai", "cmp_1"), "encrypted_content", ""},
 		{item{"type": "shell_call", "call_id": "c", "action": fields{"commands": []string{"ls"}}}, "action.commands", ""},
+		{item{"type": "shell_call_output", "call_id": "c", "output": []fields{{"stdout": "a.go"}}}, "output[0].stdout", ""},
+		{item{"type": "code_interpreter_call", "id": "ci_1", "outputs": []fields{{"type": "logs", "logs": "2"}}}, "outputs[0].logs", ""},
 		{item{"type": "computer_call", "call_id": "c", "action": fields{"type": "click", "x": 1}}, "action.x", ""},
 		{item{"type": "mcp_call", "id": "mcp_1", "name": "run", "arguments": "{}"}, "arguments", ""},
 		{item{"type": "mcp_approval_request", "id": "mcpr_1", "name": "run", "arguments": "{}"}, "arguments", ""},
