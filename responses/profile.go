@@ -42,6 +42,7 @@ const (
 	NoFiles               Quirk = "no_files"
 	OnlyFunctionTools     Quirk = "function_tools"
 	NoHostedTools         Quirk = "hosted_tools"
+	NoChatForms           Quirk = "chat_forms"
 
 	// NeedsArrayItems: an array in a tool's schema must say what its items are.
 	NeedsArrayItems Quirk = "needs_array_items"
@@ -74,7 +75,7 @@ func Quirks() []Quirk {
 		NeedsJSONArguments, NeedsAlternatingRoles, ShortCallIDs, NeedsCallIDs, NeedsUniqueTools, NoNullFields, NoAgentMessages,
 		NoReasoningItems, OneSystemMessage, OnlyTextOutputs, NoImages, NoFiles, OnlyFunctionTools, NoHostedTools,
 		NeedsArrayItems, CompleteReplies, FreeFormIDs, Stateless, IgnoresServerHistory, TruncatesSilently, DisputesStoreFalse,
-		KeepsHistory, KeepsNoHistory, CollidingIDs,
+		NoChatForms, KeepsHistory, KeepsNoHistory, CollidingIDs,
 	}
 }
 

@@ -48,6 +48,7 @@ var rules = []Rule{
 	quirkRule(responses.NeedsUniqueTools, dropRepeatedTools, "Drops a tool that is an exact copy of an earlier one."),
 	quirkRule(responses.OnlyFunctionTools, toolsAsFunctions, "Offers custom, namespace, tool-search, shell and patch tools as functions, and rewrites their past calls to match."),
 	quirkRule(responses.NoHostedTools, dropHostedTools, "Removes the tools that the provider would have to run itself, such as `web_search`, for a server that has none."),
+	quirkRule(responses.NoChatForms, respellChatForms, "Rewrites tools, calls, outputs and attachments that are spelled as in Chat Completions."),
 	rule("loosen_schema", loosenSchemas, "Loosens a tool's schema where the provider rejects it. Every call that was valid stays valid."),
 	quirkRule(responses.ToolChoiceNeedsTools, dropToolChoice, "Removes a `tool_choice` that forces nothing from a request with no tools."),
 	quirkRule(responses.SummaryCallsTools, summaryToolChoice, "Sets `tool_choice` to `none` on a summary request, so that the reply is text."),

@@ -2,6 +2,7 @@ package sanitize
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/turnmend/turnmend/internal/edit"
 	"github.com/turnmend/turnmend/internal/schema"
@@ -47,9 +48,10 @@ func loosenSchemas(p *pass) {
 	if len(fixes) == 0 {
 		return
 	}
+	onlyArrays := len(fixes) == 1 && fixes[0] == schema.AddItems() // as on every turn to OpenAI
 	p.editTools(func(tool responses.Value) string {
 		parameters := tool.Get("parameters")
-		if !parameters.IsObject() {
+		if !parameters.IsObject() || onlyArrays && !strings.Contains(parameters.Raw(), `"array"`) {
 			return tool.Raw()
 		}
 		raw := tool.Raw()

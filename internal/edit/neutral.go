@@ -52,6 +52,8 @@ func neutral(s site) string {
 	switch s.key {
 	case "type":
 		return impliedType(s)
+	case "format":
+		return plainFormat(s)
 	case "description":
 		return nameOf(s.holder)
 	case "queries":
@@ -98,6 +100,13 @@ func impliedType(s site) string {
 		return `"search"`
 	}
 	return ""
+}
+
+func plainFormat(s site) string {
+	if s.within != "text" {
+		return ""
+	}
+	return `{"type":"text"}`
 }
 
 func nameOf(holder responses.Value) string {

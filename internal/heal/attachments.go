@@ -25,6 +25,7 @@ var (
 		`(?:^|[.:] |['"\x60])(?:input_)?(?:images?|vision|files?)(?:_url)?\W?(?: inputs?| content| attachments?)? (?:is |are )?(?:not|only) (?:\w+ )?(?:supported|enabled|allowed)|` +
 		`not (?:a )?(?:multi-?modal|vision|vlm)|text-only|unknown variant \W(?:input_image|image_url|input_file)`)
 	aboutPixels = regexp.MustCompile(`(?i)pixel|dimension|width|height|resolution`)
+	aboutSize   = regexp.MustCompile(`(?i)resize|patches|too (?:large|big)`)
 	aboutRole   = regexp.MustCompile(`(?i)\brole\b|tool (?:message|result|output|call)`)
 )
 
@@ -65,15 +66,16 @@ func (f fault) shrinkRemedies(limit int) []sanitize.Remedy {
 }
 
 // unreadableAttachments suspects, in this order: those that the message quotes,
-// those that are broken or over its bound, and those of the blamed or the newest item.
+// those that are broken or over its bound, the largest if it asks for a smaller one, and those of the blamed or the newest item.
 func (f fault) unreadableAttachments() []sanitize.Remedy {
 	items := f.sent.Items()
 	if blamed := Blamed(f.Rejection, f.sent); blamed != nil {
 		items = []*responses.Item{blamed}
 	}
-	var quoted, broken, newest []string
+	var all, quoted, broken, newest []string
 	for _, it := range items {
 		found := attachmentsOf(it)
+		all = append(all, found...)
 		for _, attachment := range found {
 			if len(attachment) < 2048 && strings.Contains(f.Message, attachment) {
 				quoted = append(quoted, attachment)
@@ -87,12 +89,30 @@ func (f fault) unreadableAttachments() []sanitize.Remedy {
 		}
 	}
 	// Only the first list that has any counts: if it is the user's newest message that is at fault, nothing else should go.
-	for _, suspects := range [][]string{quoted, broken, newest} {
+	for _, suspects := range [][]string{quoted, broken, f.largest(all), newest} {
 		if len(suspects) > 0 {
 			return []sanitize.Remedy{{Attachments: sanitize.NewMarks(suspects...)}}
 		}
 	}
 	return nil
+}
+
+// largest returns the inline picture with the most pixels, if the rejection is about size.
+func (f fault) largest(attachments []string) []string {
+	if !aboutSize.MatchString(f.Message) {
+		return nil
+	}
+	var largest []string
+	most := 0
+	for _, url := range attachments {
+		_, encoded, _ := strings.Cut(url, ",")
+		size, _, err := image.DecodeConfig(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded)))
+		if err == nil && size.Width*size.Height > most {
+			largest = []string{url}
+			most = size.Width * size.Height
+		}
+	}
+	return largest
 }
 
 // attachmentsOf returns an item's inline data, and the URLs and ids of its other attachments.

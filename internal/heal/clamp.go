@@ -3,6 +3,7 @@ package heal
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/turnmend/turnmend/internal/complaint"
 	"github.com/turnmend/turnmend/internal/edit"
@@ -77,9 +78,13 @@ func (f fault) clampLevel(t target, scale []string) []edit.Edit {
 	if given < 0 {
 		given = middle
 	}
+	allowed := f.Allowed
+	if _, list, found := strings.Cut(f.Message, "one of"); found && len(allowed) <= 1 {
+		allowed = word.FindAllString(list, len(scale)) // the levels may have only spaces between them
+	}
 	best := -1
 	for at, level := range scale {
-		listed := slices.Contains(f.Allowed, level) && level != t.value.Str()
+		listed := slices.Contains(allowed, level) && level != t.value.Str()
 		if listed && (best < 0 || distance(at, given) <= distance(best, given)) {
 			best = at
 		}

@@ -68,6 +68,19 @@ func (f fault) convertRemedies(t target) []sanitize.Remedy {
 	return edits(t.withPath(t.path[0]).edit(edit.ToText))
 }
 
+// respellRemedies answers a rejection of something that is spelled as in Chat Completions.
+func respellRemedies(targets []target) []sanitize.Remedy {
+	for _, t := range targets {
+		nested := t.owner.Get("function").IsObject() || t.area == edit.Param && t.path[0] == "tool_choice"
+		chatItem := t.item != nil && (t.item.Role == "tool" || t.owner.Get("tool_calls").IsArray())
+		chatPart := t.item != nil && (t.key() == "image_url" && t.value.IsObject() || t.key() == "type" && t.value.Str() == "file")
+		if nested || chatItem || chatPart {
+			return quirks(responses.NoChatForms)
+		}
+	}
+	return nil
+}
+
 func convertRole(t target) []sanitize.Remedy {
 	switch t.value.Str() {
 	case "developer":
@@ -110,7 +123,7 @@ func (f fault) plainerForms() []sanitize.Remedy {
 	free := sanitize.Remedy{
 		Quirks: []responses.Quirk{
 			responses.NoNullFields, responses.NoAgentMessages, responses.NoAdditionalTools, responses.NeedsMessageType,
-			responses.NeedsCallIDs, responses.NeedsJSONArguments,
+			responses.NeedsCallIDs, responses.NeedsJSONArguments, responses.NoChatForms,
 		},
 	}
 	if f.Reason == diagnostics.UnsupportedItemType {

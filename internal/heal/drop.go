@@ -43,6 +43,10 @@ func (f fault) dropRemedies(t target) []sanitize.Remedy {
 		return edits(dropThisValue(t))
 	case t.area == edit.Tool:
 		return f.dropToolOption(t)
+	case t.item.Type == "web_search_call" && t.dotted() == "action.type" && len(t.owner.Get("action").Raw()) < 32: // it says no more than its type
+		action := t.withPath("action")
+		action.value = t.owner.Get("action")
+		return edits(dropThisValue(action))
 	case f.Kind == complaint.UnknownKey && !t.byValue && expendable(t.item, t.path):
 		return []sanitize.Remedy{{Fields: unknownFields(t, f.sent)}}
 	case f.Kind != complaint.Missing && t.key() != "id" && t.item.Type != responses.Reasoning && expendable(t.item, t.path):

@@ -64,6 +64,7 @@ var (
 var aliases = map[string]string{
 	"max_tokens": "max_output_tokens", "max_completion_tokens": "max_output_tokens", "max_new_tokens": "max_output_tokens",
 	"reasoning_effort": "reasoning.effort", "thinking": "reasoning.effort", "think": "reasoning.effort", "thinking_level": "reasoning.effort",
+	"effort": "reasoning.effort", "image_detail": "detail",
 	"reasoning_summary": "reasoning.summary", "verbosity": "text.verbosity", "logprobs": "top_logprobs",
 	"compact_threshold": "context_management", "tool_call_id": "call_id", "tool_use_id": "call_id",
 }
@@ -102,13 +103,31 @@ func locate(r diagnostics.Rejection, c complaint.Complaint, sent *responses.Requ
 		targets = append(targets, named(name, fields, c.Kind == complaint.Missing)...)
 	}
 	targets = append(targets, atPosition(sent, c.Line, c.Column, fields)...)
-	for _, w := range word.FindAllString(r.Message, 64) {
-		path := canonical(w)
-		if v := edit.Get(sent, path); v.Exists() && path != "input" && path != "tools" {
-			targets = append(targets, target{area: edit.Param, path: strings.Split(path, "."), value: v})
+	targets = append(targets, byPlainWords(r.Message, sent, fields)...)
+	return distinct(targets, c.Names)
+}
+
+// byPlainWords returns the parameters that a message mentions, and the other
+// fields that it mentions by an alias, or by both their key and their value.
+func byPlainWords(message string, sent *responses.Request, fields []target) []target {
+	words := word.FindAllString(message, 64)
+	var targets []target
+	for at, w := range words {
+		words[at] = canonical(w)
+		if v := edit.Get(sent, words[at]); v.Exists() && words[at] != "input" && words[at] != "tools" {
+			targets = append(targets, target{area: edit.Param, path: strings.Split(words[at], "."), value: v})
 		}
 	}
-	return distinct(targets, c.Names)
+	for _, t := range fields {
+		isOption := t.area == edit.Tool && t.key() != "type" && t.key() != "name" || t.key() == "detail"
+		if !isOption || !t.value.IsString() || !slices.Contains(words, t.key()) {
+			continue
+		}
+		if slices.Contains(words, strings.ToLower(t.value.Str())) || strings.Contains(message, "_"+t.key()) {
+			targets = append(targets, t)
+		}
+	}
+	return targets
 }
 
 func isDot(r rune) bool { return r == '.' }

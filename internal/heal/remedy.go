@@ -42,7 +42,11 @@ func Remedies(r diagnostics.Rejection, sent, own *responses.Request) []sanitize.
 		return remedies
 	}
 	targets := locate(r, f.Complaint, sent)
-	remedies := slices.Concat(f.signRemedies(), f.loosenRemedies(targets), f.evictRemedies())
+	remedies := slices.Concat(f.signRemedies(), respellRemedies(targets), f.loosenRemedies(targets))
+	// An image need not go for the sake of its `detail`.
+	if !slices.ContainsFunc(targets, func(t target) bool { return t.key() == "detail" && t.value.Exists() }) {
+		remedies = append(remedies, f.evictRemedies()...)
+	}
 	for _, t := range targets {
 		remedies = slices.Concat(remedies, f.fillRemedies(t), f.clampRemedies(t), f.convertRemedies(t), f.dropRemedies(t))
 	}
