@@ -29,10 +29,11 @@ type Remedy struct {
 	Attachments Marks `json:"attachments,omitempty"` // data, URLs and file ids that it cannot read
 	Containers  Marks `json:"containers,omitempty"`  // ids of containers that have expired
 
-	// The provider's limits on one request. Guess: it stated none, so MaxBytes is ours.
-	MaxImages int  `json:"max_images,omitempty"`
-	MaxBytes  int  `json:"max_bytes,omitempty"`
-	Guess     bool `json:"guess,omitempty"`
+	// The provider's limits on one request.
+	MaxImages int `json:"max_images,omitempty"`
+	MaxBytes  int `json:"max_bytes,omitempty"`
+	// Guess: the provider did not state this, so it holds for one conversation only.
+	Guess bool `json:"guess,omitempty"`
 
 	// ServerCall is a function call on the provider's side that waits for its output.
 	ServerCall string `json:"-"`

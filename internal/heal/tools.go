@@ -36,9 +36,7 @@ func (f fault) toolRemedies(targets []target) []sanitize.Remedy {
 	if f.Kind == complaint.Duplicate || f.Reason == diagnostics.ConflictingTools {
 		remedies = quirks(responses.NeedsUniqueTools)
 	}
-	if f.lacksKindOfTool(targets) {
-		remedies = append(remedies, quirks(responses.OnlyFunctionTools)...)
-	}
+	remedies = append(remedies, f.translateRemedies(targets)...)
 	if f.Reason != diagnostics.UnsupportedParameter && f.Reason != diagnostics.InvalidParameter && f.Reason != diagnostics.ConflictingTools {
 		return remedies
 	}
@@ -63,25 +61,42 @@ func (f fault) toolRemedies(targets []target) []sanitize.Remedy {
 	return append(remedies, edits(blamed...)...)
 }
 
-// lacksKindOfTool reports whether the rejection is of a tool that the client runs
-// and that is no plain function: of its type, its name, or of the tools as a whole.
-func (f fault) lacksKindOfTool(targets []target) bool {
+// translateRemedies offers tools as functions. Only a rejected type shows that the
+// provider lacks a kind of tool. For a rejected name, or the tools as a whole, it is a guess.
+func (f fault) translateRemedies(targets []target) []sanitize.Remedy {
 	if f.Reason == diagnostics.InvalidToolSchema || f.Kind == complaint.TooMany {
+		return nil
+	}
+	remedies := quirks(responses.OnlyFunctionTools)
+	if slices.ContainsFunc(targets, f.showsMissingKind) {
+		return remedies
+	}
+	inTools := slices.ContainsFunc(targets, func(t target) bool { return t.area == edit.Tool })
+	ofName := slices.ContainsFunc(targets, func(t target) bool { return t.area == edit.Tool && t.dotted() == "name" })
+	ofAll := !inTools && f.Param == "tools" && slices.ContainsFunc(toolsOf(f.sent), isOtherKind)
+	if !ofName && !ofAll && (f.Reason != diagnostics.InvalidToolName || f.Item >= 0) {
+		return nil
+	}
+	remedies[0].Guess = true
+	return remedies
+}
+
+// isOtherKind reports whether the client runs a tool that is no plain function.
+func isOtherKind(tool responses.Value) bool {
+	return tool.Get("type").Str() != "function" && !tools.IsHosted(tool)
+}
+
+func (f fault) showsMissingKind(t target) bool {
+	if t.item != nil {
+		return t.dotted() == "namespace" && f.Kind != complaint.Missing
+	}
+	if t.area != edit.Tool {
 		return false
 	}
-	inTools := false
-	for _, t := range targets {
-		if t.item != nil && t.dotted() == "namespace" && f.Kind != complaint.Missing {
-			return true
-		}
-		if t.area != edit.Tool {
-			continue
-		}
-		inTools = true
-		isFunction := t.owner.Get("type").Str() == "function"
-		if isFunction && t.key() == "name" || !isFunction && (!tools.IsHosted(t.owner) || t.owner.Get("type").Str() == "tool_search") {
-			return true
-		}
+	if isOtherKind(t.owner) {
+		// A validator that knows only functions asks for a function's fields.
+		return t.dotted() == "" || t.dotted() == "type" || f.Kind == complaint.Missing
 	}
-	return !inTools && (f.Param == "tools" || f.Reason == diagnostics.InvalidToolName && f.Item < 0)
+	typeRejected := strings.HasSuffix(f.Path, "type") || len(f.Allowed) > 0
+	return t.owner.Get("type").Str() == "tool_search" && t.dotted() == "type" && typeRejected
 }

@@ -1,0 +1,298 @@
+package chains_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/turnmend/turnmend/internal/chains"
+	"github.com/turnmend/turnmend/internal/shelf"
+	"github.com/turnmend/turnmend/responses"
+)
+
+// A watched shelf counts its calls, and can be down.
+type watched struct {
+	*shelf.Memory
+	calls int
+	down  bool
+}
+
+func (w *watched) Read(ctx context.Context, owner string, wants []shelf.Want) ([]shelf.Found, error) {
+	w.calls++
+	if w.down {
+		return nil, errors.New("down")
+	}
+	return w.Memory.Read(ctx, owner, wants)
+}
+
+func (w *watched) Write(ctx context.Context, owner string, nodes []shelf.Node) error {
+	w.calls++
+	return w.Memory.Write(ctx, owner, nodes)
+}
+
+func newShelf(t testing.TB) *watched {
+	w := &watched{Memory: shelf.NewMemory(1<<30, time.Hour)}
+	t.Cleanup(w.Clear)
+	return w
+}
+
+func user(text string) string { return `{"role":"user","content":"` + text + `"}` }
+
+func said(id string) string {
+	return `{"type":"message","id":"msg_` + id + `","role":"assistant","content":[{"type":"output_text","text":"said ` + id + `"}]}`
+}
+
+func reference(id string) string { return `{"type":"item_reference","id":"msg_` + id + `"}` }
+
+func request(t testing.TB, parent string, items ...string) *responses.Request {
+	r, err := responses.Parse(`{"model":"m","input":` + responses.Array(items...) + `}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if parent == "" {
+		return r
+	}
+	return r.With("previous_response_id", responses.Quote(parent))
+}
+
+func answer(t testing.TB, k chains.Keeper, r *responses.Request, id string) {
+	body := `{"id":"` + id + `","object":"response","status":"completed","output":[` + said(id) + `]}`
+	if err := k.Look(t.Context(), r, true).Pending(false).Keep(t.Context(), body, false); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func expand(t testing.TB, k chains.Keeper, r *responses.Request) ([]string, error) {
+	expanded, _, err := k.Look(t.Context(), r, false).Expand(true)
+	if err != nil {
+		return nil, err
+	}
+	if expanded.HistoryOnServer() {
+		t.Fatal("the parent is still named")
+	}
+	var texts []string
+	for _, it := range expanded.Items() {
+		texts = append(texts, responses.Text(it.Get("content")))
+	}
+	return texts, nil
+}
+
+func TestAnyMixOfParentsReferencesAndResendsExpandsToTheHistory(t *testing.T) {
+	type turn struct {
+		id           string
+		texts, items []string // with its output
+	}
+	for seed := range uint64(20) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		k := chains.Keeper{Owner: "a", Lasting: newShelf(t)}
+		turns := []turn{{}}
+		for n := range 40 {
+			from := turns[max(0, len(turns)-1-random.IntN(3))]
+			id := fmt.Sprint(n)
+			question := fmt.Sprint("question ", random.IntN(2))
+			r := request(t, from.id, user(question))
+			if random.IntN(2) == 0 {
+				r = request(t, "", append(slices.Clone(from.items), user(question))...)
+			}
+			want := append(slices.Clone(from.texts), question)
+			if got, err := expand(t, k, r); err != nil || !slices.Equal(got, want) {
+				t.Fatalf("seed %d, turn %d: got %q, %v, want %q", seed, n, got, err, want)
+			}
+			answer(t, k, r, id)
+			echo := []string{said(id), reference(id)}[random.IntN(2)]
+			turns = append(turns, turn{id, append(want, "said "+id), append(slices.Clone(from.items), user(question), echo)})
+		}
+	}
+}
+
+func TestAConversationTakesLinearSpaceAndTwoCallsATurn(t *testing.T) {
+	const turns = 300
+	for name, echo := range map[string]func(string) string{"chained": nil, "resent": said, "by reference": reference} {
+		s := newShelf(t)
+		k := chains.Keeper{Lasting: s}
+		var history []string
+		var parent string
+		var atHalf int64
+		for n := range turns {
+			id := fmt.Sprint(1000 + n)
+			answer(t, k, request(t, parent, append(history, user("Go on"))...), id)
+			if echo == nil {
+				parent = id
+			} else {
+				history = append(history, user("Go on"), echo(id))
+			}
+			if n == turns/2-1 {
+				atHalf = s.Size()
+			}
+		}
+		if s.Size() > atHalf*21/10 || s.calls > 2*turns {
+			t.Errorf("%s: %d bytes at half and %d at the end, in %d calls", name, atHalf, s.Size(), s.calls)
+		}
+	}
+}
+
+func TestDeletingOneConversationLeavesAnotherThatBeganAlike(t *testing.T) {
+	k := chains.Keeper{Lasting: newShelf(t)}
+	answer(t, k, request(t, "", user("Hi")), "b1")
+	answer(t, k, request(t, "", user("Hi")), "a1")
+	answer(t, k, request(t, "a1", user("More")), "a2")
+	answer(t, k, request(t, "", user("Hi"), said("b1"), user("More")), "b2")
+	if err := k.Delete(t.Context(), "a1"); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := expand(t, k, request(t, "b2")); err != nil || len(got) != 4 {
+		t.Errorf("the other conversation is %q, %v", got, err)
+	}
+	if _, err := expand(t, k, request(t, "a2")); !errors.Is(err, chains.ErrResponseNotFound) {
+		t.Errorf("a child of the deleted response gave %v", err)
+	}
+	if _, err := expand(t, k, request(t, "", reference("a1"))); !errors.Is(err, chains.ErrItemNotFound) {
+		t.Errorf("an item of the deleted response gave %v", err)
+	}
+}
+
+func TestWhatIsNotSurelyKeptIsAMiss(t *testing.T) {
+	s := newShelf(t)
+	k := chains.Keeper{Owner: "a", Lasting: s}
+	answer(t, k, request(t, "", user("One")), "twice")
+	answer(t, k, request(t, "", user("Two")), "twice")
+	answer(t, k, request(t, "", user("One")).With("store", "false"), "private")
+	answer(t, chains.Keeper{Owner: "b", Lasting: s}, request(t, "", user("One")), "theirs")
+	answer(t, k, request(t, "elsewhere", user("One")), "foreign")
+	failed := `{"id":"failed","status":"failed","output":[]}`
+	if err := k.Look(t.Context(), request(t, ""), true).Pending(false).Keep(t.Context(), failed, false); err != nil {
+		t.Fatal(err)
+	}
+	for _, id := range []string{"twice", "private", "theirs", "foreign", "failed", "unknown"} {
+		if got, err := expand(t, k, request(t, id)); !errors.Is(err, chains.ErrResponseNotFound) {
+			t.Errorf("%s: got %q, %v", id, got, err)
+		}
+	}
+	s.down = true
+	if _, err := expand(t, k, request(t, "unknown")); !errors.Is(err, chains.ErrUnavailable) {
+		t.Errorf("with the shelf down, got %v", err)
+	}
+}
+
+func TestAChainThatBeganAtTheProviderGoesOnFromThere(t *testing.T) {
+	k := chains.Keeper{Socket: newShelf(t)}
+	answer(t, k, request(t, "elsewhere", user("One")), "1")
+	got, _, err := k.Look(t.Context(), request(t, "1", user("Two")), false).Expand(false)
+	if err != nil || got.Get("previous_response_id").Str() != "elsewhere" || len(got.Items()) != 3 {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestASocketContinuesALastingChainAndKeepsItsOwnPrivate(t *testing.T) {
+	overHTTP := chains.Keeper{Lasting: newShelf(t)}
+	socket := chains.Keeper{Lasting: overHTTP.Lasting, Socket: newShelf(t)}
+	answer(t, overHTTP, request(t, "", user("One")), "1")
+	answer(t, socket, request(t, "1", user("Two")).With("store", "false"), "2")
+	if got, err := expand(t, socket, request(t, "2")); err != nil || strings.Join(got, ",") != "One,said 1,Two,said 2" {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if _, err := expand(t, overHTTP, request(t, "2")); err == nil {
+		t.Error("a response with store:false was kept beyond its socket")
+	}
+}
+
+func TestInputItemsComeInPages(t *testing.T) {
+	k := chains.Keeper{Lasting: newShelf(t)}
+	answer(t, k, request(t, "", user("One")), "1")
+	answer(t, k, request(t, "1", user("Two")), "2")
+	var texts []string
+	query := url.Values{"limit": {"2"}}
+	for more := true; more; {
+		body, err := k.InputItems(t.Context(), "2", query)
+		if err != nil {
+			t.Fatal(err)
+		}
+		page, _ := responses.ParseValue(body)
+		for item := range page.Get("data").All() {
+			texts = append(texts, responses.Text(item.Get("content")))
+		}
+		more = page.Get("has_more").IsTrue()
+		query.Set("after", page.Get("last_id").Str())
+	}
+	if got := strings.Join(texts, ","); got != "Two,said 1,One" {
+		t.Errorf("got %s", got)
+	}
+	for _, bad := range []url.Values{{"limit": {"0"}}, {"limit": {"101"}}, {"order": {"up"}}, {"after": {"x"}}} {
+		if _, err := k.InputItems(t.Context(), "2", bad); !errors.Is(err, chains.ErrBadQuery) {
+			t.Errorf("%v gave %v", bad, err)
+		}
+	}
+}
+
+func TestRecordsOfVersion1Open(t *testing.T) {
+	data, err := os.ReadFile("testdata/records-v1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var nodes []shelf.Node
+	if err := json.Unmarshal(data, &nodes); err != nil {
+		t.Fatal(err)
+	}
+	s := newShelf(t)
+	if err := s.Write(t.Context(), "", nodes); err != nil {
+		t.Fatal(err)
+	}
+	k := chains.Keeper{Lasting: s}
+	got, err := expand(t, k, request(t, "3", reference("1")))
+	if err != nil || strings.Join(got, ",") != "One,said 1,Two,said 2,Three,said 3,said 1" {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if body, err := k.Response(t.Context(), "2"); err != nil || !strings.Contains(body, said("2")) {
+		t.Errorf("got %s, %v", body, err)
+	}
+}
+
+func FuzzRecord(f *testing.F) {
+	f.Add(`{"v":1,"id":"1","outputs":1}` + "\n" + `{"input":[` + user("Hi") + "," + said("1") + `]}`)
+	f.Add(`{"v":1,"id":"1","parent":"1","resent":true,"outputs":7}` + "\n" + `{"input":[1,null]}`)
+	f.Fuzz(func(t *testing.T, value string) {
+		s := newShelf(t)
+		nodes := []shelf.Node{{Key: "r:1", Value: value}, {Key: "o:1", Parent: "r:1", Value: "{}"}, {Key: "i:msg_1", Parent: "r:1"}}
+		if err := s.Write(t.Context(), "", nodes); err != nil {
+			t.Fatal(err)
+		}
+		k := chains.Keeper{Lasting: s}
+		response, _ := k.Response(t.Context(), "1")
+		page, _ := k.InputItems(t.Context(), "1", nil)
+		bodies := []string{response, page}
+		if expanded, _, err := k.Look(t.Context(), request(t, "1", reference("1")), true).Expand(false); err == nil {
+			bodies = append(bodies, expanded.String())
+		}
+		for _, body := range bodies {
+			if _, err := responses.ParseValue(body); body != "" && err != nil {
+				t.Errorf("%q is not JSON: %v", body, err)
+			}
+		}
+	})
+}
+
+func BenchmarkExpand(b *testing.B) {
+	for _, turns := range []int{200, 2000} {
+		k := chains.Keeper{Lasting: newShelf(b)}
+		parent := ""
+		for n := range turns {
+			answer(b, k, request(b, parent, user(strings.Repeat("word ", 100))), fmt.Sprint(n))
+			parent = fmt.Sprint(n)
+		}
+		b.Run(fmt.Sprint(turns), func(b *testing.B) {
+			for b.Loop() {
+				if _, _, err := k.Look(b.Context(), request(b, parent), true).Expand(true); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
