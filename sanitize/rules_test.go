@@ -148,6 +148,13 @@ var ruleCases = []ruleCase{
 		name: "function_tools that a server would skip", profile: "llamacpp",
 		items: items(`{"type":"additional_tools","tools":[{"type":"namespace","name":"ns","tools":[{"type":"function","name":"f"}]}]}`, ask, with(call, "namespace", `"ns"`), result),
 	},
+	{
+		name: "chat_forms", remedy: quirk(responses.NoChatForms),
+		fields: `"tools":[{"type":"function","function":{"name":"f"}}],"tool_choice":{"type":"function","function":{"name":"f"}},`,
+		items: items(`{"role":"user","content":[{"type":"file","file":{"file_id":"file-1"}},{"type":"input_image","image_url":{"url":"https://example.com/a.png"}}]}`,
+			`{"role":"assistant","content":null,"tool_calls":[{"id":"c","type":"function","function":{"name":"f","arguments":"{}"}}]}`,
+			`{"role":"tool","tool_call_id":"c","content":"4 C"}`),
+	},
 	{name: "function_tools of an output with no call", profile: "xai", items: items(ask, `{"type":"custom_tool_call_output","call_id":"a","output":"Monday"}`)},
 	{name: "hosted_tools", profile: "llamacpp", fields: hosted, items: items(ask)},
 	{name: "loosen_schema", profile: "openai", fields: noItems, items: items(ask)},

@@ -232,7 +232,7 @@ func (s *Session) Compacted(history History) Decision {
 // repair tries a remedy, and else takes an edit of ours back. The last send
 // takes one back first, if it may be at fault.
 func (s *Session) repair(r diagnostics.Rejection) Decision {
-	if s.sendsLeft() == 1 && s.suspectsOurRepair(r) {
+	if s.sendsLeft() == 1 && len(s.rejected) > 1 && s.suspectsOurRepair(r) {
 		if decision, ok := s.takeBack(r); ok {
 			return decision
 		}
