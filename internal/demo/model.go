@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -16,6 +17,7 @@ const (
 	modelCryptic    = "gpt-sim-cryptic"
 	modelCut        = "gpt-sim-cut"
 	modelStubborn   = "gpt-sim-stubborn" // rejects a history whatever is done to it
+	modelWitness    = "gpt-sim-witness"  // says how many messages reached it
 )
 
 const thinkingTime = 200 * time.Millisecond
@@ -33,6 +35,8 @@ func answer(ctx context.Context, r sim.Request) sim.Reply {
 		reply.Error = &sim.Rejection{Message: "The flux capacitor is out of phase."}
 	case modelStubborn:
 		reply.Error = &sim.Rejection{Code: "invalid_encrypted_content", Message: "The encrypted content could not be verified."}
+	case modelWitness:
+		reply.Output = []sim.Item{sim.Say(fmt.Sprintf("the model saw %d messages", len(r.History)))}
 	case modelCut:
 		reply.CutInArguments = true
 		reply.Abort = true

@@ -31,6 +31,7 @@ type upstream struct{ name, prefix string }
 var (
 	openAI = upstream{name: "openai"}
 	azure  = upstream{name: "azure", prefix: "/azure"}
+	llama  = upstream{name: "llamacpp", prefix: "/llamacpp"}
 )
 
 // A Stage is a running proxy, its admin listener and the providers behind it.
@@ -68,7 +69,7 @@ func Start(o Options) (_ *Stage, err error) {
 		}
 	}()
 	var config proxy.Config
-	for _, u := range []upstream{openAI, azure} {
+	for _, u := range []upstream{openAI, azure, llama} {
 		listener, err := orFreePort(nil)
 		if err != nil {
 			return nil, err

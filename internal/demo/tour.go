@@ -25,7 +25,7 @@ const (
 // came back. Its error lists every result that is not the promised one. It
 // needs a fresh Stage with no other traffic.
 func (s *Stage) Tour(ctx context.Context, w io.Writer) error {
-	fmt.Fprint(w, "The same requests go to a strict simulated provider, directly and through the real proxy.\n\n")
+	fmt.Fprint(w, "The same requests go to a strict simulated provider, directly and through the real proxy.\n")
 	fmt.Fprintf(w, rowFormat, "", "WITHOUT TURNMEND", "WITH TURNMEND")
 	var surprises []error
 	for _, act := range acts() {
@@ -49,7 +49,7 @@ func (s *Stage) Tour(ctx context.Context, w io.Writer) error {
 			}
 		}
 	}
-	return errors.Join(append(surprises, s.playLongSession(ctx, w))...)
+	return errors.Join(append(surprises, s.playFollowUps(ctx, w), s.playLongSession(ctx, w))...)
 }
 
 // describe says in a few words what a reply to a request was.
