@@ -42,21 +42,28 @@ func (a *agent) run(ctx context.Context) {
 			th = newThread(s, tenants+a.number, 100*episode+int(twin))
 		}
 		a.count("client: conversations")
-		for turn := 1; turn <= threadTurns && ctx.Err() == nil; turn++ {
+		for turn := 1; turn <= threadTurns && ctx.Err() == nil && !th.lost; turn++ {
 			if (s == endpoint || s == trigger) && turn%compactEvery == 0 {
 				a.compact(th)
 			}
 			th.ask(turn)
-			for ctx.Err() == nil && !a.turn(th) {
+			for ctx.Err() == nil && !th.lost && !a.turn(th) {
 				time.Sleep(5 * thinkTime)
+			}
+			if th.parent != "" && a.random.IntN(pryEvery) == 0 {
+				a.pry(th)
 			}
 			time.Sleep(thinkTime)
 		}
+		th.hangUp()
 	}
 }
 
 func (a *agent) newCall(th *thread) call {
 	c := call{thread: th, mark: mark("call", a.count("client: calls")), path: turnPath, stream: a.random.IntN(2) == 0}
+	if th.style.keeps() {
+		c.path = statelessPrefix + turnPath
+	}
 	if a.random.IntN(faultEvery) == 0 {
 		c.summaryFault = upstreamFaults[a.random.IntN(len(upstreamFaults))]
 	}
@@ -80,14 +87,25 @@ func (a *agent) turn(th *thread) bool {
 	}
 	c.stream = c.stream || c.fault == leaveMidway || c.fault == stallReading
 	c.body = th.body(c.stream)
-	output := a.do(c)
+	if th.style == onSocket {
+		c.body = th.body(true, simulator.User(c.mark))
+		if !slices.Contains(upstreamFaults, c.fault) {
+			c.fault = "" // a client's own faults are played over HTTP
+		}
+	}
+	r := a.do(c)
+	output := r.output()
 	if output == nil {
 		return false
 	}
 	if !strings.Contains(output[len(output)-1].Text(), c.mark) {
 		a.violation("%s was answered with %q", c.mark, output[len(output)-1].Text())
 	}
-	th.keep(output)
+	if th.parent != "" {
+		a.count(continued(th.style))
+	}
+	_, response := r.ending()
+	th.keep(response.Str("id"), output)
 	return true
 }
 
@@ -98,7 +116,7 @@ func (a *agent) compact(th *thread) {
 	if th.style == endpoint {
 		c.path, c.stream, c.body, way = compactPath, false, th.body(false), "endpoint"
 	}
-	output := a.do(c)
+	output := a.do(c).output()
 	switch {
 	case output == nil:
 	case output[len(output)-1].Type() != "compaction":
@@ -109,10 +127,10 @@ func (a *agent) compact(th *thread) {
 	}
 }
 
-// do makes a call and judges the result. It returns the output of a completed response, or nil.
-func (a *agent) do(c call) []simulator.Item {
+// do makes a call and judges the result.
+func (a *agent) do(c call) result {
 	began := time.Now()
-	r := a.send(c, a.replicas[a.random.IntN(len(a.replicas))])
+	r := a.send(c, a.anyReplica())
 	if foreign := foreignMark(r.body, c.thread.tenant, c.thread.mark); foreign != "" {
 		a.violation("%s reached the client of %s %s", foreign, c.thread.tenant, c.thread.mark)
 	}
@@ -129,6 +147,13 @@ func (a *agent) do(c call) []simulator.Item {
 	case injected && r.streamed() && slices.Contains(upstreamFaults, c.fault):
 		a.count("client: broken streams seen to be broken")
 	case injected, c.fault == leaveEarly, c.fault == stallSending:
+	case r.missed() && a.disrupted(keptResponses, c.thread.began, time.Now()):
+		a.count("client: chains lost to an outage of Redis")
+		c.thread.lost = true
+	case r.missed():
+		a.violation("%s of %s names what a client saw complete, and it is gone: %v", c.mark, c.thread.mark, r)
+	case bytes.Contains(r.body, []byte("store_unavailable")) && a.disrupted(keptResponses, began, time.Now()):
+		a.count("client: failed while Redis was down")
 	case a.disrupted(openCalls, began, time.Now()):
 		a.count("client: failed while turnmend was down")
 	case bytes.Contains(r.body, []byte(`"compaction_`)), bytes.Contains(r.body, []byte("could not compact")), c.compacts && r.status == http.StatusInternalServerError:
@@ -138,8 +163,10 @@ func (a *agent) do(c call) []simulator.Item {
 	default:
 		a.violation("%s of %s failed with no fault: %v", c.mark, c.thread.mark, r)
 	}
-	return output
+	return r
 }
+
+func (a *agent) anyReplica() string { return a.replicas[a.random.IntN(len(a.replicas))] }
 
 func (a *agent) countSuccess(r result) {
 	if r.streamed() {
@@ -158,6 +185,9 @@ var errLeft = errors.New("the client left")
 
 // send carries out the client's part in a fault.
 func (a *agent) send(c call, addr string) result {
+	if c.thread.style == onSocket {
+		return a.sendOnSocket(c, addr)
+	}
 	request := c.request(addr)
 	if c.fault == stallSending {
 		return a.sendHalf(request)

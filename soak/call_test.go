@@ -39,6 +39,7 @@ func (c call) request(addr string) *http.Request {
 		"Content-Type": {"application/json"}, "Authorization": {"Bearer " + c.thread.tenant},
 		threadHeader: {c.thread.mark}, callHeader: {c.mark}, faultHeader: {string(c.fault)}, summaryFaultHeader: {string(c.summaryFault)},
 	}
+	request.Header.Set(followsHeader, c.thread.answer.Text())
 	// net/http's client resends a request that has this header, so turnmend must
 	// see to it that its own does not. Ours cannot, with no GetBody.
 	request.Header.Set("Idempotency-Key", c.mark)
@@ -103,6 +104,11 @@ func (r result) timedOut() bool {
 	}
 	_, response := r.ending()
 	return response.Child("error").Str("code") == "upstream_timeout"
+}
+
+// missed reports whether turnmend lacks a response or an item that the call named.
+func (r result) missed() bool {
+	return bytes.Contains(r.body, []byte("previous_response_not_found")) || bytes.Contains(r.body, []byte("item_not_found"))
 }
 
 // output returns the items of a response that completed, or nil.

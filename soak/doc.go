@@ -1,5 +1,6 @@
-// Package soak tests the built binary under faults and under floods of costly
-// requests. It needs Linux, and all its traffic stays on loopback. It is slow,
+// Package soak tests the built binary under faults, with whole histories, chains
+// and sockets, and under floods of costly requests.
+// It needs Linux, and all its traffic stays on loopback. It is slow,
 // so it runs only with the build tag soak, which CI sets.
 //
 //	go test -v -tags soak ./soak

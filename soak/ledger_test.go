@@ -69,9 +69,10 @@ func (l *ledger) violation(format string, args ...any) {
 type damage int
 
 const (
-	openCalls   damage = 1 << iota // they are cut, and new ones refused
-	summaries                      // those in progress are not stored
-	checkpoints                    // all that were stored are gone
+	openCalls     damage = 1 << iota // they are cut, and new ones refused
+	summaries                        // those in progress are not stored
+	checkpoints                      // all that were stored are gone
+	keptResponses                    // they cannot be read or written, and may be gone
 )
 
 type disruption struct {

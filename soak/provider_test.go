@@ -21,6 +21,7 @@ import (
 const (
 	threadHeader       = "X-Soak-Thread"
 	callHeader         = "X-Soak-Call"
+	followsHeader      = "X-Soak-Follows" // the answer that a request names and does not hold
 	faultHeader        = "X-Soak-Fault"
 	summaryFaultHeader = "X-Soak-Summary-Fault"
 )
@@ -32,7 +33,10 @@ const (
 	summaryPrompt = "[turnmend: summary request]"
 )
 
-var summaryMark = regexp.MustCompile(markPrefix + `summary_\d+_`)
+var (
+	summaryMark = regexp.MustCompile(markPrefix + `summary_\d+_`)
+	callMark    = regexp.MustCompile(markPrefix + `call_\d+_`)
+)
 
 func badBlob(n int) string { return "gAAAAAB" + mark("blob", n%badBlobs) + strings.Repeat("A", 80) }
 
@@ -42,6 +46,7 @@ type provider struct {
 	*httptest.Server
 	*ledger
 	simulators [2]*simulator.Provider // the second rejects inside streams
+	stateless  *simulator.Provider    // behind statelessPrefix
 	// summarizing, if set, is called while a summary is being written.
 	summarizing func(ctx context.Context)
 
@@ -84,6 +89,7 @@ func startProvider(l *ledger, summarizing func(context.Context)) *provider {
 		p.simulators[at] = simulator.New(simulator.Options{Dialect: "generic", Window: window, RejectInStream: at == 1, Model: p.model})
 		p.simulators[at].Know(knowledge)
 	}
+	p.stateless = simulator.New(simulator.Options{Dialect: "llamacpp", Window: window, Model: p.model})
 	p.Server = httptest.NewServer(p)
 	l.t.Cleanup(p.Close)
 	return p
@@ -98,6 +104,9 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		tenant: strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), thread: r.Header.Get(threadHeader), call: r.Header.Get(callHeader),
 		summary: bytes.Contains(body, []byte(summaryPrompt)), fault: fault(r.Header.Get(faultHeader)),
 	}
+	if calls := callMark.FindAll(body, -1); v.call == "" && len(calls) > 0 {
+		v.call = string(calls[len(calls)-1]) // a socket's message names its call last
+	}
 	if foreign := foreignMark(body, v.tenant, v.thread); foreign != "" {
 		p.violation("%s reached the provider in a request of %s %s", foreign, v.tenant, v.thread)
 	}
@@ -108,11 +117,18 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if !v.summary {
 		p.noteUse(v, body)
+		if follows := r.Header.Get(followsHeader); !bytes.Contains(body, []byte(follows)) && !summaryMark.Match(body) {
+			p.violation("%s reached the provider without %q", v.call, follows)
+		}
 	}
 	judged := r.WithContext(context.WithValue(r.Context(), visitKey{}, v))
 	judged.Body = io.NopCloser(bytes.NewReader(body))
 	reply := httptest.NewRecorder()
-	p.simulators[p.count("provider: requests")%2].ServeHTTP(reply, judged)
+	judge := p.simulators[p.count("provider: requests")%2]
+	if strings.HasPrefix(r.URL.Path, statelessPrefix) {
+		judge = p.stateless
+	}
+	judge.ServeHTTP(reply, judged)
 
 	wire := wire{w, r, reply}
 	if !v.billed || v.fault == "" {

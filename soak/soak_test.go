@@ -36,7 +36,15 @@ upstreams:
     context_window: %[3]d
     header_timeout: %[1]v
     idle_timeout: %[1]v
-`, timeout, upstream, window, 8+variant%2)
+  - name: stateless
+    prefix: %[5]s
+    url: %[2]s%[5]s
+    profile: llamacpp
+    keep_responses: store
+    context_window: %[3]d
+    header_timeout: %[1]v
+    idle_timeout: %[1]v
+`, timeout, upstream, window, 8+variant%2, statelessPrefix)
 }
 
 // A soak is agents, replicas and a provider, and what is done to them.
@@ -94,10 +102,10 @@ func soakRedis(t *testing.T) {
 	}
 	// A pause can leave claims that nobody holds. The restart that follows clears them.
 	s.run(redisPool, []string{"redis: paused", "redis: killed and restarted"}, func(time.Duration) {
-		outage("redis: paused", summaries, redis.Pause, redis.Resume)
+		outage("redis: paused", summaries|keptResponses, redis.Pause, redis.Resume)
 		s.reload()
 		time.Sleep(recovery)
-		outage("redis: killed and restarted", summaries|checkpoints, redis.Kill, redis.Restart)
+		outage("redis: killed and restarted", summaries|checkpoints|keptResponses, redis.Kill, redis.Restart)
 		time.Sleep(3 * recovery)
 	})
 }
@@ -192,6 +200,7 @@ func required() []string {
 		"client: answered in JSON", "client: answered in a stream", "client: broken streams seen to be broken",
 		"client: answered with X-Turnmend-Repairs", "client: answered with X-Turnmend-Healed", "client: answered with X-Turnmend-Compaction",
 		"client: compacted by endpoint", "client: compacted by trigger",
+		continued(chained), continued(referring), continued(onSocket), "stranger: found nothing",
 		"fault in a summary", "summaries: built on the last", "reload: good file", "reload: bad file",
 		"logged: request broken", "logged: request cancelled", "logged: request upstream_failed",
 		"logged: compaction mask committed", "logged: compaction summary committed",

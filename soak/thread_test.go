@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/turnmend/turnmend/internal/simulator"
 )
@@ -19,14 +20,20 @@ var words = strings.Fields("walrus quince fjord marzipan obelisk tundra zither l
 type style int
 
 const (
-	prose    style = iota // needs summaries
-	toolLoop              // is masked, and now and then loses an output
-	poisoned              // gains reasoning that the provider cannot read
-	endpoint              // compacts by /responses/compact
-	trigger               // compacts by a compaction_trigger
-	twin                  // is the same, byte for byte, as another tenant's
+	prose     style = iota // needs summaries
+	toolLoop               // is masked, and now and then loses an output
+	poisoned               // gains reasoning that the provider cannot read
+	endpoint               // compacts by /responses/compact
+	trigger                // compacts by a compaction_trigger
+	twin                   // is the same, byte for byte, as another tenant's
+	chained                // names its last response as the parent
+	referring              // sends references in place of the model's items
+	onSocket               // is chained, over a WebSocket
 	styles
 )
+
+// keeps reports whether a style relies on the responses that turnmend keeps.
+func (s style) keeps() bool { return s >= chained }
 
 // A thread is one conversation, as its client keeps it.
 type thread struct {
@@ -34,13 +41,19 @@ type thread struct {
 	number       int
 	tenant, mark string
 	random       *rand.Rand
-	history      []simulator.Item
+	history      []simulator.Item // after the parent, if there is one
+
+	socket *socket // nil until the next call opens one
+	began  time.Time
+	parent string         // the id of the last response, in a style that keeps
+	answer simulator.Item // the last item of that response
+	lost   bool           // an outage took its kept responses
 }
 
 func newThread(s style, tenant, number int) *thread {
 	return &thread{
 		style: s, number: number, tenant: mark("tenant", tenant), mark: mark("thread", number),
-		random: rand.New(rand.NewPCG(*seed, uint64(number))),
+		random: rand.New(rand.NewPCG(*seed, uint64(number))), began: time.Now(),
 	}
 }
 
@@ -70,14 +83,28 @@ func (th *thread) ask(turn int) {
 }
 
 // keep adds a reply to the history. A twin leaves it out, since it names its tenant.
-func (th *thread) keep(output []simulator.Item) {
-	if th.style != twin {
+func (th *thread) keep(id string, output []simulator.Item) {
+	if th.style.keeps() {
+		th.parent = id
+		th.answer = output[len(output)-1]
+	}
+	switch {
+	case th.style == referring:
+		for _, item := range output {
+			th.history = append(th.history, simulator.Reference(item.ID()))
+		}
+	case th.style.keeps():
+		th.history = nil
+	case th.style != twin:
 		th.history = append(th.history, output...)
 	}
 }
 
 func (th *thread) body(stream bool, extra ...simulator.Item) []byte {
-	fields := simulator.Object{"store": false, "stream": stream, "instructions": "Work on " + th.mark}
+	fields := simulator.Object{"store": th.style.keeps(), "stream": stream, "instructions": "Work on " + th.mark}
+	if th.parent != "" && th.style != referring {
+		fields = fields.With("previous_response_id", th.parent)
+	}
 	if th.style == toolLoop {
 		fields = fields.With("tools", []simulator.Object{simulator.Tool(toolName, "path")})
 	}
