@@ -71,7 +71,7 @@ func TestDashboardUnderDemoTraffic(t *testing.T) {
 	t.Run("the upstream variable lists the upstreams", func(t *testing.T) {
 		query := dashboard.Get(`templating.list.#(name=="upstream").query`).Str
 		metric, label, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(query, "label_values("), ")"), ", ")
-		if got := prometheus.api(t, "label/"+label+"/values", url.Values{"match[]": {metric}}).Raw; got != `["azure","openai"]` {
+		if got := prometheus.api(t, "label/"+label+"/values", url.Values{"match[]": {metric}}).Raw; got != `["azure","llamacpp","openai"]` {
 			t.Errorf("%s gives %s", query, got)
 		}
 	})
