@@ -52,7 +52,7 @@ func TestAgentsSessionCompactsAKeptHistory(t *testing.T) {
 // This pins what docs/clients.md lists as not working.
 func TestAgentsWebSocketHasNoFallBack(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, nodeSDK("agents", "websocket"), script{tasks: 1}, simulator.Options{})
+	r := newRig(t, nodeSDK("agents", "websocket"), script{tasks: 1}, simulator.Options{}, "--no-websocket")
 	if got := r.converse(t); got.Error == "" || len(r.provider.Requests()) > 0 {
 		t.Errorf("got %+v and %d requests at the provider, want an error and none", got, len(r.provider.Requests()))
 	}

@@ -49,7 +49,7 @@ func TestCodexCompactsByTrigger(t *testing.T) {
 	for dialect, model := range map[string]string{"generic": "", "llamacpp": "local"} {
 		t.Run(dialect, func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, codex{model: model, builtIn: true, settings: compactEarly}.client(), twoTasks(), simulator.Options{Dialect: dialect})
+			r := newRig(t, codex{model: model, builtIn: true, settings: compactEarly}.client(), twoTasks(), simulator.Options{Dialect: dialect}, "--no-websocket")
 			r.complete(t)
 			r.wantOurTrigger(t)
 			asked := len(r.saw(holds("compaction_trigger")))
@@ -109,7 +109,7 @@ func TestCodexTriggerPassesToAProviderThatHasIt(t *testing.T) {
 
 func TestCodexFallsBackFromWebSocket(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, codex{builtIn: true}.client(), script{tasks: 1, reads: 1}, simulator.Options{})
+	r := newRig(t, codex{builtIn: true}.client(), script{tasks: 1, reads: 1}, simulator.Options{}, "--no-websocket")
 	r.complete(t)
 	r.want(t, 1, "requests_total", "outcome=refused") // one attempt, where a 404 would cost seven
 	r.want(t, 2, "requests_total", "outcome=ok")
