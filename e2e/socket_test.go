@@ -72,7 +72,7 @@ func TestSocketToolLoop(t *testing.T) {
 	}{
 		{codex{builtIn: true}.client(), "openai", 2}, // one process a prompt
 		{codex{builtIn: true, model: "local"}.client(), "llamacpp", 2},
-		{nodeSDK("agents", "websocket"), "openai", 1},
+		{nodeSDK("agents", "websocket"), "openai", 6}, // its default provider opens one a response
 		{nodeSDK("agentssocket", "chained"), "llamacpp", 1},
 		{nodeSDK("nodesocket", "chained"), "llamacpp", 1},
 	} {

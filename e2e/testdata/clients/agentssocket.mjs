@@ -13,6 +13,7 @@ export function start({ origin, readFile, model, instructions, maxSteps }) {
     for await (const _ of result);
     await result.completed;
     previousResponseId = result.lastResponseId;
+    if (prompt === process.argv.at(-1)) await modelProvider.close(); // the open socket would keep Node running
     return result.finalOutput;
   };
 }
