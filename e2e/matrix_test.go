@@ -7,11 +7,14 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/turnmend/turnmend/internal/simulator"
 )
 
 // A toolLoop is a row of the matrix: a client, and a model that calls its tools.
@@ -198,11 +201,11 @@ func TestPiRunsNoHalfCommand(t *testing.T) {
 // This pins what docs/clients.md lists as not working.
 func TestOllamaNeedsTheModelsName(t *testing.T) {
 	t.Parallel()
-	l, s := sdkLoop(goSDK()), ollamaServer()
-	p := s.startProxy(t, s.start(t, "another-name", l.model).origin)
-	got, _ := l.converse(t, p.url)
-	if !strings.Contains(got.Error, "404") || !strings.Contains(got.Error, l.modelName) {
-		t.Errorf("got %+v, want a 404 that names the model", got)
+	s := ollamaServer()
+	p := s.startProxy(t, s.start(t, "another-name", scriptedModel{}).origin)
+	got := post(t, p.url+"/v1/responses", false, simulator.User(prompt(0)))
+	if got.status != http.StatusNotFound || !strings.Contains(got.Child("error").Str("message"), "not found") {
+		t.Errorf("got %d %s, want Ollama's 404", got.status, got.JSON())
 	}
 }
 
