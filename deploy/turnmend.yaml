@@ -18,6 +18,7 @@ admin_listen: 127.0.0.1:9464
 
 # max_body: 32MiB
 # body_budget: 1GiB
+# no_websocket: true
 # client_timeout: 2m
 # drain_timeout: 20m # give the process at least this long to stop
 # log_level: warn
