@@ -48,6 +48,11 @@ TEMPLATE """%s"""
 
 func startOllama(t *testing.T, name string, model scriptedModel) *server {
 	t.Helper()
+	return startOllamaWith(t, name, model.gguf(), model.goTemplate())
+}
+
+func startOllamaWith(t *testing.T, name string, model []byte, template string) *server {
+	t.Helper()
 	ollama := testenv.Program(t, "ollama")
 	address := freeAddress()
 	host := "OLLAMA_HOST=" + address
@@ -55,8 +60,8 @@ func startOllama(t *testing.T, name string, model scriptedModel) *server {
 	s.origin = "http://" + address
 
 	dir := t.TempDir()
-	write(t, filepath.Join(dir, "model.gguf"), string(model.gguf()))
-	write(t, filepath.Join(dir, "Modelfile"), fmt.Sprintf(modelfile, llamaWindow, model.goTemplate()))
+	write(t, filepath.Join(dir, "model.gguf"), string(model))
+	write(t, filepath.Join(dir, "Modelfile"), fmt.Sprintf(modelfile, llamaWindow, template))
 	create := command(t, dir, ollama, "create", name)
 	create.Env = append(create.Env, host)
 	output(t, create)

@@ -1,5 +1,5 @@
 // The OpenAI Agents SDK. Variants: default (a session in memory), websocket,
-// a compaction session in the mode auto or input, and built-in (the shell and patch tools).
+// chained (by previousResponseId), a compaction session in the mode auto or input, and built-in (the shell and patch tools).
 import { execSync } from 'node:child_process';
 import {
   Agent, MemorySession, OpenAIResponsesCompactionSession, applyPatchTool, run, shellTool, tool,
@@ -25,10 +25,13 @@ export function start({ variant, origin, readFile, model, instructions, maxSteps
     : new MemorySession();
   const tools = variant === 'built-in' ? builtInTools(readFile) : [tool(readFile)];
   const agent = new Agent({ name: 'reader', model, instructions, tools });
+  let previousResponseId;
   return async (prompt) => {
-    const result = await run(agent, prompt, { session, stream: true, maxTurns: maxSteps });
+    const history = variant === 'chained' ? { previousResponseId } : { session };
+    const result = await run(agent, prompt, { ...history, stream: true, maxTurns: maxSteps });
     for await (const _ of result);
     await result.completed;
+    previousResponseId = result.lastResponseId;
     return result.finalOutput;
   };
 }
