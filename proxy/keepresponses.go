@@ -116,7 +116,14 @@ func (t *turn) keepAtEnd(answer *reply.Reply, pending *chains.Pending) {
 	rec := t.record
 	compacts := !t.route.NoCompaction
 	start := cmp.Or(t.route.Compaction.Start, compaction.DefaultStart)
+	shelves := t.proxy.shelves
+	size := pending.Size()
+	if !shelves.reserve(size) {
+		rec.notKept(errors.New("the inputs of open responses are over the cap"))
+		return
+	}
 	answer.OnEnd(func(end reply.End) {
+		defer shelves.release(size)
 		if end.Response == nil || end.Rejection != nil || end.Err != nil {
 			return
 		}
@@ -124,7 +131,11 @@ func (t *turn) keepAtEnd(answer *reply.Reply, pending *chains.Pending) {
 		defer cancel()
 		long := compacts && rec.window > 0 && !end.RanHostedTool && float64(end.Usage.Input+end.Usage.Output) >= start*float64(rec.window)
 		if err := pending.Keep(ctx, string(end.Response), long); err != nil {
-			rec.log.Warn("response not kept", "request_id", rec.id, "upstream", rec.route.Name, "error", err.Error())
+			rec.notKept(err)
 		}
 	})
+}
+
+func (r *record) notKept(cause error) {
+	r.log.Warn("response not kept", "request_id", r.id, "upstream", r.route.Name, "error", cause.Error())
 }

@@ -150,3 +150,13 @@ func TestAnExpandedTurnStillHasThreeSends(t *testing.T) {
 	r.turn(`{"model":"m","previous_response_id":"resp_a","seed":1,"user":"u","input":"Two"}`).is(400)
 	equal(t, "requests", len(provider.requests()), 4)
 }
+
+func TestAResponseOverTheCapIsDeliveredAndThenAMiss(t *testing.T) {
+	provider := play(saying("a", ""), saying("b", ""), saying("c", ""))
+	r := start(t, provider, profile("llamacpp"), func(r *rig) { r.options.ResponsesSize = 8000 })
+	r.turn(chained("", filler(9000))).ok()
+	r.logLine("msg", "response not kept")
+	r.turn(chained("resp_a", "More")).refused(400, "previous_response_not_found")
+	r.turn(chained("", "Short")).ok()
+	r.turn(chained("resp_b", "More")).ok()
+}

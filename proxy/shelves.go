@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/turnmend/turnmend/internal/chains"
@@ -20,8 +21,10 @@ const memoryLifetime = time.Hour
 
 // shelves are where a proxy keeps responses.
 type shelves struct {
-	memory *shelf.Memory
-	stored func() (shelf.Shelf, error) // opened when a config first asks for it
+	size    int64
+	waiting *atomic.Int64 // bytes of input whose responses have yet to end
+	memory  *shelf.Memory
+	stored  func() (shelf.Shelf, error) // opened when a config first asks for it
 }
 
 // A shelfOpener is a store that can hold responses.
@@ -32,6 +35,7 @@ type shelfOpener interface {
 func newShelves(options Options) shelves {
 	size := cmp.Or(options.ResponsesSize, DefaultResponsesSize)
 	return shelves{
+		size: size, waiting: new(atomic.Int64),
 		memory: shelf.NewMemory(size, memoryLifetime),
 		stored: sync.OnceValues(func() (shelf.Shelf, error) {
 			opener, ok := options.Store.(shelfOpener)
@@ -42,6 +46,18 @@ func newShelves(options Options) shelves {
 		}),
 	}
 }
+
+// reserve reports whether there is room for an input to wait for its response.
+// The body budget does not count it, since a request's body goes when its stream opens.
+func (s shelves) reserve(size int64) bool {
+	if s.waiting.Add(size) > s.size {
+		s.release(size)
+		return false
+	}
+	return true
+}
+
+func (s shelves) release(size int64) { s.waiting.Add(-size) }
 
 // prepare opens the store's shelf if a config needs it.
 func (s shelves) prepare(config Config) error {

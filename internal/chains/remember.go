@@ -46,6 +46,15 @@ func (l *Lookup) Pending(lost bool) *Pending {
 	return p
 }
 
+// Size returns the bytes that the record holds while it waits.
+func (p *Pending) Size() int64 {
+	size := 0
+	for _, item := range p.input {
+		size += len(item)
+	}
+	return int64(size)
+}
+
 // Keep stores a response as the client gets it, unless it has failed or is
 // still running. Long says that its history is due to be compacted.
 func (p *Pending) Keep(ctx context.Context, body string, long bool) error {
