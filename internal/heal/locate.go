@@ -93,8 +93,12 @@ func locate(r diagnostics.Rejection, c complaint.Complaint, sent *responses.Requ
 	var targets []target
 	names := slices.Clone(c.Names)
 	for _, path := range paths {
-		targets = append(targets, resolve(path, sent)...)
-		if len(path) > 0 {
+		resolved := resolve(path, sent)
+		targets = append(targets, resolved...)
+		arrived := func(t target) bool {
+			return len(path) > 1 && t.key() == path[len(path)-1] && (t.value.Exists() || c.Kind == complaint.Missing && t.area != edit.Param)
+		}
+		if len(path) > 0 && !slices.ContainsFunc(resolved, arrived) {
 			names = append(names, path[len(path)-1]) // the path may be into a relay's translation
 		}
 	}

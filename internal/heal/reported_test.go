@@ -48,6 +48,10 @@ func TestTheFirstRemedyThatEditsIsTheRightOne(t *testing.T) {
 			`"input":[` + viewed("a", `"image_url":"`+large+`"`) + "," + viewed("b", `"image_url":"`+small+`"`) + `]`, "input",
 			"The image you provided requires 33174 patches after processing, exceeding the limit of 30000. Please resize the image.", small, large,
 		},
+		"a path that arrives, and so points at no other `type`": {
+			`"text":{"format":{"type":"json_object"}},"tools":[{"type":"custom","name":"run"}]`, "text.format.type",
+			"Invalid value for 'text.format.type'.", "custom", "function",
+		},
 		"a grammar, which is never translated away": {
 			`"tools":[{"type":"custom","name":"run","format":{"type":"grammar","syntax":"lark","definition":"?"}}]`, "tools[0].format.definition",
 			"Invalid value for 'tools[0].format.definition'.", "custom", "function",
