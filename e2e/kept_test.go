@@ -17,17 +17,17 @@ const plainTemplate = `{{ if .Tools }}tools: {{ range .Tools }}{{ .Function.Name
 // The model reads a token for each byte, so the prompts alone are more than its window.
 func TestKeptConversationOutgrowsTheWindow(t *testing.T) {
 	t.Parallel()
-	const turns = 22
-	prompts := series(turns, func(n int) string { return prompt(n) + "\n" + filler(llamaWindow/(turns-4)) })
+	const turns = 10
+	prompts := series(turns, func(n int) string { return prompt(n) + "\n" + filler(llamaWindow/(turns-2)) })
 	servers := map[string]func(*testing.T) *server{
 		"llamacpp": func(t *testing.T) *server { return startLlama(t, randomModel()) },
-		"ollama":   func(t *testing.T) *server { return startOllamaWith(t, sdkModel, randomModel(), plainTemplate) },
+		"ollama":   func(t *testing.T) *server { return startOllamaWith(t, "local", randomModel(), plainTemplate) },
 	}
 	for profile, start := range servers {
 		t.Run(profile, func(t *testing.T) {
 			t.Parallel()
 			s := start(t)
-			for _, c := range []client{nodeSDK("vercel", "default"), nodeSDK("agents", "chained")} {
+			for _, c := range []client{nodeSDK("vercel", "local"), nodeSDK("agents", "chained")} {
 				s.run(t, c.name, func(t *testing.T) {
 					p := startProxy(t, s.origin+"/v1", "--profile", profile, "--context-window", strconv.Itoa(llamaWindow))
 					got := c.converse(t, t.TempDir(), p.url, prompts)

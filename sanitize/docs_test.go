@@ -55,8 +55,8 @@ A client's own summary request is known by ` + "`X-Turnmend-Purpose: summary`, b
 
 ## Profiles
 
-The default follows the upstream's host name. Profiles come from public bug reports and server source. Only ` + "`llamacpp`" + `
-is tested against the real server; the others are tested against a simulator. Where a protocol's support is unknown, the
+The default follows the upstream's host name. Profiles come from public bug reports and server source. Only ` + "`llamacpp`" + ` and ` + "`ollama`" + `
+are tested against the real servers; the others are tested against a simulator. Where a protocol's support is unknown, the
 provider is tried first.
 
 | Profile | Hosts | Other quirks | Parameters dropped | ` + "`/responses/compact` | `compaction_trigger` | `context_management`" + ` |

@@ -1,5 +1,5 @@
 // The OpenAI Agents SDK. Variants: default (a session in memory), websocket,
-// chained (by previousResponseId), a compaction session in the mode auto or input, and built-in (the shell and patch tools).
+// chained (by previousResponseId, with the model "local"), a compaction session in the mode auto or input, and built-in (the shell and patch tools).
 import { execSync } from 'node:child_process';
 import {
   Agent, MemorySession, OpenAIResponsesCompactionSession, applyPatchTool, run, shellTool, tool,
@@ -24,7 +24,7 @@ export function start({ variant, origin, readFile, model, instructions, maxSteps
     ? new OpenAIResponsesCompactionSession({ model, compactionMode: variant })
     : new MemorySession();
   const tools = variant === 'built-in' ? builtInTools(readFile) : [tool(readFile)];
-  const agent = new Agent({ name: 'reader', model, instructions, tools });
+  const agent = new Agent({ name: 'reader', model: variant === 'chained' ? 'local' : model, instructions, tools });
   let previousResponseId;
   return async (prompt) => {
     const history = variant === 'chained' ? { previousResponseId } : { session };

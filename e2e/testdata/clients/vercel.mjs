@@ -1,4 +1,5 @@
-// The Vercel AI SDK. Variants: default, store-false.
+// The Vercel AI SDK. Variants: default, store-false, and local (the defaults, with a model of that name).
+// It names a reasoning model's text by reference only after reasoning, and any other model's always.
 import { createOpenAI } from '@ai-sdk/openai';
 import { stepCountIs, streamText, tool } from 'ai';
 
@@ -11,7 +12,7 @@ export function start({ variant, origin, readFile, model, instructions, maxSteps
   return async (prompt) => {
     messages.push({ role: 'user', content: prompt });
     const result = streamText({
-      model: openai.responses(model),
+      model: openai.responses(variant === 'local' ? 'local' : model),
       providerOptions: { openai: { promptCacheKey: 'e2e', ...(variant === 'store-false' && { store: false }) } },
       stopWhen: stepCountIs(maxSteps),
       instructions,
