@@ -12,7 +12,7 @@ import (
 // least this many tokens, or this share of what it replaces if that is less.
 const (
 	minSummaryLength estimatedTokens = 60
-	minSummaryShare                  = 0.02
+	minSummaryShare  float64         = 0.02
 )
 
 // callAsText matches the start of a tool call in the markup of the common chat templates.

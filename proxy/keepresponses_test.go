@@ -56,12 +56,12 @@ func TestAChainIsExpandedForAProviderThatKeepsNone(t *testing.T) {
 func TestAMissReachesNoProviderThatKeepsNone(t *testing.T) {
 	provider := play(emit(event("response.completed", `"response":{"id":"resp_a","status":"completed","output":[]}`)))
 	r := start(t, provider, profile("codex"))
-	account := []string{"Chatgpt-Account-Id", "one", "Authorization"}
-	r.turn(chained("", "One"), append(account, "Bearer mine")...).ok()
-	r.get("/v1/responses/resp_a", append(account, "Bearer mine")...).ok()
+	owner := []string{"Chatgpt-Account-Id", "one", "Authorization", "Bearer mine"}
+	r.turn(chained("", "One"), owner...).ok()
+	r.get("/v1/responses/resp_a", owner...).ok()
 
 	// Anyone can send the profile's tenant header, so it does not stand for the credential.
-	stranger := append(account[:3:3], "Bearer theirs")
+	stranger := []string{"Chatgpt-Account-Id", "one", "Authorization", "Bearer theirs"}
 	r.turn(chained("resp_a", "Two"), stranger...).refused(400, "previous_response_not_found").says("Rejection", "previous_response_not_found")
 	r.get("/v1/responses/resp_a", stranger...).refused(404, "response_not_found")
 	r.turn(`{"model":"m","input":[{"type":"item_reference","id":"msg_0"}]}`).refused(404, "item_not_found")

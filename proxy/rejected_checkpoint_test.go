@@ -82,7 +82,7 @@ func TestSummaryIsJoinedForATemplateWhoseRolesMustAlternate(t *testing.T) {
 		Status: http.StatusInternalServerError, Type: "server_error",
 		Message: "Error: Jinja Exception: Conversation roles must alternate user/assistant/user/assistant/...",
 	}
-	provider := simulate(simulator.Options{Dialect: "llamacpp", Window: smallWindow, Model: func(ctx context.Context, r simulator.Request) simulator.Reply {
+	provider := simulate(simulator.Options{Dialect: "llamacpp", Window: smallWindow, Model: func(_ context.Context, r simulator.Request) simulator.Reply {
 		for at := 1; at < len(r.Items); at++ {
 			if r.Items[at].Str("role") == r.Items[at-1].Str("role") {
 				return simulator.Reply{Error: refusal}
