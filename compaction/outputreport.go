@@ -107,12 +107,16 @@ var exitCodeLine = regexp.MustCompile(`(?im)^[\[(<]?(?:(?:the )?(?:process|comma
 	`(?:exited with (?:code|status)|(?:(?:exited|failed|finished|completed) with )?(?:exit[ _]?code|exit status|return ?code))` +
 	`[:=> ]+(-?\d{1,10})(?:[ \r.\])]*|</\w+>)$`)
 
-// exitCodeIn looks for an exit code in an output's header, or else in its last lines.
+// exitCodeIn looks for an exit code in an output's header, or else in its first
+// and last lines. A header may begin with the whole command, so its end counts too.
 func exitCodeIn(text string) string {
-	header, _, hasBody := strings.Cut(text[:min(len(text), exitCodeReach)], "\nOutput:")
-	match := exitCodeLine.FindStringSubmatch(header)
-	if match == nil && !hasBody {
-		match = exitCodeLine.FindStringSubmatch(text[max(len(text)-exitCodeReach, 0):])
+	header, _, _ := strings.Cut(text, "\nOutput:")
+	match := exitCodeLine.FindStringSubmatch(header[:min(len(header), exitCodeReach)])
+	if match == nil {
+		match = exitCodeLine.FindStringSubmatch(header[max(len(header)-exitCodeReach, 0):])
+	}
+	if match == nil && len(header) > exitCodeReach {
+		match = exitCodeLine.FindStringSubmatch(text[max(len(text)-exitCodeReach, 0):]) // that may have been no header
 	}
 	if match == nil {
 		return ""

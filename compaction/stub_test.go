@@ -21,6 +21,7 @@ func TestAStubKeepsHowItsToolFared(t *testing.T) {
 	for _, c := range []struct{ output, want string }{
 		{dullLines, ""},
 		{"Wall time: 1s\nProcess exited with code 73\nOutput:\n" + dullLines + "error: no symbol\nerror: later", "; exit code 73; first error: error: no symbol"},
+		{"Command: go test " + strings.Repeat("./a ", 200) + "\nProcess exited with code 5\nOutput:\n" + dullLines, "; exit code 5"},
 		{"Exit code: 0\nOutput:\nExit code: 4\n" + dullLines, "; exit code 0"},
 		{"Process running with session ID 4\nOutput:\n" + dullLines + "exit status 1", ""},
 		{dullLines + "Command exited with code 2", "; exit code 2"},
