@@ -33,6 +33,9 @@ func keepResponses(ctx context.Context, t turn, next handler) (*reply.Reply, err
 	}
 	lookup := keeper.Look(ctx, t.request, t.kind == diagnostics.KindTurn && !wantsDryRun(t.clientHeader))
 	t.ownIDs = lookup.Keeps() && t.route.Profile.Has(responses.CollidingIDs)
+	if err := t.refuseLostParent(ctx, lookup); err != nil {
+		return nil, err
+	}
 	expands := t.expandsAtOnce(lookup)
 	var answer *reply.Reply
 	var err error
@@ -49,6 +52,26 @@ func keepResponses(ctx context.Context, t turn, next handler) (*reply.Reply, err
 		t.keepAtEnd(answer, lookup.Pending(lost))
 	}
 	return answer, err
+}
+
+// refuseLostParent guards the chains that work only because we expand them. Their
+// provider stores nothing, and may answer a parent that we have lost as if there were none.
+func (t *turn) refuseLostParent(ctx context.Context, lookup *chains.Lookup) error {
+	profile := t.route.Profile
+	known := profile.Has(responses.KeepsHistory) || profile.Has(responses.KeepsNoHistory)
+	if known || t.report || t.socket != nil || lookup.Parent() == "" || lookup.CanExpand() && !lookup.ParentUnstored() {
+		return nil
+	}
+	learnt := t.proxy.lessons.Load(ctx, t.lessonScope()).StoresNothing()
+	if !learnt && lookup.ParentUnstored() && !wantsDryRun(t.clientHeader) {
+		t.record.log.Info("the provider stores no responses", "request_id", t.record.id, "upstream", t.route.Name)
+		t.learn(heal.Update{Learn: heal.Lessons{{StoresNothing: true}}})
+	}
+	if !learnt || lookup.CanExpand() || t.request.Get("store").IsTrue() {
+		return nil
+	}
+	_, _, miss := lookup.Expand(true)
+	return t.missed(miss)
 }
 
 func (t *turn) expandsAtOnce(lookup *chains.Lookup) bool {

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/turnmend/turnmend/proxy"
+	"github.com/turnmend/turnmend/responses"
 )
 
 const parentLost = `{"error":{"type":"invalid_request_error","code":"previous_response_not_found","param":"previous_response_id","message":"Previous response not found."}}`
@@ -159,4 +160,22 @@ func TestAResponseOverTheCapIsDeliveredAndThenAMiss(t *testing.T) {
 	r.turn(chained("resp_a", "More")).refused(400, "previous_response_not_found")
 	r.turn(chained("", "Short")).ok()
 	r.turn(chained("resp_b", "More")).ok()
+}
+
+func TestALostParentIsAMissWhereTheProviderStoresNothing(t *testing.T) {
+	const unstored = `"store":false,`
+	provider := play(saying("a", unstored), saying("b", unstored), saying("c", unstored))
+	r := start(t, provider)
+	r.turn(chained("", "One")).ok()
+	r.turn(chained("resp_a", "Two")).ok()
+	r.turn(chained("resp_lost", "More")).refused(400, "previous_response_not_found")
+	equal(t, "requests", len(provider.requests()), 2)
+
+	r.turn(chained("resp_lost", "More"), "Authorization", "Bearer another").ok()
+	r.turn(`{"model":"m","store":true,"previous_response_id":"resp_lost","input":"More"}`).ok()
+	r.reload(func(u *proxy.Upstream) {
+		u.Profile.Quirks = append(u.Profile.Quirks, responses.KeepsHistory)
+		u.KeepResponses = proxy.KeepInMemory
+	})
+	r.turn(chained("resp_lost", "More")).ok()
 }

@@ -42,8 +42,11 @@ func (l *Lookup) ProviderLacks() bool {
 			return true
 		}
 	}
-	return isOurs(l.parent) || len(l.chain) > 0 && l.chain[0].Unstored
+	return isOurs(l.parent) || l.ParentUnstored()
 }
+
+// ParentUnstored reports whether the parent is kept, and its provider did not store it.
+func (l *Lookup) ParentUnstored() bool { return len(l.chain) > 0 && l.chain[0].Unstored }
 
 // BetterExpanded reports whether a chain that the provider may have is due to be
 // compacted, or is one that the provider keeps losing.

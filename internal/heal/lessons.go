@@ -38,8 +38,10 @@ type Lesson struct {
 	// NoCompaction: the provider does not serve this route's compaction protocol.
 	NoCompaction bool `json:"no_compaction,omitempty"`
 	// RejectsLate: the provider has taken longer to reject a stream than its opening is held.
-	RejectsLate bool      `json:"rejects_late,omitempty"`
-	Used        time.Time `json:"used"`
+	RejectsLate bool `json:"rejects_late,omitempty"`
+	// StoresNothing: the provider answered with store:false where the client did not ask for that.
+	StoresNothing bool      `json:"stores_nothing,omitempty"`
+	Used          time.Time `json:"used"`
 }
 
 // lessonOf returns the lesson of a remedy, and false if that is good for one request only.
@@ -59,7 +61,7 @@ func (l Lesson) lapsed() bool {
 }
 
 func (l Lesson) isRemedy() bool {
-	return l.Window == 0 && l.Overflow.Window == 0 && l.Accepted == 0 && !l.NoCompaction && !l.RejectsLate
+	return l.Window == 0 && l.Overflow.Window == 0 && l.Accepted == 0 && !l.NoCompaction && !l.RejectsLate && !l.StoresNothing
 }
 
 // replaces reports whether a new lesson repeats or contradicts an old one.
@@ -100,6 +102,11 @@ func (l Lessons) NoCompaction() bool {
 // RejectsLate reports whether a stream's opening is worth holding for longer.
 func (l Lessons) RejectsLate() bool {
 	return slices.ContainsFunc(l, func(lesson Lesson) bool { return lesson.RejectsLate })
+}
+
+// StoresNothing reports whether the provider is known not to store a response unless it is asked to.
+func (l Lessons) StoresNothing() bool {
+	return slices.ContainsFunc(l, func(lesson Lesson) bool { return lesson.StoresNothing })
 }
 
 // dueForRenewal returns the conversation's ageing lessons. One that switches
