@@ -104,6 +104,10 @@ func locate(r diagnostics.Rejection, c complaint.Complaint, sent *responses.Requ
 	}
 	fields := inventory(sent)
 	for _, name := range names {
+		if strings.Contains(name, ".") && edit.Get(sent, name).Exists() {
+			targets = append(targets, resolve(strings.Split(name, "."), sent)...)
+			continue
+		}
 		targets = append(targets, named(name, fields, c.Kind == complaint.Missing)...)
 	}
 	targets = append(targets, atPosition(sent, c.Line, c.Column, fields)...)
