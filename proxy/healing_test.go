@@ -7,6 +7,7 @@ import (
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/simulator"
+	"github.com/turnmend/turnmend/proxy"
 )
 
 // A poison is a fault that shows only in the provider's answer.
@@ -163,7 +164,7 @@ func TestAttachmentThatTheProviderCannotReadLeavesANote(t *testing.T) {
 func TestPairsWithHistoryOnTheServerAreMendedOnlyWhenItObjects(t *testing.T) {
 	t.Parallel()
 	provider := simulate(simulator.Options{})
-	r := start(t, provider)
+	r := start(t, provider, keeping(proxy.KeepNone))
 	called := r.turn(request(fields{"tools": tools}, simulator.User("Run it."))).ok()
 	top, callID := fields{"previous_response_id": called.json("id")}, last(called.output()).Str("call_id")
 

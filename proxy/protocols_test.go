@@ -10,6 +10,7 @@ import (
 
 	"github.com/turnmend/turnmend/internal/keyring"
 	"github.com/turnmend/turnmend/internal/simulator"
+	"github.com/turnmend/turnmend/proxy"
 )
 
 const compactPath = "/v1/responses/compact"
@@ -113,7 +114,7 @@ func TestFailedCompactionKeepsItsStatus(t *testing.T) {
 
 func TestCompactEndpointsContract(t *testing.T) {
 	t.Parallel()
-	r := start(t, simulate(simulator.Options{Dialect: "llamacpp", Model: summarizing()}), profile("llamacpp"))
+	r := start(t, simulate(simulator.Options{Dialect: "llamacpp", Model: summarizing()}), profile("llamacpp"), keeping(proxy.KeepNone))
 	got := r.post(compactPath, request(nil, append(chat(1, 2000), simulator.Say("So."), item{"role": "user", "content": "PLAIN"})...)).is(http.StatusOK)
 	equal(t, "object", got.json("object"), "response.compaction")
 	equal(t, "types", got.json("output.#.type"), `["message","message","message","compaction"]`)

@@ -117,7 +117,7 @@ func TestTurnWithoutARequiredToolIsRefused(t *testing.T) {
 func TestServerHistoryIsRefusedWhereItWouldBeIgnored(t *testing.T) {
 	each(t, map[string]option{"ollama": profile("ollama"), "deepseek": profile("deepseek")}, func(t *testing.T, profile option) {
 		provider := play(accept())
-		r := start(t, provider, profile)
+		r := start(t, provider, profile, keeping(proxy.KeepNone))
 		for _, input := range []item{simulator.User("And?"), simulator.Output("call_1", "done")} {
 			r.turn(request(fields{"previous_response_id": "resp_1"}, input)).
 				refused(http.StatusBadRequest, "previous_response_unsupported").says("Rejection", "previous_response_unsupported")
