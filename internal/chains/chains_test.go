@@ -256,8 +256,8 @@ func TestRecordsOfVersion1Open(t *testing.T) {
 }
 
 func FuzzRecord(f *testing.F) {
-	f.Add(`{"v":1,"id":"1","outputs":1}` + "\n" + `{"input":[` + user("Hi") + "," + said("1") + `]}`)
-	f.Add(`{"v":1,"id":"1","parent":"1","resent":true,"outputs":7}` + "\n" + `{"input":[1,null]}`)
+	f.Add(`{"input":[` + user("Hi") + "," + said("1") + "]}\n" + `{"v":1,"id":"1","outputs":1}`)
+	f.Add(`{"input":[1,null]}` + "\n" + `{"v":1,"id":"1","parent":"1","resent":true,"outputs":7}`)
 	f.Fuzz(func(t *testing.T, value string) {
 		s := newShelf(t)
 		nodes := []shelf.Node{{Key: "r:1", Value: value}, {Key: "o:1", Parent: "r:1", Value: "{}"}, {Key: "i:msg_1", Parent: "r:1"}}

@@ -24,8 +24,8 @@ const (
 	inputKey  = "h:" // + the hash of a whole input: the marks of the output that followed
 )
 
-// A record is one response's share of a history. It is stored as a line of JSON,
-// and then a request whose input is the new input and the output.
+// A record is one response's share of a history. It is stored as a request
+// whose input is the new input and the output, and then these fields as a last line of JSON.
 type record struct {
 	Version int    `json:"v"`
 	ID      string `json:"id"`
@@ -48,16 +48,41 @@ type record struct {
 	body string
 }
 
-func (r record) encode(items ...string) string {
+// A draft is a record's stored form in the making. The input may be a whole
+// history, so it is copied once, with room for what follows.
+type draft struct {
+	text  strings.Builder
+	items int
+}
+
+func (d *draft) begin(inputSize int) {
+	d.text.Grow(inputSize + inputSize/16)
+	d.text.WriteString(`{"input":[`)
+}
+
+func (d *draft) add(item string) {
+	if d.items > 0 {
+		d.text.WriteByte(',')
+	}
+	d.items++
+	d.text.WriteString(item)
+}
+
+func (d *draft) finish(r record) string {
 	r.Version = formatVersion
-	head, _ := json.Marshal(r) // it holds only strings, numbers and booleans
-	return string(head) + "\n" + `{"input":` + responses.Array(items...) + "}"
+	fields, _ := json.Marshal(r) // it holds only strings, numbers and booleans
+	d.text.WriteString("]}\n" + string(fields))
+	if d.text.Cap() > d.text.Len()+d.text.Len()/8 {
+		return strings.Clone(d.text.String()) // a shelf counts only the length
+	}
+	return d.text.String()
 }
 
 func decode(value string) (record, error) {
-	head, body, _ := strings.Cut(value, "\n")
+	end := strings.LastIndexByte(value, '\n') + 1
+	body, fields := value[:end], value[end:]
 	r := record{body: body}
-	if err := json.Unmarshal([]byte(head), &r); err != nil {
+	if err := json.Unmarshal([]byte(fields), &r); err != nil {
 		return record{}, err
 	}
 	if r.Version != formatVersion {

@@ -16,7 +16,7 @@ type Pending struct {
 	owner   string
 	shelves []shelf.Shelf
 	record  record
-	input   []string
+	draft   draft
 }
 
 // Keeps reports whether the request's response is to be kept.
@@ -35,9 +35,15 @@ func (l *Lookup) Pending(lost bool) *Pending {
 		p.record.Parent = l.resending.parent
 		p.record.Resent = true
 	}
-	for _, it := range l.resolved()[l.resending.known:] {
+	input := l.resolved()[l.resending.known:]
+	size := 0
+	for _, it := range input {
+		size += len(it.Raw()) + len(",")
+	}
+	p.draft.begin(size)
+	for _, it := range input {
 		if it.Type != responses.CompactionTrigger { // it asks for this one response
-			p.input = append(p.input, strings.Clone(it.Raw()))
+			p.draft.add(it.Raw())
 		}
 	}
 	if l.request.Has(responses.CompactionTrigger) {
@@ -47,13 +53,7 @@ func (l *Lookup) Pending(lost bool) *Pending {
 }
 
 // Size returns the bytes that the record holds while it waits.
-func (p *Pending) Size() int64 {
-	size := 0
-	for _, item := range p.input {
-		size += len(item)
-	}
-	return int64(size)
-}
+func (p *Pending) Size() int64 { return int64(p.draft.text.Cap()) }
 
 // Keep stores a response as the client gets it, unless it has failed or is
 // still running. Long says that its history is due to be compacted.
@@ -73,10 +73,9 @@ func (p *Pending) Keep(ctx context.Context, body string, long bool) error {
 }
 
 func (p *Pending) nodes(id string, response responses.Value, long bool) []shelf.Node {
-	items := p.input
 	var output []*responses.Item
 	for item := range response.Get("output").All() {
-		items = append(items, item.Raw())
+		p.draft.add(item.Raw())
 		output = append(output, responses.NewItem(item.Raw()))
 	}
 	r := p.record
@@ -85,7 +84,7 @@ func (p *Pending) nodes(id string, response responses.Value, long bool) []shelf.
 	r.Long = long
 	r.Unstored = r.Unstored || response.Get("store").IsFalse()
 
-	own := shelf.Node{Key: recordKey + id, Value: r.encode(items...)}
+	own := shelf.Node{Key: recordKey + id, Value: p.draft.finish(r)}
 	own.Sum = xxh3.HashString(own.Value)
 	if r.Parent != "" && !r.Foreign {
 		own.Parent = recordKey + r.Parent
