@@ -23,6 +23,9 @@ const keepTimeout = 5 * time.Second
 // errProviderLacksHistory is the send loop's request for the expanded history.
 var errProviderLacksHistory = errors.New("the provider cannot continue from what the request names")
 
+// errCollidingID is why a response that has skipped its repairs may not be kept.
+var errCollidingID = errors.New("it has the provider's id, which another response may have too")
+
 // keepResponses puts the kept responses and items that a request names into its
 // input, and keeps its own response. A provider that may have them goes first.
 func keepResponses(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
@@ -49,6 +52,7 @@ func keepResponses(ctx context.Context, t turn, next handler) (*reply.Reply, err
 		answer, err = t.answerExpanded(ctx, lookup, next)
 	}
 	if err == nil && lookup.Keeps() && answer.Rejection == nil {
+		t.watchStoring(answer)
 		t.keepAtEnd(answer, lookup.Pending(lost))
 	}
 	return answer, err
@@ -57,21 +61,56 @@ func keepResponses(ctx context.Context, t turn, next handler) (*reply.Reply, err
 // refuseLostParent guards the chains that work only because we expand them. Their
 // provider stores nothing, and may answer a parent that we have lost as if there were none.
 func (t *turn) refuseLostParent(ctx context.Context, lookup *chains.Lookup) error {
-	profile := t.route.Profile
-	known := profile.Has(responses.KeepsHistory) || profile.Has(responses.KeepsNoHistory)
-	if known || t.report || t.socket != nil || lookup.Parent() == "" || lookup.CanExpand() && !lookup.ParentUnstored() {
+	if !t.mayStoreNothing() || lookup.Parent() == "" {
 		return nil
 	}
-	learnt := t.proxy.lessons.Load(ctx, t.lessonScope()).StoresNothing()
-	if !learnt && lookup.ParentUnstored() && !wantsDryRun(t.clientHeader) {
-		t.record.log.Info("the provider stores no responses", "request_id", t.record.id, "upstream", t.route.Name)
-		t.learn(heal.Update{Learn: heal.Lessons{{StoresNothing: true}}})
+	// On a socket a parent may be unstored by the client's wish, and one of ours says nothing of the provider.
+	if t.socket == nil && lookup.ParentUnstored() && !isOwnID(lookup.Parent()) && !wantsDryRun(t.clientHeader) {
+		t.learnStoresNothing(ctx, t.record)
 	}
-	if !learnt || lookup.CanExpand() || t.request.Get("store").IsTrue() {
+	if lookup.CanExpand() || t.request.Get("store").IsTrue() || !t.proxy.lessons.Load(ctx, t.lessonScope()).StoresNothing() {
 		return nil
 	}
 	_, _, miss := lookup.Expand(true)
 	return t.missed(miss)
+}
+
+// watchStoring learns from a socket's reply that says store:false where its request did not.
+func (t *turn) watchStoring(answer *reply.Reply) {
+	if t.socket == nil || !t.mayStoreNothing() || t.request.Get("store").IsFalse() {
+		return
+	}
+	caller := t.caller
+	rec := t.record
+	answer.OnEnd(func(end reply.End) {
+		response, _ := responses.ParseValue(string(end.Response)) // what is not JSON has no members
+		if !response.Get("store").IsFalse() || isOwnID(response.Get("id").Str()) {
+			return
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), keepTimeout)
+		defer cancel()
+		caller.learnStoresNothing(ctx, rec)
+	})
+}
+
+// mayStoreNothing reports whether only the provider's replies can tell if it stores them.
+func (c *caller) mayStoreNothing() bool {
+	return !c.report && !c.route.Profile.Has(responses.KeepsHistory) && !c.route.Profile.Has(responses.KeepsNoHistory)
+}
+
+func (c *caller) learnStoresNothing(ctx context.Context, rec *record) {
+	if c.proxy.lessons.Load(ctx, c.lessonScope()).StoresNothing() {
+		return
+	}
+	rec.log.Info("the provider stores no responses", "request_id", rec.id, "upstream", c.route.Name)
+	c.learn(heal.Update{Learn: heal.Lessons{{StoresNothing: true}}})
+}
+
+func isOwnID(id string) bool { return strings.Contains(id, responses.OwnIDMark) }
+
+func hasOwnID(response string) bool {
+	value, _ := responses.ParseValue(response) // what is not JSON has no id
+	return isOwnID(value.Get("id").Str())
 }
 
 func (t *turn) expandsAtOnce(lookup *chains.Lookup) bool {
@@ -139,6 +178,7 @@ func (t *turn) keepAtEnd(answer *reply.Reply, pending *chains.Pending) {
 	rec := t.record
 	compacts := !t.route.NoCompaction
 	start := cmp.Or(t.route.Compaction.Start, compaction.DefaultStart)
+	needsOwnID := t.ownIDs
 	shelves := t.proxy.shelves
 	size := pending.Size()
 	if !shelves.reserve(size) {
@@ -148,6 +188,10 @@ func (t *turn) keepAtEnd(answer *reply.Reply, pending *chains.Pending) {
 	answer.OnEnd(func(end reply.End) {
 		defer shelves.release(size)
 		if end.Response == nil || end.Rejection != nil || end.Err != nil {
+			return
+		}
+		if needsOwnID && !hasOwnID(string(end.Response)) {
+			rec.notKept(errCollidingID)
 			return
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), keepTimeout)

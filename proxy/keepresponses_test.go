@@ -179,3 +179,50 @@ func TestALostParentIsAMissWhereTheProviderStoresNothing(t *testing.T) {
 	})
 	r.turn(chained("resp_lost", "More")).ok()
 }
+
+func TestALostParentIsAMissOnASocketToo(t *testing.T) {
+	each(t, map[string]proxy.Keeping{"kept": proxy.KeepInMemory, "not kept": proxy.KeepNone}, func(t *testing.T, where proxy.Keeping) {
+		provider := play(saying("a", `"store":false,`), saying("b", `"store":false,`))
+		r := start(t, provider, keeping(where))
+		r.socket().create("One", fields{"store": nil}).completes()
+		for _, generate := range []bool{true, false} {
+			r.socket().create("More", fields{"store": nil, "generate": generate, "previous_response_id": "resp_lost"}).fails(400, "previous_response_not_found")
+		}
+		equal(t, "requests", len(provider.requests()), 1)
+		r.socket().create("More", fields{"store": true, "previous_response_id": "resp_lost"}).completes()
+	})
+}
+
+func TestASocketGoesByWhatHTTPLearntOfAProvider(t *testing.T) {
+	t.Parallel()
+	r := start(t, play(saying("a", `"store":false,`), saying("b", `"store":false,`)))
+	r.turn(chained("", "One"), "Authorization", "Bearer sk-one").ok()
+	r.turn(chained("resp_a", "Two"), "Authorization", "Bearer sk-one").ok()
+	lost := fields{"store": nil, "previous_response_id": "resp_lost"}
+	r.socket().create("More", lost).fails(400, "previous_response_not_found")
+	r.socket("Authorization", "Bearer another").create("More", lost).completes()
+}
+
+func TestWhatAClientChoseNotToStoreSaysNothingOfTheProvider(t *testing.T) {
+	t.Parallel()
+	provider := play(saying("a", `"store":false,`), saying("b", ""), saying("c", ""), saying("d", ""))
+	r := start(t, provider)
+	ws := r.socket()
+	ws.create("One", fields{"store": false}).completes()
+	ws.create("Two", fields{"store": nil, "previous_response_id": "resp_a"}).completes()
+	warm := ws.create("Rules", fields{"store": nil, "generate": false}).completes()
+	r.turn(chained(warm, "Three"), "Authorization", "Bearer sk-one").ok()
+	ws.create("More", fields{"store": nil, "previous_response_id": "resp_theirs"}).completes()
+	equal(t, "the request", heard(provider.last()), "resp_theirs:More")
+}
+
+// The first response is not kept, so nothing shows that the second has its id.
+func TestACollidingIDThatIsNotReplacedIsAMiss(t *testing.T) {
+	t.Parallel()
+	r := start(t, play(saying("same", "")), profile("ollama"), repairingReplies())
+	r.turn(`{"model":"m","store":false,"input":"Red"}`).ok()
+	equal(t, "id", r.turn(chained("", "Blue"), "X-Turnmend-Skip", "repairs").ok().json("id"), "resp_same")
+	r.turn(chained("resp_same", "More")).refused(400, "previous_response_not_found")
+	r.turn(`{"model":"m","input":[{"type":"item_reference","id":"msg_same"}]}`).refused(404, "item_not_found")
+	r.get("/v1/responses/resp_same").refused(404, "response_not_found")
+}
