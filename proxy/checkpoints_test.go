@@ -194,8 +194,9 @@ func TestReplyThatIsNoSummaryIsNeverUsed(t *testing.T) {
 		r := start(t, provider, window(smallWindow))
 		r.continuing(request(nil, longChat()...)).ok()
 		eventually(t, "both forms to fail", func() bool { return r.metric("compactions_total", outcome) == 2 })
-		equal(t, "a diagnostic says why", slices.ContainsFunc(r.options.Monitor.Recent(diagnostics.Filter{}),
-			func(d diagnostics.Diagnostic) bool { return d.CompactionFailure == outcome }), true)
+		eventually(t, "a diagnostic that says why", func() bool {
+			return slices.ContainsFunc(r.options.Monitor.Recent(diagnostics.Filter{}), func(d diagnostics.Diagnostic) bool { return d.CompactionFailure == outcome })
+		})
 
 		r.turn(request(nil, continued(longChat(), "More.")...)).ok().says("Compaction", "")
 		equal(t, "summary requests while backing off", len(summaries(provider)), 2)

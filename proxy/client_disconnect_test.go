@@ -63,6 +63,6 @@ func TestLeavingABrokenStreamDoesNotHideTheBreak(t *testing.T) {
 		}
 		_ = w.Close()
 	}
-	r.awaitIdle()
+	eventually(t, "every turn to be counted", func() bool { return r.metric("requests_total") == turns })
 	equal(t, "broken streams", r.metric("requests_total", "broken"), turns)
 }

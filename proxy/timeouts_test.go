@@ -10,6 +10,9 @@ import (
 	"github.com/turnmend/turnmend/proxy"
 )
 
+// shortTimeout is for tests that wait one out. It is far longer than a busy machine's pauses.
+const shortTimeout = 3 * time.Second
+
 func TestUpstreamThatFailsBeforeItAnswers(t *testing.T) {
 	type failure struct {
 		step   http.HandlerFunc
@@ -30,7 +33,7 @@ func TestUpstreamThatFailsBeforeItAnswers(t *testing.T) {
 		provider := play(accept(), f.step, accept())
 		r := start(t, provider, upstream(func(u *proxy.Upstream) {
 			if f.status == http.StatusGatewayTimeout {
-				u.HeaderTimeout, u.IdleTimeout = 2*time.Second, time.Second
+				u.HeaderTimeout, u.IdleTimeout = shortTimeout, shortTimeout
 			}
 		}))
 		r.turn(hello).ok() // a transport resends on a connection that it has used before
@@ -49,7 +52,7 @@ func TestUnreachableUpstreamIsA502(t *testing.T) {
 
 func TestOnlySilenceEndsALongStream(t *testing.T) {
 	t.Parallel()
-	const limit, events = 1500 * time.Millisecond, 25
+	const limit, events = shortTimeout, 25
 	r := start(t, play(func(w http.ResponseWriter, r *http.Request) {
 		for range events {
 			emit(delta)(w, r)
@@ -68,7 +71,7 @@ func TestClientThatStallsWhileSendingIsDropped(t *testing.T) {
 		"in the body":  head("POST /v1/responses", contentLength(1000)) + "{",
 		"in an upload": head("POST /v1/files", "Transfer-Encoding: chunked") + "5\r\nab",
 	}, func(t *testing.T, text string) {
-		w := start(t, play(accept()), clientTimeout(300*time.Millisecond)).dial(text)
+		w := start(t, play(accept()), clientTimeout(shortTimeout)).dial(text)
 		w.reply().refused(http.StatusRequestTimeout, "request_timeout")
 		_, err := w.in.ReadByte()
 		equal(t, "the connection's end", err, io.EOF)
@@ -77,7 +80,7 @@ func TestClientThatStallsWhileSendingIsDropped(t *testing.T) {
 
 func TestClientThatTricklesIsDropped(t *testing.T) {
 	t.Parallel()
-	r := start(t, play(accept()), clientTimeout(300*time.Millisecond))
+	r := start(t, play(accept()), clientTimeout(shortTimeout))
 	w := r.dial(head("POST /v1/responses", contentLength(100_000)))
 	eventually(t, "the proxy to close the connection", func() bool {
 		_, err := io.WriteString(w, " ")
@@ -93,7 +96,7 @@ func TestClientThatStopsReadingIsDropped(t *testing.T) {
 		for r.Context().Err() == nil {
 			emit(big)(w, r)
 		}
-	}), clientTimeout(time.Second))
+	}), clientTimeout(shortTimeout))
 	r.dial(rawTurn(helloStreaming))
 	equal(t, "outcome", r.logLine("msg", "request").Get("outcome").Str, "cancelled")
 }

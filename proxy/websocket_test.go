@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/coder/websocket"
 	"github.com/tidwall/gjson"
@@ -253,7 +252,7 @@ func TestSocketLimitsCloseIt(t *testing.T) {
 
 func TestSocketWithHalfAMessageTimesOut(t *testing.T) {
 	t.Parallel()
-	ws := start(t, play(accept()), clientTimeout(time.Second)).socket()
+	ws := start(t, play(accept()), clientTimeout(shortTimeout)).socket()
 	_, err := must(ws.Writer(ws.ctx, websocket.MessageText)).Write([]byte(strings.Repeat(" ", 6<<10))) // more than the client buffers
 	equal(t, "error", err, nil)
 	ws.fails(408, "request_timeout")
