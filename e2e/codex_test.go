@@ -66,8 +66,8 @@ func TestCodexCompactsByTrigger(t *testing.T) {
 func TestCodexWaitsForASlowSummary(t *testing.T) {
 	t.Parallel()
 	s := twoTasks()
-	s.summaryTakes = 11 * time.Second
-	c := codex{model: "local", settings: compactEarly, provider: "name = \"OpenAI\"\nstream_idle_timeout_ms = 8000"} // by this name it sends triggers
+	s.summaryTakes = 17 * time.Second
+	c := codex{model: "local", settings: compactEarly, provider: "name = \"OpenAI\"\nstream_idle_timeout_ms = 14000"} // by this name it sends triggers
 	r := newRig(t, c.client(), s, simulator.Options{Dialect: "deepseek"})
 	r.complete(t)
 	r.wantOurTrigger(t)

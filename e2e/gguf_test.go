@@ -117,12 +117,12 @@ func newLlama(width, heads int, template string, words []string) *gguf {
 	return g
 }
 
-// addLayer appends the one layer's weights, and norms that scale nothing.
-func (g *gguf) addLayer(width int, weight func(row, column int) float32) {
+// addZeroLayer appends a layer that adds nothing, and norms that scale nothing.
+func (g *gguf) addZeroLayer(width int) {
 	for _, name := range []string{"output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"} {
 		g.add(name, 1, width, func(int, int) float32 { return 1 })
 	}
 	for _, name := range []string{"attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"} {
-		g.add("blk.0."+name, width, width, weight)
+		g.add("blk.0."+name, width, width, func(int, int) float32 { return 0 })
 	}
 }

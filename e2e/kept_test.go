@@ -20,8 +20,8 @@ func TestKeptConversationOutgrowsTheWindow(t *testing.T) {
 	const turns = 10
 	prompts := series(turns, func(n int) string { return prompt(n) + "\n" + filler(llamaWindow/(turns-2)) })
 	servers := map[string]func(*testing.T) *server{
-		"llamacpp": func(t *testing.T) *server { return startLlama(t, randomModel()) },
-		"ollama":   func(t *testing.T) *server { return startOllamaWith(t, "local", randomModel(), plainTemplate) },
+		"llamacpp": func(t *testing.T) *server { return startLlama(t, parrotModel()) },
+		"ollama":   func(t *testing.T) *server { return startOllamaWith(t, "local", parrotModel(), plainTemplate) },
 	}
 	for profile, start := range servers {
 		t.Run(profile, func(t *testing.T) {
@@ -31,8 +31,8 @@ func TestKeptConversationOutgrowsTheWindow(t *testing.T) {
 				s.run(t, c.name, func(t *testing.T) {
 					p := startProxy(t, s.origin+"/v1", "--profile", profile, "--context-window", strconv.Itoa(llamaWindow))
 					got := c.converse(t, t.TempDir(), p.url, prompts)
-					if got.Error != "" || len(got.Answers) != turns || slices.Contains(got.Answers, "") {
-						t.Fatalf("got %d answers and the error %q, want %d", len(got.Answers), got.Error, turns)
+					if got.Error != "" || !slices.Equal(got.Answers, slices.Repeat([]string{parrotReply}, turns)) {
+						t.Fatalf("got %.30q and the error %q, want %d whole answers", got.Answers, got.Error, turns)
 					}
 					p.want(t, turns-1, "repairs_total", "rule=expand", "state=applied")
 					p.wantSome(t, "compactions_total", "method=summary", "outcome=committed")

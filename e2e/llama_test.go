@@ -79,7 +79,7 @@ func steps(n, output, prose int) []simulator.Item {
 // One server serves every case, each through a proxy that has learnt nothing.
 func TestLlamaServer(t *testing.T) {
 	t.Parallel()
-	server := startLlama(t, randomModel())
+	server := startLlama(t, parrotModel())
 	llama := server.origin
 	for _, profile := range []string{"llamacpp", "generic"} {
 		for name, test := range map[string]func(*testing.T, string, turnmend){
@@ -102,7 +102,7 @@ func TestLlamaServer(t *testing.T) {
 // The model calls no tool, but the client must read the server's stream and replay its items.
 func readsLlama(t *testing.T, llama string, c client) {
 	p := startProxy(t, llama+"/v1", "--profile", "llamacpp")
-	if got := c.converse(t, t.TempDir(), p.url, series(2, prompt)); len(got.Answers) != 2 || slices.Contains(got.Answers, "") {
+	if got := c.converse(t, t.TempDir(), p.url, series(2, prompt)); !slices.Equal(got.Answers, []string{parrotReply, parrotReply}) {
 		t.Errorf("got %+v, want two answers", got)
 	}
 	p.want(t, 2, "requests_total", "outcome=ok")

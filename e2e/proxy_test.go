@@ -15,6 +15,9 @@ import (
 
 const apiKey = "sk-e2e"
 
+// countingLag bounds the wait for a counter. Only a failing test uses it up.
+const countingLag = 20 * time.Second
+
 // A turnmend is the built binary, serving.
 type turnmend struct {
 	url, admin string
@@ -36,8 +39,8 @@ func startProxy(t *testing.T, upstream string, flags ...string) turnmend {
 func (p turnmend) count(t *testing.T, name string, labels ...string) int {
 	t.Helper()
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if metrics := p.scrape(t); sum(t, metrics, "requests_in_flight") == 0 {
-			return sum(t, metrics, name, labels...)
+		if sum(t, p.scrape(t), "requests_in_flight") == 0 {
+			return sum(t, p.scrape(t), name, labels...) // a scrape is not atomic, so the first may have read the metric too soon
 		}
 	}
 	t.Fatal("requests are still in flight")
@@ -84,16 +87,29 @@ func sum(t *testing.T, metrics, name string, labels ...string) int {
 	return int(total)
 }
 
+// countAtLeast gives a counter time to reach a value. A compaction is counted
+// after its last request has ended, so it can lag when none is in flight.
+func (p turnmend) countAtLeast(t *testing.T, least int, name string, labels ...string) int {
+	t.Helper()
+	deadline := time.Now().Add(countingLag)
+	got := p.count(t, name, labels...)
+	for got < least && time.Now().Before(deadline) {
+		time.Sleep(20 * time.Millisecond)
+		got = p.count(t, name, labels...)
+	}
+	return got
+}
+
 func (p turnmend) want(t *testing.T, want int, name string, labels ...string) {
 	t.Helper()
-	if got := p.count(t, name, labels...); got != want {
+	if got := p.countAtLeast(t, want, name, labels...); got != want {
 		t.Errorf("turnmend_%s%v = %d, want %d", name, labels, got, want)
 	}
 }
 
 func (p turnmend) wantSome(t *testing.T, name string, labels ...string) {
 	t.Helper()
-	if p.count(t, name, labels...) == 0 {
+	if p.countAtLeast(t, 1, name, labels...) == 0 {
 		t.Errorf("turnmend_%s%v = 0, want more", name, labels)
 	}
 }

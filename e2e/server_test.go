@@ -99,7 +99,7 @@ func (l *errorLog) Errorf(format string, args ...any) {
 func TestADeadServerIsReportedOnce(t *testing.T) {
 	t.Parallel()
 	log := &errorLog{TB: t}
-	llama := startLlama(log, randomModel())
+	llama := startLlama(log, parrotModel())
 	if err := llama.process.Kill(); err != nil {
 		t.Fatal(err)
 	}
