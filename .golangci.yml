@@ -30,6 +30,7 @@ linters:
             - github.com/turnmend/turnmend/responses
             - github.com/turnmend/turnmend/internal/complaint
             - github.com/turnmend/turnmend/internal/edit
+            - github.com/turnmend/turnmend/internal/faults
             - github.com/turnmend/turnmend/internal/keyring
             - github.com/turnmend/turnmend/internal/schema
             - github.com/turnmend/turnmend/internal/tools
