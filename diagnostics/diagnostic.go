@@ -14,17 +14,23 @@ const (
 	truncatedMark = "…[truncated]"
 )
 
-// A Diagnostic is the record of a rejection or of a failed compaction. It is
-// bounded, and holds no conversation text, item id or provider message.
+// A Diagnostic is the record of a rejection, a failed compaction or an error of
+// the proxy's own. It is bounded, and holds no conversation text, item id or
+// provider message.
 type Diagnostic struct {
 	Time      time.Time `json:"time"`
 	RequestID string    `json:"request_id"`
 	Upstream  string    `json:"upstream"`
 	Kind      Kind      `json:"kind"`
+	Client    string    `json:"client,omitempty"`
+	TraceID   string    `json:"trace_id,omitempty"`
 
-	// Either Reason is set, or CompactionFailure, which is a [Compaction]'s outcome.
-	Reason            Reason `json:"reason,omitempty"`
-	CompactionFailure string `json:"compaction_failure,omitempty"`
+	// A rejection has a Reason. A failed compaction has a CompactionFailure, which
+	// is a [Compaction]'s outcome. The proxy's own error has an Outcome and a Code,
+	// and a Reason too if it stands for a provider's.
+	Outcome           Outcome `json:"outcome,omitempty"`
+	Reason            Reason  `json:"reason,omitempty"`
+	CompactionFailure string  `json:"compaction_failure,omitempty"`
 
 	Status            int    `json:"status,omitempty"`
 	ResponseStatus    string `json:"response_status,omitempty"`
@@ -47,6 +53,7 @@ type Context struct {
 	Model, ProviderRequestID, ItemType string
 	ItemIndex                          int // in the client's request; -1 if no item is blamed
 	Action                             Action
+	Client, TraceID                    string
 }
 
 // NewDiagnostic makes the record of a rejection. Names that are not
@@ -55,18 +62,20 @@ type Context struct {
 func NewDiagnostic(r Rejection, c Context) Diagnostic {
 	d := Diagnostic{
 		Time:              time.Now().UTC(),
-		RequestID:         bounded(c.RequestID),
-		Upstream:          bounded(c.Upstream),
+		RequestID:         Printable(c.RequestID),
+		Upstream:          Printable(c.Upstream),
 		Kind:              Kind(kindLabel.fold(string(c.Kind))),
+		Client:            Printable(c.Client),
+		TraceID:           identifier(c.TraceID),
 		Reason:            r.Reason.Entry().Reason,
 		Status:            r.Status,
 		ResponseStatus:    identifier(r.ResponseStatus),
 		ResponseID:        opaqueID(r.ResponseID),
 		Code:              identifier(r.Code),
 		Type:              identifier(r.Type),
-		ProviderRequestID: bounded(c.ProviderRequestID),
+		ProviderRequestID: Printable(c.ProviderRequestID),
 		Event:             identifier(r.Event),
-		Model:             bounded(c.Model),
+		Model:             Printable(c.Model),
 		ItemType:          identifier(c.ItemType),
 		Fingerprint:       identifier(r.Fingerprint),
 		Action:            Action(identifier(string(c.Action))),
@@ -89,6 +98,9 @@ func (d Diagnostic) LogValue() slog.Value {
 	text("request_id", d.RequestID)
 	text("upstream", d.Upstream)
 	text("kind", string(d.Kind))
+	text("client", d.Client)
+	text("trace_id", d.TraceID)
+	text("outcome", string(d.Outcome))
 	text("reason", string(d.Reason))
 	text("compaction_failure", d.CompactionFailure)
 	if d.Status != 0 {
@@ -110,8 +122,9 @@ func (d Diagnostic) LogValue() slog.Value {
 	return slog.GroupValue(attrs...)
 }
 
-// bounded returns a printable copy of s, of at most maxRecorded bytes.
-func bounded(s string) string {
+// Printable returns a copy of a text from outside that is fit to be recorded:
+// it has at most 256 bytes, and nothing that cannot be printed.
+func Printable(s string) string {
 	printable := strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r
@@ -149,7 +162,7 @@ func opaqueID(s string) string {
 	if strings.ContainsFunc(s, unicode.IsSpace) {
 		return ""
 	}
-	return bounded(s)
+	return Printable(s)
 }
 
 func isIdentifier(s string) bool {

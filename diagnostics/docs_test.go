@@ -34,7 +34,13 @@ func TestReasonsPageIsCurrent(t *testing.T) {
 
 func TestMetricsPageIsCurrent(t *testing.T) {
 	m := NewMonitor("v1", nil)
-	m.Upstream("a")
+	u := m.Upstream("a")
+	labels := Labels{Client: "b", Model: "c"} // these series appear on first use
+	u.ClientTokens(labels, 0, 0, 0)
+	u.ClientRejected(labels, Diagnostic{})
+	for _, basis := range []Basis{Paid, Uncompacted, Forecast} {
+		u.Cost(Cost{Model: "c", Basis: basis, Priced: true})
+	}
 	families, err := m.Gatherer().Gather()
 	if err != nil {
 		t.Fatal(err)
@@ -56,7 +62,7 @@ func describeLabels(f *dto.MetricFamily) string {
 		switch name := pair.GetName(); name {
 		case "upstream":
 			described = slices.Insert(described, 0, "`upstream`")
-		case "reason", "rule", "version", "goversion":
+		case "reason", "rule", "client", "model", "version", "goversion":
 			described = append(described, "`"+name+"`")
 		default:
 			var values []string

@@ -40,6 +40,9 @@ func (h *history) keep(d Diagnostic) {
 		h.kept = map[string][]Diagnostic{}
 	}
 	cause := cmp.Or(string(d.Reason), d.CompactionFailure)
+	if d.Outcome != "" {
+		cause = "own " + d.Code
+	}
 	kept := h.kept[cause]
 	if len(kept) == keptPerCause {
 		kept = slices.Delete(kept, 0, 1)

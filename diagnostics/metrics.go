@@ -66,9 +66,13 @@ type (
 )
 
 func newCounters(r prometheus.Registerer, d definition) counters {
+	return newGrid(d.labels, newCounterVec(r, d).WithLabelValues)
+}
+
+func newCounterVec(r prometheus.Registerer, d definition) *prometheus.CounterVec {
 	vec := prometheus.NewCounterVec(prometheus.CounterOpts(d.opts()), d.labelNames())
 	r.MustRegister(vec)
-	return newGrid(d.labels, vec.WithLabelValues)
+	return vec
 }
 
 func newHistograms(r prometheus.Registerer, d definition) histograms {
@@ -94,12 +98,30 @@ func add(c prometheus.Counter, n int) {
 }
 
 // incWithExemplar counts one event, and links the series to its request.
-func incWithExemplar(c prometheus.Counter, requestID string) {
+func incWithExemplar(c prometheus.Counter, requestID, traceID string) {
 	if adder, ok := c.(prometheus.ExemplarAdder); ok && isIdentifier(requestID) {
-		adder.AddWithExemplar(1, prometheus.Labels{"request_id": requestID})
+		adder.AddWithExemplar(1, exemplar(requestID, traceID))
 		return
 	}
 	c.Inc()
+}
+
+// observeWithTrace links a bucket to a request only if that is in a trace.
+func observeWithTrace(o prometheus.Observer, value float64, requestID, traceID string) {
+	if observer, ok := o.(prometheus.ExemplarObserver); ok && traceID != "" && isIdentifier(requestID) {
+		observer.ObserveWithExemplar(value, exemplar(requestID, traceID))
+		return
+	}
+	o.Observe(value)
+}
+
+func exemplar(requestID, traceID string) prometheus.Labels {
+	const traceIDLength = 32 // a longer one could take the labels past their limit of 128 characters
+	labels := prometheus.Labels{"request_id": requestID}
+	if len(traceID) == traceIDLength && isIdentifier(traceID) {
+		labels["trace_id"] = traceID
+	}
+	return labels
 }
 
 // valueOf reads a counter or a gauge.

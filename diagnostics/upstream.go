@@ -9,7 +9,7 @@ import (
 
 // An Upstream records what happens between the proxy and one provider. It is
 // safe for concurrent use. A label value that is not listed is folded into one
-// that is, so the number of series never changes.
+// that is, so only new [Labels] add series.
 type Upstream struct {
 	name    string
 	history history
@@ -20,6 +20,8 @@ type Upstream struct {
 	tokens, removed, summaryTokens       counters
 	compactions, stalls, stallSeconds    counters
 	duration, firstEvent, overhead       histograms
+	clients                              *clientMetrics
+	costs                                costMetrics
 }
 
 func newUpstream(name string, registry prometheus.Registerer, rules label) *Upstream {
@@ -47,7 +49,7 @@ func newUpstream(name string, registry prometheus.Registerer, rules label) *Upst
 		tokens: counter("tokens_total",
 			"Tokens of clients' requests, as the provider reported them. Cached tokens are part of input.", tokenLabel),
 		removed: counter("removed_tokens_total",
-			"Estimated input tokens that checkpoints kept from being sent, summed over turns."),
+			"Estimated input tokens that checkpoints kept from being sent, summed over turns. Most would have been cached, so it is not the saving: see `turnmend_cost_tokens_total`."),
 		summaryTokens: counter("compaction_tokens_total",
 			"Tokens spent on the proxy's own summary requests. Cached tokens are part of input.", tokenLabel),
 		compactions: counter("compactions_total",
@@ -58,32 +60,27 @@ func newUpstream(name string, registry prometheus.Registerer, rules label) *Upst
 			"Time from a request's arrival to the end of its reply.", modelTime, kindLabel),
 		firstEvent: histogram("first_event_seconds", "Time to the first event of a streamed reply.", modelTime),
 		overhead:   histogram("overhead_seconds", "Time that the proxy's own work added to a request.", ownTime),
+		clients:    newClientMetrics(r),
+		costs:      newCostMetrics(r),
 	}
-}
-
-// An Exchange is one finished request.
-type Exchange struct {
-	RequestID  string
-	Kind       Kind
-	Outcome    Outcome
-	Duration   time.Duration
-	FirstEvent time.Duration // 0 if there was none
-	Overhead   time.Duration // 0 if it was not measured
 }
 
 // Begin counts a request as in flight, until [Upstream.End].
 func (u *Upstream) Begin() { u.inFlight.Inc() }
 
 // End records a finished request. One that did not simply succeed leaves its
-// id as an exemplar.
+// ids as an exemplar, and one that ended in the proxy's own error a diagnostic.
 func (u *Upstream) End(e Exchange) {
-	u.inFlight.Dec()
-	if requests := u.requests.at(string(e.Kind), string(e.Outcome)); e.Outcome == OK {
-		requests.Inc()
-	} else {
-		incWithExemplar(requests, e.RequestID)
+	defer u.inFlight.Dec()
+	e.Upstream = u.name
+	countOutcome(u.requests.at(string(e.Kind), string(e.Outcome)), e)
+	if e.Labels != (Labels{}) {
+		countOutcome(u.clients.of(e.Labels).requests.at(string(e.Outcome)), e)
 	}
-	u.duration.at(string(e.Kind)).Observe(e.Duration.Seconds())
+	if e.Error != "" {
+		u.history.keep(e.ownError())
+	}
+	observeWithTrace(u.duration.at(string(e.Kind)), e.Duration.Seconds(), e.RequestID, e.TraceID)
 	if e.FirstEvent > 0 {
 		u.firstEvent.at().Observe(e.FirstEvent.Seconds())
 	}
@@ -92,12 +89,20 @@ func (u *Upstream) End(e Exchange) {
 	}
 }
 
+func countOutcome(requests prometheus.Counter, e Exchange) {
+	if e.Outcome == OK {
+		requests.Inc()
+	} else {
+		incWithExemplar(requests, e.RequestID, e.TraceID)
+	}
+}
+
 // Rejected counts a rejection and keeps its diagnostic, which should come
 // from [NewDiagnostic].
 func (u *Upstream) Rejected(d Diagnostic) {
 	d.Upstream = u.name
 	d.Reason = d.Reason.Entry().Reason
-	incWithExemplar(u.rejections.at(string(d.Reason)), d.RequestID)
+	incWithExemplar(u.rejections.at(string(d.Reason)), d.RequestID, d.TraceID)
 	u.history.keep(d)
 	u.history.count(d.Reason, tally{rejected: 1})
 }
@@ -140,7 +145,8 @@ func (u *Upstream) Removed(tokens int) { add(u.removed.at(), tokens) }
 
 // A Compaction is one attempt to compact a history.
 type Compaction struct {
-	RequestID, Model string
+	RequestID, TraceID string
+	Client, Model      string
 
 	// Trigger is threshold, overflow or client.
 	Trigger string
@@ -155,13 +161,14 @@ type Compaction struct {
 // Compaction counts an attempt. A failure also leaves a diagnostic, which is
 // not counted as a rejection.
 func (u *Upstream) Compaction(c Compaction) {
-	incWithExemplar(u.compactions.at(c.Trigger, c.Method, c.Outcome), c.RequestID)
+	incWithExemplar(u.compactions.at(c.Trigger, c.Method, c.Outcome), c.RequestID, c.TraceID)
 	if !slices.Contains(failedCompactions, c.Outcome) {
 		return
 	}
 	u.history.keep(Diagnostic{
-		Time: time.Now().UTC(), RequestID: bounded(c.RequestID), Upstream: u.name, Kind: KindOwnSummary,
-		CompactionFailure: compactionLabel.fold(c.Outcome), Model: bounded(c.Model), Action: BackedOff,
+		Time: time.Now().UTC(), RequestID: Printable(c.RequestID), Upstream: u.name, Kind: KindOwnSummary,
+		CompactionFailure: compactionLabel.fold(c.Outcome), Action: BackedOff,
+		TraceID: identifier(c.TraceID), Client: Printable(c.Client), Model: Printable(c.Model),
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/turnmend/turnmend/compaction"
+	"github.com/turnmend/turnmend/internal/who"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -59,8 +61,18 @@ type Upstream struct {
 
 	KeepResponses Keeping
 
+	ClientHeader string // names the client; without it, the User-Agent's family does
+	// Clients and Models may be label values, as may the models that other fields name.
+	Clients, Models []string
+	Prices          map[string]Price // by model, like Windows
+
 	RootCAs                                    *x509.CertPool // nil for the system's
 	ConnectTimeout, HeaderTimeout, IdleTimeout time.Duration
+}
+
+// A Price is for a million tokens. All of an operator's prices are in one currency.
+type Price struct {
+	Input, Cached, Output float64
 }
 
 // Keeping says where responses are kept, so that a later request can name them.
@@ -102,14 +114,17 @@ func (c Config) Validate() error {
 
 // window returns the configured window of a model, or 0.
 func (u *Upstream) window(model string) int {
-	if window, ok := u.Windows[model]; ok {
-		return window
+	if name, ok := who.BestMatch(maps.Keys(u.Windows), model); ok {
+		return u.Windows[name]
 	}
-	window, longest := u.Window, -1
-	for pattern, tokens := range u.Windows {
-		if prefix, ok := strings.CutSuffix(pattern, "*"); ok && len(prefix) > longest && strings.HasPrefix(model, prefix) {
-			window, longest = tokens, len(prefix)
-		}
+	return u.Window
+}
+
+// names returns the clients and models that the operator has named.
+func (u *Upstream) names() who.Names {
+	models := slices.Concat(u.Models, slices.Collect(maps.Keys(u.Windows)), slices.Collect(maps.Keys(u.Prices)))
+	if u.SummaryModel != "" {
+		models = append(models, u.SummaryModel)
 	}
-	return window
+	return who.Names{Header: u.ClientHeader, Clients: u.Clients, Models: models}
 }

@@ -47,7 +47,7 @@ func (p *Proxy) answerHTTP(call *relay.Call, rec *record) (*reply.Reply, error) 
 	if route == nil {
 		return nil, errNoRoute
 	}
-	rec.routed(route)
+	p.arrived(rec, route, call.Header)
 	target, fault := route.client.Resolve(rest)
 	if fault != nil {
 		return nil, fault

@@ -13,10 +13,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/heal"
 	"github.com/turnmend/turnmend/internal/relay"
+	"github.com/turnmend/turnmend/internal/tracing"
 	"github.com/turnmend/turnmend/sanitize"
 )
 
@@ -32,6 +35,8 @@ type Options struct {
 	ClientTimeout time.Duration
 	// ResponsesSize caps the bytes of kept responses, in memory and in the store each.
 	ResponsesSize int64
+	// Traces gets a span for each request, send and summary. With nil, none is made.
+	Traces trace.TracerProvider
 }
 
 // A Proxy serves clients on any number of listeners.
@@ -46,6 +51,9 @@ type Proxy struct {
 	sealer  *compaction.Sealer
 	monitor *diagnostics.Monitor
 	log     *slog.Logger
+	tracer  tracing.Tracer
+
+	tenantKey tenantKey
 
 	routing  atomic.Pointer[routing]
 	draining atomic.Bool
@@ -78,6 +86,7 @@ func New(config Config, options Options) (*Proxy, error) {
 	p := &Proxy{
 		parsing: make(chan struct{}, runtime.GOMAXPROCS(0)), lessons: heal.NewBook(options.Store), shelves: newShelves(options),
 		monitor: options.Monitor, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
+		tracer: tracing.NewTracer(options.Traces), tenantKey: newTenantKey(options.Keys),
 	}
 	if p.monitor == nil {
 		p.monitor = NewMonitor("")

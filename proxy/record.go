@@ -13,6 +13,8 @@ import (
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/internal/tracing"
+	"github.com/turnmend/turnmend/internal/who"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -20,14 +22,14 @@ import (
 // A record is what happened in one turn. It feeds the reply's headers, the log
 // line and the metrics, and holds nothing of the conversation.
 type record struct {
+	asker
 	id     string
 	log    *slog.Logger
 	route  *route // nil if none matched
 	kind   diagnostics.Kind
-	model  string
 	window int // the model's, in tokens; 0 if it is not known
 
-	onSocket, warmUp bool
+	onSocket, handshake, warmUp bool
 
 	dryRun bool // its repairs are counted as in report mode
 
@@ -39,6 +41,7 @@ type record struct {
 	// at work when they are sent.
 	mu         sync.Mutex
 	repairs    map[diagnostics.RepairState][]repairCount
+	edits      loggedEdits
 	rejections []diagnostics.Diagnostic
 	accepted   bool
 	checkpoint compaction.Result
@@ -48,6 +51,13 @@ type record struct {
 	ending   ending
 	// replyRepairs are counted as the reply is delivered.
 	replyRepairs reply.Repairs
+}
+
+// An asker is who a request is from. Its names are printable and short.
+type asker struct {
+	client, model, tenant string
+	labels                diagnostics.Labels
+	span                  tracing.Span
 }
 
 type repairCount struct {
@@ -65,6 +75,21 @@ func newRecord(id string, log *slog.Logger) *record {
 func (r *record) routed(route *route) {
 	r.route = route
 	route.metrics.Begin()
+}
+
+// arrived routes a client's request, and notes who it is from.
+func (p *Proxy) arrived(r *record, route *route, header http.Header) {
+	r.routed(route)
+	client, label := route.names.Client(header)
+	r.client = diagnostics.Printable(client)
+	r.labels = diagnostics.Labels{Client: label, Model: who.Other}
+	r.span = p.tracer.Request(header, r.began)
+}
+
+func (r *record) identified(c *caller) {
+	r.model = diagnostics.Printable(c.model)
+	r.labels.Model = c.route.names.Model(c.model)
+	r.tenant = c.proxy.tenantID(c.scope)
 }
 
 func (r *record) bodyRead() { r.read = time.Now() }
@@ -92,6 +117,12 @@ func (r *record) repaired(rule string, state diagnostics.RepairState, count int)
 	r.repairs[state] = append(r.repairs[state], repairCount{rule, count})
 }
 
+func (r *record) edited(edits loggedEdits) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.edits = edits
+}
+
 // repairedAll counts repairs by rule. Those of one rule are next to each other.
 func (r *record) repairedAll(repairs []sanitize.Repair, state diagnostics.RepairState) {
 	for len(repairs) > 0 {
@@ -109,7 +140,7 @@ func (r *record) repairedAll(repairs []sanitize.Repair, state diagnostics.Repair
 func (r *record) rejected(rejection diagnostics.Rejection, header http.Header, blamed *responses.Item, action diagnostics.Action) {
 	about := diagnostics.Context{
 		RequestID: r.id, Upstream: r.route.Name, Kind: r.kind, Model: r.model, ItemIndex: -1, Action: action,
-		ProviderRequestID: providerRequestID(header),
+		ProviderRequestID: providerRequestID(header), Client: r.client, TraceID: r.span.TraceID(),
 	}
 	if blamed != nil {
 		about.ItemType = cmp.Or(blamed.Kind.Name, "unknown") // an unknown type is the client's text
@@ -119,6 +150,7 @@ func (r *record) rejected(rejection diagnostics.Rejection, header http.Header, b
 	}
 	d := diagnostics.NewDiagnostic(rejection, about)
 	r.route.metrics.Rejected(d)
+	r.route.metrics.ClientRejected(r.labels, d)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.rejections = append(r.rejections, d)

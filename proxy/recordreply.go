@@ -19,7 +19,8 @@ const statusClientLeft = 499
 type ending struct {
 	status  int
 	outcome diagnostics.Outcome
-	fault   string // the code of our own error
+	fault   string             // the code of our own error
+	reason  diagnostics.Reason // of a rejection, in a stream too
 	firstAt time.Time
 	usage   responses.Usage
 }
@@ -27,7 +28,7 @@ type ending struct {
 // recordReply has the record follow the reply to its end. An error is left for
 // the front door to record, together with its own.
 func recordReply(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
-	t.record.model = t.model
+	t.record.identified(t.caller)
 	answer, err := next(ctx, t)
 	if err != nil {
 		return nil, err
@@ -59,6 +60,7 @@ func (r *record) answered(end reply.End) {
 	r.ending.usage = end.Usage
 	switch {
 	case end.Rejection != nil:
+		r.ending.reason = end.Rejection.Reason
 		r.ending.outcome = diagnostics.Rejected
 	case r.healed() != "":
 		r.ending.outcome = diagnostics.Healed

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/responses"
 )
 
 // headers yields the reply headers that name what was done to the request.
@@ -61,15 +62,10 @@ func (r *record) healedLocked() string {
 	return strings.Join(reasons, ", ")
 }
 
-// write ends the record with the turn's metrics and its log line.
+// write ends the record with the turn's metrics, its span and its log line.
 func (r *record) write() {
-	e := diagnostics.Exchange{RequestID: r.id, Kind: r.kind, Outcome: cmp.Or(r.ending.outcome, diagnostics.Cancelled), Duration: time.Since(r.began)}
-	if !r.ending.firstAt.IsZero() {
-		e.FirstEvent = r.ending.firstAt.Sub(r.began)
-	}
-	if !r.read.IsZero() && r.sends > 0 {
-		e.Overhead = r.firstSent.Sub(r.read)
-	}
+	e := r.exchange()
+	r.span.EndRequest(e)
 	if r.route != nil {
 		r.count(e)
 	}
@@ -85,28 +81,49 @@ func (r *record) write() {
 	}
 }
 
+func (r *record) exchange() diagnostics.Exchange {
+	e := diagnostics.Exchange{
+		RequestID: r.id, TraceID: r.span.TraceID(), Kind: r.kind, Client: r.client, Model: r.model, Duration: time.Since(r.began),
+		Status: r.ending.status, Outcome: cmp.Or(r.ending.outcome, diagnostics.Cancelled), Error: r.ending.fault, Reason: cmp.Or(r.ending.reason, r.reason),
+		Repairs: r.formatRepairs(diagnostics.Applied), WouldRepair: r.formatRepairs(diagnostics.Reported),
+		ReplyRepairs: r.replyRepairs.String(), Healed: r.healed(), Compaction: string(r.checkpoint.Method),
+	}
+	if r.route != nil {
+		e.Upstream = r.route.Name
+	}
+	if r.kind != diagnostics.KindOwnSummary && !r.handshake {
+		e.Labels = r.labels
+	}
+	if !r.ending.firstAt.IsZero() {
+		e.FirstEvent = r.ending.firstAt.Sub(r.began)
+	}
+	if !r.read.IsZero() && r.sends > 0 {
+		e.Overhead = r.firstSent.Sub(r.read)
+	}
+	return e
+}
+
+// count takes the request out of flight last, so that a scrape that finds none in flight misses nothing later.
 func (r *record) count(e diagnostics.Exchange) {
-	r.route.metrics.End(e)
+	metrics := r.route.metrics
 	for rule, count := range r.replyRepairs {
-		r.route.metrics.ReplyRepair(rule, count)
+		metrics.ReplyRepair(rule, count)
 	}
 	usage := r.ending.usage
 	if r.kind == diagnostics.KindOwnSummary {
-		r.route.metrics.SummaryTokens(usage.Input, usage.Cached, usage.Output)
-	} else {
-		r.route.metrics.Tokens(usage.Input, usage.Cached, usage.Output)
+		metrics.SummaryTokens(usage.Input, usage.Cached, usage.Output)
+	} else if usage != (responses.Usage{}) {
+		metrics.Tokens(usage.Input, usage.Cached, usage.Output)
+		metrics.ClientTokens(r.labels, usage.Input, usage.Cached, usage.Output)
 	}
+	metrics.End(e)
 }
 
-// logFields leave out the path, the query and all else that a client chooses.
+// logFields leave out the path, the query and all else that a client chooses, but for its name and the model's.
 func (r *record) logFields(e diagnostics.Exchange) []slog.Attr {
-	upstream := ""
-	if r.route != nil {
-		upstream = r.route.Name
-	}
-	fields := append(make([]slog.Attr, 0, 16),
-		slog.String("request_id", r.id), slog.String("upstream", upstream), slog.String("kind", string(r.kind)),
-		slog.Int("status", r.ending.status), slog.String("outcome", string(e.Outcome)), slog.Int64("duration_ms", e.Duration.Milliseconds()))
+	fields := append(make([]slog.Attr, 0, 24),
+		slog.String("request_id", r.id), slog.String("upstream", e.Upstream), slog.String("kind", string(r.kind)),
+		slog.Int("status", e.Status), slog.String("outcome", string(e.Outcome)), slog.Int64("duration_ms", e.Duration.Milliseconds()))
 	text := func(key, value string) {
 		if value != "" {
 			fields = append(fields, slog.String(key, value))
@@ -117,7 +134,11 @@ func (r *record) logFields(e diagnostics.Exchange) []slog.Attr {
 			fields = append(fields, slog.Int(key, value))
 		}
 	}
-	text("error", r.ending.fault)
+	text("client", e.Client)
+	text("model", e.Model)
+	text("tenant", r.tenant)
+	text("trace_id", e.TraceID)
+	text("error", e.Error)
 	if r.dryRun {
 		fields = append(fields, slog.Bool("dry_run", true))
 	}
@@ -128,11 +149,15 @@ func (r *record) logFields(e diagnostics.Exchange) []slog.Attr {
 		fields = append(fields, slog.Bool("warm_up", true))
 	}
 	number("sends", r.sends)
-	text("repairs", r.formatRepairs(diagnostics.Applied))
-	text("would_repair", r.formatRepairs(diagnostics.Reported))
+	text("repairs", e.Repairs)
+	if len(r.edits) > 0 {
+		fields = append(fields, slog.Any("edits", r.edits))
+	}
+	text("would_repair", e.WouldRepair)
 	text("reverted", r.formatRepairs(diagnostics.RevertedRepair))
-	text("reply_repairs", r.replyRepairs.String())
-	text("healed", r.healed())
+	text("reply_repairs", e.ReplyRepairs)
+	text("healed", e.Healed)
+	number("window", r.window)
 	if c := r.checkpoint; c.Method != "" {
 		text("compaction", string(c.Method))
 		number("tokens_before", c.Before)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/relay"
+	"github.com/turnmend/turnmend/internal/who"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -25,6 +26,8 @@ type route struct {
 	scope   string // tells this upstream's checkpoints and lessons from others'
 	// operatorsTenant: the tenant header is the operator's choice, and not the profile's own.
 	operatorsTenant bool
+	names           who.Names
+	caches          promptCaches
 }
 
 func newRouting(config Config, monitor *diagnostics.Monitor, log *slog.Logger) *routing {
@@ -34,7 +37,7 @@ func newRouting(config Config, monitor *diagnostics.Monitor, log *slog.Logger) *
 		builtIn, _ := responses.ProfileNamed(u.Profile.Name)
 		r.routes = append(r.routes, &route{
 			operatorsTenant: u.Profile.TenantHeader != builtIn.TenantHeader,
-			Upstream:        u, metrics: monitor.Upstream(u.Name), scope: u.Name + "\x00" + u.URL.Host + u.URL.Path,
+			Upstream:        u, metrics: monitor.Upstream(u.Name), names: u.names(), scope: u.Name + "\x00" + u.URL.Host + u.URL.Path,
 			client: relay.NewUpstream(u.URL, u.RootCAs, relay.Timeouts{
 				Connect: cmp.Or(u.ConnectTimeout, DefaultConnectTimeout),
 				Header:  cmp.Or(u.HeaderTimeout, DefaultHeaderTimeout),

@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"errors"
+	"net/http"
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
@@ -34,6 +35,7 @@ func sendLoop(ctx context.Context, t turn) (*reply.Reply, error) {
 	if answer.Undecided() && !t.request.Get("background").IsTrue() {
 		t.learnAtEnd(answer, t.session.OpenStream())
 	}
+	t.billAtEnd(answer)
 	t.prepareNextCheckpoint(answer)
 	answer.Edit(reply.OverflowWording{}) // a stream may still end in one
 	return answer, nil
@@ -51,7 +53,7 @@ func (t *turn) startWithOwnHistory(ctx context.Context) {
 func (t *turn) sendUntilDecided(ctx context.Context) (*reply.Reply, error) {
 	var previous *reply.Reply
 	for {
-		answer, err := t.send(ctx)
+		answer, err := t.sendInSpan(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -80,7 +82,7 @@ func (t *turn) sendUntilDecided(ctx context.Context) (*reply.Reply, error) {
 	}
 }
 
-func (t *turn) send(ctx context.Context) (*reply.Reply, error) {
+func (t *turn) send(ctx context.Context, header http.Header) (*reply.Reply, error) {
 	request := t.session.Next().Request
 	pieces := request.Pieces()
 	t.record.sending()
@@ -88,7 +90,7 @@ func (t *turn) send(ctx context.Context) (*reply.Reply, error) {
 	if silence := compaction.MaxSilence(ctx); silence > 0 { // only a summary request has one
 		client = client.GivingUpAfter(silence)
 	}
-	response, err := client.Post(ctx, t.target, relay.KeyedFor(t.header, pieces, t.memory), pieces, t.memory)
+	response, err := client.Post(ctx, t.target, relay.KeyedFor(header, pieces, t.memory), pieces, t.memory)
 	if err != nil {
 		return nil, err
 	}
@@ -135,5 +137,6 @@ func (t *turn) recordSends(accepted bool) {
 	last := t.session.Next()
 	t.record.repairedAll(last.Repairs, repairState(t.report))
 	t.record.repairedAll(t.session.Undone(), diagnostics.RevertedRepair)
+	t.record.edited(t.loggedEdits(last))
 	t.record.sent(accepted, t.checkpointIn(last.Request))
 }

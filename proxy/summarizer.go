@@ -22,9 +22,10 @@ const outcomeReported compaction.Outcome = "reported"
 type summarizer struct {
 	caller    *caller
 	requestID string
+	asker     asker
 }
 
-func (t *turn) summarizer() *summarizer { return &summarizer{t.caller, t.record.id} }
+func (t *turn) summarizer() *summarizer { return &summarizer{t.caller, t.record.id, t.record.asker} }
 
 // summaryRefused is a rejection that is about the account or the service, and
 // so is news for a client that waits for the summary.
@@ -89,6 +90,8 @@ func (s *summarizer) newTurn(request *responses.Request, portable bool) turn {
 	}
 	t.record = newRecord(s.requestID, t.proxy.log)
 	t.record.kind = t.kind
+	t.record.asker = s.asker
+	t.record.span = s.asker.span.Summary()
 	t.record.routed(t.route)
 	return t
 }
@@ -114,7 +117,7 @@ func (s *summarizer) forSummary() *caller {
 
 func (s *summarizer) observe(attempt compaction.Attempt) {
 	c := diagnostics.Compaction{
-		RequestID: s.requestID, Model: s.caller.model,
+		RequestID: s.requestID, Model: s.asker.model, Client: s.asker.client, TraceID: s.asker.span.TraceID(),
 		Trigger: string(attempt.Trigger), Method: string(attempt.Method), Outcome: string(attempt.Outcome),
 	}
 	route := s.caller.route

@@ -54,7 +54,7 @@ func (p *Proxy) serveSocket(call *relay.Call, route *route, maxBody int) {
 func (p *Proxy) acceptSocket(call *relay.Call, route *route, maxBody int) *relay.WebSocket {
 	rec := p.newSocketRecord()
 	defer rec.write()
-	rec.routed(route)
+	p.arrived(rec, route, call.Header)
 	header := rec.frameHeaders()
 	header.Set("X-Codex-Websocket-Max-Message-Bytes", strconv.Itoa(maxBody))
 	conn, fault := call.AcceptWebSocket(header)
@@ -64,6 +64,7 @@ func (p *Proxy) acceptSocket(call *relay.Call, route *route, maxBody int) *relay
 		call.Refuse(fault)
 		return nil
 	}
+	rec.handshake = true
 	rec.answered(reply.End{Status: http.StatusSwitchingProtocols})
 	return conn
 }
@@ -92,7 +93,7 @@ func (d *socketDoor) Refuse(fault *relay.Fault, out *socket.Response) {
 	rec.kind = diagnostics.KindTurn
 	defer rec.write()
 	if route, _ := d.proxy.routing.Load().find(d.call.Target); route != nil {
-		rec.routed(route)
+		d.proxy.arrived(rec, route, d.call.Header)
 	}
 	rec.failed(fault)
 	out.Fail(fault, rec.frameHeaders())
@@ -123,14 +124,15 @@ func (d *socketDoor) runTurn(ctx context.Context, m *socket.Message, rec *record
 	if route == nil {
 		return nil, errNoWebSocket
 	}
-	rec.routed(route)
+	header := m.Header(d.call.Header)
+	d.proxy.arrived(rec, route, header)
 	rec.bodyRead()
 	if err := context.Cause(ctx); err != nil { // it has waited in its lane
 		return nil, err
 	}
 	t := turn{
 		record: rec, kind: rec.kind, request: m.Request, memory: m.Body, maxBody: routing.maxBody,
-		clientHeader: m.Header(d.call.Header), socket: d.memory,
+		clientHeader: header, socket: d.memory,
 	}
 	t.caller = d.proxy.identify(route, target, t.clientHeader, t.request)
 	t.header = m.Header(d.call.JSONHeader())

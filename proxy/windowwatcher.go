@@ -13,13 +13,14 @@ type windowWatcher struct {
 	proxy       *Proxy
 	record      *record
 	scope       string
+	model       string
 	lessonScope heal.Scope
 	configured  int                // 0 for none
 	learner     heal.WindowLearner // learns nothing if a window is configured
 }
 
 func (t *turn) windowWatcher() windowWatcher {
-	w := windowWatcher{proxy: t.proxy, record: t.record, scope: t.scope, configured: t.route.window(t.model)}
+	w := windowWatcher{proxy: t.proxy, record: t.record, scope: t.scope, model: t.model, configured: t.route.window(t.model)}
 	if w.configured == 0 {
 		w.lessonScope = t.lessonScope()
 		w.learner = t.session.WindowLearner(t.compaction.Conversation())
@@ -63,7 +64,7 @@ func (w windowWatcher) overflowed(r diagnostics.Rejection, window int) {
 }
 
 func (w windowWatcher) largestAccepted() int {
-	return w.proxy.engine.LargestAccepted(w.scope, w.record.model)
+	return w.proxy.engine.LargestAccepted(w.scope, w.model)
 }
 
 func (w windowWatcher) warn(message string, fields ...any) {

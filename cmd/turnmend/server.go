@@ -18,6 +18,7 @@ import (
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/admin"
 	"github.com/turnmend/turnmend/internal/store"
+	"github.com/turnmend/turnmend/internal/tracing"
 	"github.com/turnmend/turnmend/proxy"
 )
 
@@ -30,6 +31,7 @@ type server struct {
 	events   *slog.Logger // starts, reloads and stops, which no level hides
 
 	monitor *diagnostics.Monitor
+	traces  *tracing.Exporter
 	store   *store.Store
 	proxy   *proxy.Proxy
 	admin   *http.Server
@@ -66,9 +68,13 @@ func startServer(settings *config.Config, storeOptions store.Options, logs io.Wr
 		return nil, err
 	}
 	defer closeOnError(s.store)
+	s.traces, err = tracing.FromEnvironment(version(), s.log)
+	if err != nil {
+		return nil, err
+	}
 	s.proxy, err = proxy.New(settings.Proxy, proxy.Options{
 		Store: s.store, Keys: s.store.Keys(), Monitor: s.monitor, Log: s.log, ClientTimeout: settings.ClientTimeout,
-		ResponsesSize: int64(settings.ResponsesSize),
+		ResponsesSize: int64(settings.ResponsesSize), Traces: s.traces.Provider(),
 	})
 	if err != nil {
 		return nil, err
@@ -167,10 +173,19 @@ func (s *server) stop(signals <-chan os.Signal) error {
 		s.events.Warn("the listener did not close cleanly", "error", err.Error())
 	}
 	err := s.store.Close()
+	s.sendLastSpans()
 
 	lastScrape, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_ = s.admin.Shutdown(lastScrape) // the exit closes what is left
 	s.events.Info("stopped")
 	return err
+}
+
+func (s *server) sendLastSpans() {
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	if err := s.traces.Close(ctx); err != nil {
+		s.log.Warn("the last traces could not be exported", "error", err.Error())
+	}
 }

@@ -37,12 +37,16 @@ type Treatment struct {
 	SummaryModel   *Name     `key:"summary_model" placeholder:"MODEL" help:"The model that writes summaries. By default the turn's own does."`
 	KeepResponses  *Keeping  `key:"keep_responses" placeholder:"auto|memory|store|off" help:"Where responses are kept for later requests that name them. Default: ${keep_responses}, which is memory unless the provider keeps them."`
 	TenantHeader   *Header   `key:"tenant_header" placeholder:"HEADER" help:"A request header that tells tenants apart, where credentials rotate."`
+	ClientHeader   *Header   `key:"client_header" placeholder:"HEADER" help:"A request header that names the calling service. Without it, the client is the SDK's family."`
+	Clients        []Name    `key:"clients" placeholder:"NAME" help:"Values of that header that get their own series in metrics. The rest count as other."`
+	Models         []Name    `key:"models" placeholder:"NAME" help:"Models that get their own series in metrics, beside those in windows and prices. A final * covers a prefix."`
 	UpstreamCA     *Path     `key:"upstream_ca" name:"upstream-ca" placeholder:"FILE" help:"PEM certificates to trust for the upstream, in place of the system's."`
 	ConnectTimeout *Duration `key:"connect_timeout" placeholder:"TIME" help:"How long connecting to the upstream may take. Default: ${connect_timeout}."`
 	HeaderTimeout  *Duration `key:"header_timeout" placeholder:"TIME" help:"How long the upstream may take to start a reply. Default: ${header_timeout}."`
 	IdleTimeout    *Duration `key:"idle_timeout" placeholder:"TIME" help:"How long the upstream may be silent within a reply. Default: ${idle_timeout}."`
 
 	Windows          map[Name]Tokens `key:"windows" kong:"-"`
+	Prices           map[Name]price  `key:"prices" kong:"-"`
 	SummaryPatterns  []Pattern       `key:"summary_patterns" kong:"-"`
 	Compaction       shares          `key:"compaction" kong:"-"`
 	ProfileOverrides overrides       `key:"profile_overrides" kong:"-"`

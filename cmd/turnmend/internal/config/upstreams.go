@@ -60,14 +60,22 @@ func (s *source) build(u *upstream) (built proxy.Upstream, err error) {
 		Name: string(*u.Name), Prefix: string(Value(u.Prefix)), URL: u.URL.url, Report: *u.Mode == "report",
 		IDs: sanitize.IDPolicy(*u.IDs), RulesOff: Strings(u.RulesOff), RequireTools: Strings(u.RequireTools), DropTools: Strings(u.DropTools),
 		NoCompaction: Value(u.NoCompaction), Window: int(Value(u.ContextWindow)), Windows: map[string]int{}, SummaryModel: string(Value(u.SummaryModel)),
-		KeepResponses:  proxy.Keeping(*u.KeepResponses),
+		KeepResponses: proxy.Keeping(*u.KeepResponses),
+		ClientHeader:  string(Value(u.ClientHeader)), Clients: Strings(u.Clients), Models: Strings(u.Models),
 		ConnectTimeout: time.Duration(*u.ConnectTimeout), HeaderTimeout: time.Duration(*u.HeaderTimeout), IdleTimeout: time.Duration(*u.IdleTimeout),
 	}
 	for model, window := range u.Windows {
 		built.Windows[string(model)] = int(window)
 	}
+	built.Prices, err = s.prices(u)
+	if err != nil {
+		return built, err
+	}
 	for _, pattern := range u.SummaryPatterns {
 		built.SummaryPatterns = append(built.SummaryPatterns, pattern.Regexp)
+	}
+	if err := s.checkClientHeader(u); err != nil {
+		return built, err
 	}
 	built.Compaction, err = s.compaction(u)
 	if err != nil {

@@ -1,0 +1,68 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/turnmend/turnmend/proxy"
+)
+
+// A price is for a million tokens.
+type price struct {
+	Input  *Amount `key:"input"`
+	Cached *Amount `key:"cached"`
+	Output *Amount `key:"output"`
+}
+
+// resolved takes a provider with no price for cached tokens to give no discount.
+func (p price) resolved() proxy.Price {
+	resolved := proxy.Price{Input: float64(Value(p.Input)), Cached: float64(Value(p.Input)), Output: float64(Value(p.Output))}
+	if p.Cached != nil {
+		resolved.Cached = float64(*p.Cached)
+	}
+	return resolved
+}
+
+func (p price) String() string {
+	resolved := p.resolved()
+	return fmt.Sprintf("{input: %v, cached: %v, output: %v}", resolved.Input, resolved.Cached, resolved.Output)
+}
+
+// An Amount is a sum of money, in any currency.
+type Amount float64
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (a *Amount) UnmarshalText(text []byte) error {
+	amount, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
+	if inRange := amount >= 0 && amount < 1e12; err != nil || !inRange {
+		return fmt.Errorf("%.64q is not a price: write that of a million tokens as a plain number, such as 1.25", text)
+	}
+	*a = Amount(amount)
+	return nil
+}
+
+func (s *source) prices(u *upstream) (map[string]proxy.Price, error) {
+	prices := map[string]proxy.Price{}
+	for _, model := range slices.Sorted(maps.Keys(u.Prices)) {
+		p := u.Prices[model]
+		if p.Input == nil || p.Output == nil {
+			return nil, s.blame("prices", fmt.Errorf("%q needs both an input and an output price", model), p.Input, p.Output, p.Cached)
+		}
+		prices[string(model)] = p.resolved()
+	}
+	return prices, nil
+}
+
+var credentialHeader = regexp.MustCompile(`(?i)authorization$|^cookie$|(api|subscription)[-_]?key$`)
+
+func (s *source) checkClientHeader(u *upstream) error {
+	if credentialHeader.MatchString(string(Value(u.ClientHeader))) {
+		return s.blame("client_header", errors.New("this header holds a credential, and a client's name is logged: choose another"), u.ClientHeader)
+	}
+	return nil
+}

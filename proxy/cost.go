@@ -1,0 +1,75 @@
+package proxy
+
+import (
+	"maps"
+	"sync"
+
+	"github.com/turnmend/turnmend/compaction"
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/cost"
+	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/internal/who"
+	"github.com/turnmend/turnmend/responses"
+)
+
+// A bill prices one accepted send. It holds nothing of the request, so it can wait for a stream's end.
+type bill struct {
+	route      *route
+	model      string
+	label      string // the model's
+	ownSummary bool
+	shape      compaction.Shape // zero where checkpoints do not apply
+	compacted  bool
+}
+
+// billAtEnd counts what the provider charges for a reply, and what it would have charged otherwise.
+func (t *turn) billAtEnd(answer *reply.Reply) {
+	b := &bill{route: t.route, model: t.model, label: t.record.labels.Model, ownSummary: t.kind == diagnostics.KindOwnSummary}
+	if t.compaction != nil {
+		b.shape = t.compaction.Shape()
+		b.compacted = t.checkpointIn(t.session.Next().Request).Method != ""
+	}
+	answer.OnEnd(b.count)
+}
+
+func (b *bill) count(end reply.End) {
+	billed := end.Usage
+	if billed.Input <= 0 {
+		return
+	}
+	if b.ownSummary {
+		b.add(diagnostics.Paid, billed)
+		b.add(diagnostics.Uncompacted, responses.Usage{}) // so that a model that only summarises has a difference too
+		return
+	}
+	billed.Output = 0 // it is the same on every basis
+	hitShare := b.route.caches.of(b.label).HitShare(billed, b.shape)
+	b.add(diagnostics.Paid, billed)
+	if b.compacted {
+		b.add(diagnostics.Uncompacted, cost.Uncompacted(billed, b.shape, hitShare))
+	} else {
+		b.add(diagnostics.Uncompacted, billed)
+	}
+	if b.route.Report && b.compacted {
+		b.add(diagnostics.Forecast, billed)
+	} else if b.route.Report {
+		b.add(diagnostics.Forecast, cost.Forecast(billed, b.shape, hitShare))
+	}
+}
+
+func (b *bill) add(basis diagnostics.Basis, usage responses.Usage) {
+	name, priced := who.BestMatch(maps.Keys(b.route.Prices), b.model)
+	price := cost.Price(b.route.Prices[name])
+	b.route.metrics.Cost(diagnostics.Cost{Model: b.label, Basis: basis, Tokens: price.Tokens(usage), Priced: priced, Currency: price.Currency(usage)})
+}
+
+// promptCaches holds a *cost.Cache for each model's label.
+type promptCaches struct{ byLabel sync.Map }
+
+func (c *promptCaches) of(label string) *cost.Cache {
+	cache, ok := c.byLabel.Load(label)
+	if !ok {
+		cache, _ = c.byLabel.LoadOrStore(label, &cost.Cache{})
+	}
+	return cache.(*cost.Cache)
+}
