@@ -26,6 +26,8 @@ admin_listen: 127.0.0.1:9464
 
 # An upstream's setting at the top level holds for each upstream that lacks its own.
 mode: enforce # or report: count what would be changed, and change nothing
+client_header: X-Service # names the calling service in the log
+clients: [support, search] # these get their own series in metrics
 
 upstreams:
   # Clients use http://127.0.0.1:8080/v1. With no prefix, it takes the paths that no other does.
@@ -35,6 +37,9 @@ upstreams:
     windows:
       gpt-5*: 272k # a final * matches any ending
       gpt-4.1: 1M
+    prices: # for a million tokens; only the cost metrics use them. These are examples
+      gpt-5*: {input: 1.25, cached: 0.125, output: 10}
+    models: [o3] # these get their own series too, beside the models above
 
   # Clients use http://127.0.0.1:8080/azure/v1.
   - name: azure

@@ -28,8 +28,9 @@ func TestDiagnosticHoldsNoContent(t *testing.T) {
 func TestLogAndJSONHaveTheSameFields(t *testing.T) {
 	d := NewDiagnostic(
 		Rejection{Reason: Unknown, Status: 200, Code: "c", Type: "t", Event: "e", ResponseID: "r", ResponseStatus: "s", Fingerprint: "f"},
-		Context{RequestID: "i", Upstream: "u", Kind: KindTurn, Model: "m", ProviderRequestID: "p", ItemType: "message", Action: Resent})
+		Context{RequestID: "i", Upstream: "u", Kind: KindTurn, Model: "m", ProviderRequestID: "p", ItemType: "message", Action: Resent, Client: "c", TraceID: "t"})
 	d.CompactionFailure = "empty"
+	d.Outcome = Refused
 	var line bytes.Buffer
 	slog.New(slog.NewJSONHandler(&line, nil)).Info("", "D", d)
 	encoded, _ := json.Marshal(d)

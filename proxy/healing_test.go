@@ -191,7 +191,7 @@ func TestDiagnosticBlamesTheItemAsTheClientNumbersIt(t *testing.T) {
 	equal(t, "index", *got.ItemIndex, 2)
 	equal(t, "diagnostic", got, diagnostics.Diagnostic{
 		Time: got.Time, RequestID: id, Upstream: "main", Kind: diagnostics.KindTurn, Reason: diagnostics.UnknownItemField, Status: 400,
-		Code: "unknown_parameter", Type: "invalid_request_error", ProviderRequestID: "req_1", Model: "gpt-sim",
+		Code: "unknown_parameter", Type: "invalid_request_error", ProviderRequestID: "req_1", Client: "other", Model: "gpt-sim",
 		ItemType: "message", ItemIndex: got.ItemIndex, Action: diagnostics.Resent,
 	})
 }

@@ -26,13 +26,7 @@ func TestNothingPrivateIsRecorded(t *testing.T) {
 	mux.Handle("/v1/failed/", emit(created, delta, failed(string(quoting.JSON()))))
 	mux.Handle("/v1/cut/", emit(created, event("response."+secret, `"delta":"`+secret+`"`)))
 	r := start(t, mux)
-	series := func() (count int) {
-		for _, family := range must(r.options.Monitor.Gatherer().Gather()) {
-			count += len(family.GetMetric())
-		}
-		return count
-	}
-	before := series()
+	before := r.fixedSeries()
 
 	top := fields{"user": secret, "instructions": secret, "stream": true}
 	said := []item{simulator.User(secret), simulator.Call("call_"+secret, secret+".tool", "{}")}
@@ -63,7 +57,17 @@ func TestNothingPrivateIsRecorded(t *testing.T) {
 		lacks(t, name, strings.ToUpper(text), secret)
 		contains(t, name, text, "invalid_encrypted_content", "context_length_exceeded", "unknown")
 	}
-	equal(t, "series", series(), before)
+	equal(t, "series", r.fixedSeries(), before)
+}
+
+// fixedSeries counts the series that exist from the start: all but those with a model.
+func (r *rig) fixedSeries() (count int) {
+	for _, family := range must(r.options.Monitor.Gatherer().Gather()) {
+		if !strings.Contains(family.String(), `"model"`) {
+			count += len(family.GetMetric())
+		}
+	}
+	return count
 }
 
 // Bodies lie in pooled memory, so whatever outlives a request must have copied

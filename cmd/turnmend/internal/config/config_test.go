@@ -110,6 +110,25 @@ upstreams:
     compaction: {start: 0.7}
 `
 
+func TestPricesAreCheckedAndCachedDefaultsToInput(t *testing.T) {
+	c := load(t, "upstream: http://a\nprices:\n  m*: {input: 2, output: 8}", Settings{})
+	if got := c.Proxy.Upstreams[0].Prices["m*"]; got != (proxy.Price{Input: 2, Cached: 2, Output: 8}) {
+		t.Errorf("the price is %+v", got)
+	}
+	for setting, want := range map[string]string{
+		"prices: {m: {input: -1, output: 1}}":  `f.yaml:2: input: "-1" is not a price`,
+		"prices: {m: {input: $1, output: 1}}":  `f.yaml:2: input: "$1" is not a price`,
+		"prices: {m: {input: NaN, output: 1}}": `f.yaml:2: input: "NaN" is not a price`,
+		"prices: {m: {input: 1}}":              `f.yaml:2: prices: "m" needs both`,
+		"client_header: Authorization":         `f.yaml:2: client_header: this header holds a credential`,
+	} {
+		_, err := Load(write(t, t.TempDir(), "f.yaml", "upstream: http://a\n"+setting), Settings{})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v, want %s", setting, err, want)
+		}
+	}
+}
+
 func TestAnEntryWinsOverTheTopLevel(t *testing.T) {
 	upstreams := load(t, twoUpstreams, Settings{}).Proxy.Upstreams
 	a, b := upstreams[0], upstreams[1]
