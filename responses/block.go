@@ -4,10 +4,38 @@ import "math/bits"
 
 const blockSize = 64
 
-// classifyWords is the portable form of classify. Each result has one bit for
-// each byte of text's first block. A stop is a quote or a control byte. It
-// leaves common at zero, so the caller checks every escape by itself.
-func classifyWords(text string) (stops, backslashes, common uint64) {
+// A block describes 64 bytes of a string. Each mask has one bit for each byte.
+type block struct {
+	skipped            int // bytes before it that hold no stop and no rare escape
+	skippedBackslashes int
+
+	stops       uint64 // quotes and control bytes that are not escaped
+	backslashes uint64
+	rare        uint64 // the second bytes of the escapes that have yet to be checked
+	carry       uint64 // 1 if the block ends in the middle of an escape
+}
+
+// firstBlock is the portable form of nextBlock. It skips nothing, and counts every escape as rare.
+func firstBlock(text string, carry uint64, b *block) {
+	stops, backslashes := classify(text)
+	inEscape, carry := afterEscapes(backslashes, carry)
+	*b = block{stops: stops &^ inEscape, backslashes: backslashes, rare: inEscape, carry: carry}
+}
+
+// afterEscapes returns the bytes of a block that follow the backslash of an
+// escape, and whether the next block's first byte does. In a run of backslashes
+// every other one begins an escape. The subtraction borrows through each run,
+// which tells those that start on an odd bit from those on an even one: the
+// method is simdjson's.
+func afterEscapes(backslashes, carry uint64) (inEscape, next uint64) {
+	const odd = 0xaaaaaaaaaaaaaaaa
+	free := backslashes &^ carry
+	marks := ((free<<1 | odd) - free) ^ odd // each escape's backslash, and the byte that ends a run's last escape
+	return marks ^ (backslashes | carry), marks & backslashes >> 63
+}
+
+// classify finds the quotes and control bytes, and the backslashes, of text's first block.
+func classify(text string) (stops, backslashes uint64) {
 	for left := suspectsIn(text); left != 0; left &= left - 1 {
 		at := bits.TrailingZeros64(left)
 		switch c := text[at]; {
@@ -16,11 +44,11 @@ func classifyWords(text string) (stops, backslashes, common uint64) {
 		case c == '"' || c < ' ':
 			stops |= 1 << at
 			if at > 0 && backslashes == 0 { // nothing can escape it, so the string ends here
-				return stops, 0, 0
+				return stops, 0
 			}
 		}
 	}
-	return stops, backslashes, 0
+	return stops, backslashes
 }
 
 // suspectsIn returns a bit for each stop or backslash in the first block of

@@ -4,14 +4,17 @@ package responses
 
 import "golang.org/x/sys/cpu"
 
-// classify returns a bit for each byte in the first block of text that is a
-// stop (a quote or a control byte), a backslash, or common in valid escapes.
-func classify(text string) (stops, backslashes, common uint64) {
+// nextBlock passes over the blocks of a string that need no closer look, and
+// describes the first that may. Carry is 1 if text starts in the middle of an escape.
+func nextBlock(text string, carry uint64, b *block) {
 	if len(text) < blockSize || !cpu.X86.HasAVX2 {
-		return classifyWords(text)
+		firstBlock(text, carry, b)
+		return
 	}
-	return classifyAVX2(text)
+	nextBlockAVX2(text, carry, b)
 }
 
+// nextBlockAVX2 goes no further than the last whole block. There must be one.
+//
 //go:noescape
-func classifyAVX2(block string) (stops, backslashes, common uint64)
+func nextBlockAVX2(text string, carry uint64, b *block)

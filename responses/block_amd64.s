@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 DATA wanted<>+0(SB)/4, $"\"\"\"\""
@@ -26,20 +27,68 @@ GLOBL wanted<>(SB), RODATA|NOPTR, $20
 	VPMOVMSKB Y2, backslashes; \
 	VPMOVMSKB Y3, common
 
-#define JOIN(low, high, result) SHLQ $32, high; ORQ high, low; MOVQ low, result
+#define JOIN(low, high) SHLQ $32, high; ORQ high, low
 
-// func classifyAVX2(block string) (stops, backslashes, common uint64)
-TEXT ·classifyAVX2(SB), NOSPLIT, $0-40
-	MOVQ         block_base+0(FP), SI
+// func nextBlockAVX2(text string, carry uint64, b *block)
+TEXT ·nextBlockAVX2(SB), NOSPLIT, $0-32
+	MOVQ         text_base+0(FP), SI
+	MOVQ         text_len+8(FP), DI
+	LEAQ         -128(SI)(DI*1), DI       // past this, no other whole block follows
+	MOVQ         carry+16(FP), DX
+	XORQ         R11, R11                 // the backslashes that were passed over
+	MOVQ         $0xaaaaaaaaaaaaaaaa, R12 // the odd bits
 	VPBROADCASTD wanted<>+0(SB), Y8
 	VPBROADCASTD wanted<>+4(SB), Y9
 	VPBROADCASTD wanted<>+8(SB), Y10
 	VPBROADCASTD wanted<>+12(SB), Y11
 	VPBROADCASTD wanted<>+16(SB), Y12
+
+loop:
 	HALF(0(SI), AX, BX, CX)
 	HALF(32(SI), R8, R9, R10)
-	JOIN(AX, R8, stops+16(FP))
-	JOIN(BX, R9, backslashes+24(FP))
-	JOIN(CX, R10, common+32(FP))
+	JOIN(AX, R8)  // stops
+	JOIN(BX, R9)  // backslashes
+	JOIN(CX, R10) // bytes that are common in escapes
+
+	// This is afterEscapes. It leaves inEscape in R8, and the next carry in DX.
+	MOVQ DX, R9
+	NOTQ R9
+	ANDQ BX, R9        // free
+	LEAQ (R9)(R9*1), R10
+	ORQ  R12, R10
+	SUBQ R9, R10
+	XORQ R12, R10      // marks
+	MOVQ BX, R8
+	ORQ  DX, R8
+	XORQ R10, R8
+	MOVQ R10, DX
+	ANDQ BX, DX
+	SHRQ $63, DX
+
+	MOVQ R8, R9
+	NOTQ R9
+	ANDQ R9, AX // stops that are not escaped
+	NOTQ CX
+	ANDQ R8, CX // rare escapes
+	MOVQ AX, R9
+	ORQ  CX, R9
+	JNZ  done
+	CMPQ SI, DI
+	JHI  done
+
+	POPCNTQ BX, BX
+	ADDQ    BX, R11
+	ADDQ    $64, SI
+	JMP     loop
+
+done:
 	VZEROUPPER
+	SUBQ text_base+0(FP), SI
+	MOVQ b+24(FP), DI
+	MOVQ SI, block_skipped(DI)
+	MOVQ R11, block_skippedBackslashes(DI)
+	MOVQ AX, block_stops(DI)
+	MOVQ BX, block_backslashes(DI)
+	MOVQ CX, block_rare(DI)
+	MOVQ DX, block_carry(DI)
 	RET

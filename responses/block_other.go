@@ -2,4 +2,4 @@
 
 package responses
 
-func classify(text string) (stops, backslashes, common uint64) { return classifyWords(text) }
+func nextBlock(text string, carry uint64, b *block) { firstBlock(text, carry, b) }

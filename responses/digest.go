@@ -63,7 +63,7 @@ func (h *Hasher) add(v Value, path uint64, isParts bool) {
 		}
 	case v.IsArray() || v.IsObject():
 		h.addLeaf(xxh3.HashString128Seed(v.Raw()[:1], path))
-	case v.node().spelling&optional != 0:
+	case v.node().hasOptional:
 		plain := scratch.Get().(*[]byte)
 		*plain = v.appendCanonical(slices.Grow((*plain)[:0], len(v.Raw())))
 		h.addLeaf(xxh3.Hash128Seed(*plain, path))

@@ -63,6 +63,9 @@ func (it *Item) read(v Value, origin int) {
 		it.CallID = it.ID
 	}
 	it.Kind = kindOf(it.Type)
+	if it.Kind.Name != "" {
+		it.Type = it.Kind.Name // it is compared often, and this copy is in the processor's cache
+	}
 }
 
 // Rewritten returns an item with other JSON that stands for this one.

@@ -241,7 +241,7 @@ func (r *Request) Size() int { return len(r.body) }
 
 // IndexSize returns about how much memory the index takes beside the body.
 func (r *Request) IndexSize() int {
-	const nodeSize, itemSize = 24, 256 // an item's share includes the tables that rules build
+	const nodeSize, itemSize = 28, 256 // an item's share includes the tables that rules build
 	return cap(r.index.nodes)*nodeSize + cap(r.index.optional)*4 + len(r.items)*itemSize
 }
 

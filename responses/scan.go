@@ -22,17 +22,10 @@ type node struct {
 	key, keyEnd uint32 // the member's name with its quotes; empty in an array
 	start, end  uint32
 	size        uint32
-	keySpelling spelling
-	spelling    spelling
+	backslashes uint32 // in a string
+	keyEscaped  bool
+	hasOptional bool // a string holds \u or \/, which another encoder may spell otherwise
 }
-
-// A spelling says which escapes a string holds.
-type spelling uint8
-
-const (
-	escaped  spelling = 1 << iota // any escape
-	optional                      // \u or \/, which another encoder may spell otherwise
-)
 
 // A document is JSON text and its index.
 type document struct {
@@ -113,7 +106,11 @@ func (s *scanner) value(at, depth int, n node) int {
 	s.nodes = append(s.nodes, n)
 	switch c := s.peek(at); c {
 	case '"':
-		at, s.nodes[self].spelling = s.string(at)
+		optional := len(s.optional)
+		end, backslashes := s.string(at)
+		s.nodes[self].backslashes = uint32(backslashes)
+		s.nodes[self].hasOptional = len(s.optional) > optional
+		at = end
 	case '{', '[':
 		at = s.container(at, depth+1)
 	default:
@@ -148,10 +145,9 @@ func (s *scanner) container(at, depth int) int {
 			if s.peek(at) != '"' {
 				return s.fail(at, "a key in double quotes")
 			}
-			n.key = uint32(at)
-			at, n.keySpelling = s.string(at)
-			n.keyEnd = uint32(at)
-			at = s.skipSpace(at)
+			end, backslashes := s.string(at)
+			n = node{key: uint32(at), keyEnd: uint32(end), keyEscaped: backslashes > 0}
+			at = s.skipSpace(end)
 			if s.peek(at) != ':' {
 				return s.fail(at, "a colon")
 			}

@@ -83,8 +83,8 @@ func hex4(s string) rune {
 	return rune(pair[0])<<8 | rune(pair[1])
 }
 
-func unquote(quoted string, how spelling) string {
-	if how == 0 {
+func unquote(quoted string, escaped bool) string {
+	if !escaped {
 		return quoted[1 : len(quoted)-1]
 	}
 	return unescape(quoted)

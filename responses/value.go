@@ -4,7 +4,6 @@ import (
 	"iter"
 	"slices"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
@@ -88,7 +87,7 @@ func (v Value) Str() string {
 	if !v.IsString() {
 		return ""
 	}
-	return unquote(v.Raw(), v.node().spelling)
+	return unquote(v.Raw(), v.node().backslashes > 0)
 }
 
 // HasPrefix reports whether the value is a string that starts with a prefix,
@@ -119,10 +118,7 @@ func (v Value) TextSize() int {
 	if !v.IsString() {
 		return 0
 	}
-	size := len(v.Raw()) - len(`""`)
-	if v.node().spelling != 0 {
-		size -= strings.Count(v.Raw(), `\`)
-	}
+	size := len(v.Raw()) - len(`""`) - int(v.node().backslashes)
 	for _, at := range v.optionalEscapes() {
 		if v.doc.text[at+1] == 'u' {
 			size -= 3 // it stands for one to three bytes
@@ -134,7 +130,7 @@ func (v Value) TextSize() int {
 // optionalEscapes returns the document offsets of a string's \u and \/ escapes.
 func (v Value) optionalEscapes() []uint32 {
 	n := v.node()
-	if n.spelling&optional == 0 {
+	if !n.hasOptional {
 		return nil
 	}
 	from, _ := slices.BinarySearch(v.doc.optional, n.start)
@@ -174,7 +170,7 @@ func (v Value) Key() string {
 	if n.keyEnd == 0 {
 		return ""
 	}
-	return unquote(v.doc.text[n.key:n.keyEnd], n.keySpelling)
+	return unquote(v.doc.text[n.key:n.keyEnd], n.keyEscaped)
 }
 
 // All yields an array's elements or an object's members.
@@ -200,7 +196,8 @@ func (v Value) Get(key string) Value {
 		return found
 	}
 	for member := range v.All() {
-		if n := member.node(); (int(n.keyEnd-n.key) == len(key)+2 || n.keySpelling != 0) && member.Key() == key {
+		n := member.node()
+		if n.keyEscaped && member.Key() == key || !n.keyEscaped && v.doc.text[n.key+1:n.keyEnd-1] == key {
 			found = member
 		}
 	}

@@ -110,11 +110,7 @@ func tooLarge(limit int) *Fault {
 func (b *Body) fill(source io.Reader, declared, limit int) error {
 	for {
 		if len(b.buf) == cap(b.buf) {
-			size := min(max(8*len(b.buf), 32<<10), limit+1)
-			if declared >= 0 && declared <= max(2*size, 16*len(b.buf)) {
-				size = declared
-			}
-			grown := b.budget.get(size)
+			grown := b.budget.get(nextSize(len(b.buf), declared, limit))
 			if grown == nil {
 				return errOverBudget
 			}
@@ -133,6 +129,20 @@ func (b *Body) fill(source io.Reader, declared, limit int) error {
 			return err
 		}
 	}
+}
+
+// nextSize returns the size of buffer for a body that has filled one. A declared
+// length is believed once a sixteenth of it has arrived, so little is copied.
+func nextSize(filled, declared, limit int) int {
+	const first, mostGrowth = 32 << 10, 16
+	size := min(max(8*filled, first), limit+1)
+	switch {
+	case declared < 0:
+		return size
+	case declared <= max(2*first, mostGrowth*filled):
+		return declared
+	}
+	return min(size, max(declared/mostGrowth+1, first))
 }
 
 // String returns the body without copying it. The string, and every part of
