@@ -35,15 +35,20 @@ func estimateItem(it *responses.Item) estimatedTokens {
 }
 
 func measureItem(it *responses.Item) (estimatedTokens, content) {
+	size := it.Measured(sizeOf)
+	return estimatedTokens(size.Tokens), content(size.Flags)
+}
+
+func sizeOf(it *responses.Item) responses.Size {
 	if it.Type == responses.ItemReference {
-		return referenceTokens, hasUnseen
+		return responses.Size{Tokens: int(referenceTokens), Flags: uint8(hasUnseen)}
 	}
 	if it.Type == responses.ImageCall {
-		return imageSize(it.Get("result")), hasImage
+		return responses.Size{Tokens: int(imageSize(it.Get("result"))), Flags: uint8(hasImage)}
 	}
 	var m measure
 	m.add(it.Value)
-	return itemTokens + estimateBytes(m.bytes), m.content
+	return responses.Size{Tokens: int(itemTokens + estimateBytes(m.bytes)), Flags: uint8(m.content)}
 }
 
 type measure struct {

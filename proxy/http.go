@@ -13,6 +13,9 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
+// indexCacheSize bounds what is remembered of resent histories. An index is about a tenth of its text.
+const indexCacheSize = 32 << 20
+
 var (
 	errNoRoute = &relay.Fault{Status: http.StatusNotFound, Code: "no_upstream", Message: "No upstream has a prefix that matches this path."}
 	// Codex falls back to HTTP at once on a 426, and only after seven attempts on a 404.
@@ -22,8 +25,8 @@ var (
 // serveHTTP is the front door: it turns a call into a turn, and delivers the reply.
 func (p *Proxy) serveHTTP(call *relay.Call) {
 	routing := p.routing.Load()
-	if route, _ := routing.socketRoute(call); route != nil {
-		p.serveSocket(call, route, routing.maxBody)
+	if route, target := routing.socketRoute(call); route != nil {
+		p.serveSocket(call, route, target, routing.maxBody)
 		return
 	}
 	rec := newRecord(newRequestID(), p.log)
@@ -71,7 +74,7 @@ func (p *Proxy) answerHTTP(call *relay.Call, rec *record) (*reply.Reply, error) 
 	}
 	defer body.Release() // no resend can follow the chain, so an open stream does without it
 	rec.bodyRead()
-	request, err := p.parse(body)
+	request, err := p.parse(body, ownerOf(route, target, call.Header))
 	if err != nil {
 		return nil, err
 	}
@@ -102,11 +105,12 @@ func kindOfCall(call *relay.Call, target *url.URL) diagnostics.Kind {
 	return diagnostics.KindOther
 }
 
-// parse indexes a body, and counts the index against the budget.
-func (p *Proxy) parse(body *relay.Body) (*responses.Request, error) {
+// parse indexes a body, and counts the index against the budget. Only the
+// owner's own earlier requests can spare it work.
+func (p *Proxy) parse(body *relay.Body, owner string) (*responses.Request, error) {
 	p.parsing <- struct{}{}
 	defer func() { <-p.parsing }()
-	request, err := responses.Parse(body.String())
+	request, err := p.indexes.Parse(owner, body.String())
 	if errors.Is(err, responses.ErrTooLarge) {
 		return nil, &relay.Fault{Status: http.StatusRequestEntityTooLarge, Code: "request_too_large", Message: "The request is " + err.Error() + "."}
 	}

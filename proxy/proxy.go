@@ -20,6 +20,7 @@ import (
 	"github.com/turnmend/turnmend/internal/heal"
 	"github.com/turnmend/turnmend/internal/relay"
 	"github.com/turnmend/turnmend/internal/tracing"
+	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
 
@@ -45,6 +46,7 @@ type Proxy struct {
 	turns   handler // the chain
 	budget  relay.Budget
 	parsing chan struct{} // limits how many indexes are being built, since the budget counts one only afterwards
+	indexes *responses.Cache
 	lessons *heal.Book
 	shelves shelves
 	engine  *compaction.Engine
@@ -86,7 +88,7 @@ func New(config Config, options Options) (*Proxy, error) {
 	p := &Proxy{
 		parsing: make(chan struct{}, runtime.GOMAXPROCS(0)), lessons: heal.NewBook(options.Store), shelves: newShelves(options),
 		monitor: options.Monitor, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
-		tracer: tracing.NewTracer(options.Traces), tenantKey: newTenantKey(options.Keys),
+		tracer: tracing.NewTracer(options.Traces), tenantKey: newTenantKey(options.Keys), indexes: responses.NewCache(indexCacheSize),
 	}
 	if p.monitor == nil {
 		p.monitor = NewMonitor("")

@@ -81,14 +81,19 @@ func (s shelves) of(u *Upstream) shelf.Shelf {
 	return s.memory
 }
 
-// keeper returns the kept responses of a request's credential. A tenant header
-// stands for the credential only if the operator set it, since we serve these
-// without asking the provider, and anyone can send a header.
+// keeper returns the kept responses of a request's credential.
 func (p *Proxy) keeper(route *route, target *url.URL, header http.Header) chains.Keeper {
+	return chains.Keeper{Owner: ownerOf(route, target, header), Lasting: p.shelves.of(&route.Upstream)}
+}
+
+// ownerOf names a request's credential and upstream. A tenant header stands for
+// the credential only if the operator set it, since what an owner has kept is
+// used without asking the provider, and anyone can send a header.
+func ownerOf(route *route, target *url.URL, header http.Header) string {
 	tenantHeader := ""
 	if route.operatorsTenant {
 		tenantHeader = route.Profile.TenantHeader
 	}
 	owner := sha256.Sum256(credential(tenantHeader, target, header))
-	return chains.Keeper{Owner: string(owner[:]) + route.scope, Lasting: p.shelves.of(&route.Upstream)}
+	return string(owner[:]) + route.scope
 }

@@ -33,7 +33,7 @@ func (p *Proxy) answerInReportMode(call *relay.Call, target *url.URL, rec *recor
 	}
 	defer body.Release()
 	rec.bodyRead()
-	request, err := p.parse(body)
+	request, err := p.parse(body, ownerOf(rec.route, target, call.Header))
 	if err != nil && showsSealedItem(body.String()) {
 		return nil, err
 	}

@@ -18,6 +18,7 @@ import (
 type socketDoor struct {
 	proxy  *Proxy
 	call   *relay.Call // the handshake
+	owner  string
 	memory *socket.Memory
 }
 
@@ -39,13 +40,13 @@ func (r *routing) socketRoute(call *relay.Call) (*route, *url.URL) {
 }
 
 // serveSocket returns when the socket is closed.
-func (p *Proxy) serveSocket(call *relay.Call, route *route, maxBody int) {
+func (p *Proxy) serveSocket(call *relay.Call, route *route, target *url.URL, maxBody int) {
 	conn := p.acceptSocket(call, route, maxBody)
 	if conn == nil {
 		return
 	}
 	// A history may be as large as a body, and a shelf adds to each item.
-	door := &socketDoor{proxy: p, call: call, memory: socket.NewMemory(&p.budget, 2*int64(maxBody))}
+	door := &socketDoor{proxy: p, call: call, owner: ownerOf(route, target, call.Header), memory: socket.NewMemory(&p.budget, 2*int64(maxBody))}
 	defer door.memory.Clear()
 	socket.Serve(call, conn, door, socket.Options{Budget: &p.budget, MaxMessage: maxBody, Idle: socket.DefaultIdle, KeepAlive: socket.DefaultKeepAlive})
 }
@@ -85,7 +86,9 @@ func (r *record) frameHeaders() http.Header {
 }
 
 // Parse implements socket.Handler.
-func (d *socketDoor) Parse(body *relay.Body) (*responses.Request, error) { return d.proxy.parse(body) }
+func (d *socketDoor) Parse(body *relay.Body) (*responses.Request, error) {
+	return d.proxy.parse(body, d.owner)
+}
 
 // Refuse implements socket.Handler.
 func (d *socketDoor) Refuse(fault *relay.Fault, out *socket.Response) {

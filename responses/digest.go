@@ -27,6 +27,19 @@ var scratch = sync.Pool{New: func() any { return new([]byte) }}
 // key order, whitespace, escapes, empty fields, status, private metadata, and
 // the id unless that is content or a link.
 func (h *Hasher) Item(it *Item) Digest {
+	if it.facts == nil || h.Seed == 0 { // one digest is remembered, and unseeded ones are asked of few items
+		return h.hash(it)
+	}
+	known := &it.facts.digest
+	if known.ready.Load() && known.value.seed == h.Seed {
+		return known.value.digest
+	}
+	digest := h.hash(it)
+	known.set(seededDigest{h.Seed, digest})
+	return digest
+}
+
+func (h *Hasher) hash(it *Item) Digest {
 	h.sum = xxh3.HashString128Seed(it.Type, h.Seed)
 	if !it.IsObject() {
 		h.add(it.Value, h.Seed, false)

@@ -15,6 +15,8 @@ type Item struct {
 	CallID string // what pairs a call with its output
 	HasID  bool   // there is an id member, whatever its value
 	Origin int    // its index in the client's request; -1 for an item that we made
+
+	facts *facts // nil unless a Cache knows the item
 }
 
 // OwnIDMark is in each id that we give to a response or an item. No provider knows such an id.
@@ -23,7 +25,8 @@ const OwnIDMark = "_turnmend"
 // NewItem indexes an item that we made. It panics unless raw is JSON.
 func NewItem(raw string) *Item {
 	item := new(Item)
-	item.read(mustScan(raw), -1)
+	v := mustScan(raw)
+	item.read(v, shapeOf(v), -1)
 	return item
 }
 
@@ -36,35 +39,65 @@ func NewMessage(role, text string) *Item {
 	return NewItem(`{"type":"message","role":` + Quote(role) + `,"content":[` + part + `]}`)
 }
 
-func (it *Item) read(v Value, origin int) {
-	it.Value = v
-	it.Origin = origin
-	typed := false
-	for member := range v.All() {
+// A shape is an item's kind, and the members that its fields are read from. Each
+// member is given by its node's distance from the item's, or 0 if it is absent.
+type shape struct {
+	kind                       uint8 // an index of kinds
+	itemType, role, id, callID uint32
+}
+
+func shapeOf(item Value) shape {
+	var s shape
+	for member := range item.All() {
 		switch member.Key() {
 		case "type":
-			it.Type = member.Str()
-			typed = !member.IsEmpty()
+			s.itemType = member.at - item.at
 		case "role":
-			it.Role = member.Str()
+			s.role = member.at - item.at
 		case "id":
-			it.ID = member.Str()
-			it.HasID = true
+			s.id = member.at - item.at
 		case "call_id":
-			it.CallID = member.Str()
+			s.callID = member.at - item.at
 		}
 	}
-	switch {
-	case !typed && it.Role != "":
-		it.Type = Message
-	case !typed && it.ID != "":
-		it.Type = ItemReference
-	case it.Type == LocalShellOutput && it.CallID == "":
-		it.CallID = it.ID
+	switch itemType := item.memberAt(s.itemType); {
+	case !itemType.IsEmpty():
+		s.kind = kindIndex[itemType.Str()]
+	case item.memberAt(s.role).Str() != "":
+		s.kind = kindIndex[Message]
+	case item.memberAt(s.id).Str() != "":
+		s.kind = kindIndex[ItemReference]
 	}
-	it.Kind = kindOf(it.Type)
-	if it.Kind.Name != "" {
-		it.Type = it.Kind.Name // it is compared often, and this copy is in the processor's cache
+	return s
+}
+
+func (v Value) memberAt(distance uint32) Value {
+	if distance == 0 {
+		return Value{}
+	}
+	return Value{v.doc, v.at + distance}
+}
+
+func (it *Item) read(v Value, s shape, origin int) {
+	it.Value = v
+	it.Origin = origin
+	it.Kind = &kinds[s.kind]
+	it.Type = it.Kind.Name
+	if it.Type == "" {
+		it.Type = v.memberAt(s.itemType).Str()
+	}
+	if s.role != 0 {
+		it.Role = v.memberAt(s.role).Str()
+	}
+	if s.id != 0 {
+		it.ID = v.memberAt(s.id).Str()
+		it.HasID = true
+	}
+	if s.callID != 0 {
+		it.CallID = v.memberAt(s.callID).Str()
+	}
+	if it.Type == LocalShellOutput && it.CallID == "" {
+		it.CallID = it.ID
 	}
 }
 

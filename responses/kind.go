@@ -34,7 +34,8 @@ type Kind struct {
 	Payload    string // the field that holds a call's arguments or a tool's result
 }
 
-var kinds = indexKinds([]Kind{
+var kinds = [...]Kind{
+	{},
 	{Name: Message, IDPrefix: "msg", Detachable: true},
 	{Name: Reasoning, IDPrefix: "rs", Detachable: true, ByModel: true},
 
@@ -70,20 +71,15 @@ var kinds = indexKinds([]Kind{
 	{Name: Compaction, HoldsState: true},
 	{Name: CompactionTrigger},
 	{Name: ItemReference},
-	{},
-})
-
-func indexKinds(table []Kind) map[string]*Kind {
-	byName := make(map[string]*Kind, len(table))
-	for i := range table {
-		byName[table[i].Name] = &table[i]
-	}
-	return byName
 }
 
-func kindOf(name string) *Kind {
-	if kind, ok := kinds[name]; ok {
-		return kind
+// kindIndex finds a type in kinds. For an unknown one it gives 0, the zero Kind.
+var kindIndex = indexKinds()
+
+func indexKinds() map[string]uint8 {
+	byName := make(map[string]uint8, len(kinds))
+	for at, kind := range kinds {
+		byName[kind.Name] = uint8(at)
 	}
-	return kinds[""]
+	return byName
 }

@@ -26,7 +26,10 @@ type field struct {
 // Parse validates and indexes a request body. A byte-order mark is ignored. A
 // repeated key at the top level or in an item is an error, since parsers
 // disagree on which one wins. A string input is read as one user message.
-func Parse(body string) (*Request, error) {
+func Parse(body string) (*Request, error) { return parse(body, nil) }
+
+// parse takes what it can from known, which may be nil.
+func parse(body string, known *knownInput) (*Request, error) {
 	body = strings.TrimPrefix(body, "\ufeff")
 	if strings.HasPrefix(body, "\xff\xfe") || strings.HasPrefix(body, "\xfe\xff") {
 		return nil, errors.New("the body is UTF-16, and JSON must be UTF-8")
@@ -34,7 +37,7 @@ func Parse(body string) (*Request, error) {
 	if strings.TrimSpace(body) == "" {
 		return nil, errors.New("the body is empty")
 	}
-	root, err := ParseValue(body)
+	root, err := scan(body, MaxDepth, MaxValues, known)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +51,11 @@ func Parse(body string) (*Request, error) {
 	for member := range root.All() {
 		r.fields = append(r.fields, field{member.Key(), member})
 	}
-	r.items, err = parseInput(r.Get("input"))
+	var sections []*section
+	if known != nil {
+		sections = known.sections
+	}
+	r.items, err = parseInput(r.Get("input"), sections)
 	if err != nil {
 		return nil, err
 	}
@@ -56,12 +63,16 @@ func Parse(body string) (*Request, error) {
 }
 
 // parseInput is readInput with the checks that a client's input must pass.
-func parseInput(input Value) ([]*Item, error) {
-	if countElements(input) > MaxItems {
+func parseInput(input Value, known []*section) ([]*Item, error) {
+	count := countElements(input)
+	if count > MaxItems {
 		return nil, fmt.Errorf("%w: more than %d input items", ErrTooLarge, MaxItems)
 	}
-	items := readInput(input)
+	items := readInput(input, count, known)
 	for n, it := range items {
+		if it.facts != nil { // it passed before it was cached
+			continue
+		}
 		if key, ok := repeatedKey(it.Value); ok {
 			return nil, fmt.Errorf("the key %.64q is repeated in input[%d]", key, n)
 		}
@@ -69,8 +80,9 @@ func parseInput(input Value) ([]*Item, error) {
 	return items, nil
 }
 
-// readInput returns the history that a value of `input` stands for.
-func readInput(input Value) []*Item {
+// readInput returns the history that a value of `input` stands for. It has
+// count elements, of which the leading ones may be known.
+func readInput(input Value, count int, known []*section) []*Item {
 	if input.IsString() {
 		item := NewItem(`{"type":"message","role":"user","content":[{"type":"input_text","text":` + input.Raw() + `}]}`)
 		item.Origin = 0
@@ -79,12 +91,23 @@ func readInput(input Value) []*Item {
 	if !input.IsArray() {
 		return nil
 	}
-	slab := make([]Item, countElements(input)) // one allocation for all the items
-	items := make([]*Item, 0, len(slab))
-	for element := range input.All() {
-		n := len(items)
-		slab[n].read(element, n)
-		items = append(items, &slab[n])
+	slab := make([]Item, count) // one allocation for all the items
+	items := make([]*Item, 0, count)
+	element := Value{input.doc, input.at + 1}
+	add := func(s shape, f *facts) {
+		it := &slab[len(items)]
+		it.read(element, s, len(items))
+		it.facts = f
+		items = append(items, it)
+		element.at += element.node().size
+	}
+	for _, s := range known {
+		for at := range s.facts {
+			add(s.facts[at].shape, &s.facts[at])
+		}
+	}
+	for len(items) < count {
+		add(shapeOf(element), nil)
 	}
 	return items
 }
@@ -153,7 +176,7 @@ func (r *Request) With(name, value string) *Request {
 		next.fields = append(next.fields, field{name, mustScan(value)})
 	}
 	if name == "input" {
-		next.items = readInput(next.Get(name))
+		next.items = readInput(next.Get(name), countElements(next.Get(name)), nil)
 		next.itemsEdited = false
 	}
 	return &next

@@ -40,14 +40,15 @@ type document struct {
 type scanner struct {
 	document
 	maxDepth, maxValues int
+	known               *knownInput // nil if there is no cache, or it has been asked
 	err                 error
 }
 
-func scan(text string, maxDepth, maxValues int) (Value, error) {
+func scan(text string, maxDepth, maxValues int, known *knownInput) (Value, error) {
 	if uint64(len(text)) >= 1<<32 {
 		return Value{}, fmt.Errorf("%w: over 4 GiB", ErrTooLarge)
 	}
-	s := &scanner{maxDepth: maxDepth, maxValues: maxValues}
+	s := &scanner{maxDepth: maxDepth, maxValues: maxValues, known: known}
 	s.text = text
 	s.nodes = make([]node, 0, min(len(text)/256, 1<<14)+12)
 	at := s.value(s.skipSpace(0), 0, node{})
@@ -112,7 +113,11 @@ func (s *scanner) value(at, depth int, n node) int {
 		s.nodes[self].hasOptional = len(s.optional) > optional
 		at = end
 	case '{', '[':
-		at = s.container(at, depth+1)
+		if depth == 1 && c == '[' && s.known != nil && s.text[n.key:n.keyEnd] == `"input"` {
+			at = s.input(at)
+		} else {
+			at = s.container(at, depth+1)
+		}
 	default:
 		at = s.literal(at)
 	}
@@ -129,6 +134,21 @@ func (s *scanner) grow(at int) {
 	s.nodes = append(make([]node, 0, min(max(min(expected, 16*have), have+have/2), s.maxValues)), s.nodes...)
 }
 
+// input indexes a request's history. It scans only what follows the items that the cache knows.
+func (s *scanner) input(at int) int {
+	const depth = 2
+	end := s.known.restore(s, at)
+	s.known = nil
+	if end == 0 {
+		return s.container(at, depth)
+	}
+	at, closed := s.afterMember(end, ']')
+	if closed {
+		return at
+	}
+	return s.members(at, depth, ']')
+}
+
 func (s *scanner) container(at, depth int) int {
 	if depth > s.maxDepth {
 		s.err = fmt.Errorf("the JSON is nested more than %d levels deep", s.maxDepth)
@@ -139,7 +159,12 @@ func (s *scanner) container(at, depth int) int {
 	if s.peek(at) == closer {
 		return at + 1
 	}
-	for {
+	return s.members(at, depth, closer)
+}
+
+// members indexes a container's members from the one at an offset, and returns the offset after its end.
+func (s *scanner) members(at, depth int, closer byte) int {
+	for closed := false; !closed; {
 		var n node
 		if closer == '}' {
 			if s.peek(at) != '"' {
@@ -153,16 +178,21 @@ func (s *scanner) container(at, depth int) int {
 			}
 			at = s.skipSpace(at + 1)
 		}
-		at = s.skipSpace(s.value(at, depth, n))
-		switch s.peek(at) {
-		case ',':
-			at = s.skipSpace(at + 1)
-		case closer:
-			return at + 1
-		default:
-			return s.fail(at, "a comma or "+string(closer))
-		}
+		at, closed = s.afterMember(s.value(at, depth, n), closer)
 	}
+	return at
+}
+
+// afterMember returns the offset of the next member, or else the one after the container.
+func (s *scanner) afterMember(at int, closer byte) (next int, closed bool) {
+	at = s.skipSpace(at)
+	switch s.peek(at) {
+	case ',':
+		return s.skipSpace(at + 1), false
+	case closer:
+		return at + 1, true
+	}
+	return s.fail(at, "a comma or "+string(closer)), true
 }
 
 func (s *scanner) literal(at int) int {

@@ -20,13 +20,13 @@ type Value struct {
 
 // ParseValue indexes any JSON text, within MaxDepth and MaxValues.
 func ParseValue(text string) (Value, error) {
-	return scan(text, MaxDepth, MaxValues)
+	return scan(text, MaxDepth, MaxValues, nil)
 }
 
 // mustScan indexes JSON that was put together from valid parts. Its limits
 // leave room for an edit to a value that was just inside ParseValue's.
 func mustScan(text string) Value {
-	v, err := scan(text, 4*MaxDepth, 8*MaxValues)
+	v, err := scan(text, 4*MaxDepth, 8*MaxValues, nil)
 	if err != nil {
 		panic("responses: an edit is not JSON: " + err.Error())
 	}
@@ -133,9 +133,13 @@ func (v Value) optionalEscapes() []uint32 {
 	if !n.hasOptional {
 		return nil
 	}
-	from, _ := slices.BinarySearch(v.doc.optional, n.start)
-	to, _ := slices.BinarySearch(v.doc.optional, n.end)
-	return v.doc.optional[from:to]
+	return v.doc.optionalBetween(n.start, n.end)
+}
+
+func (d *document) optionalBetween(start, end uint32) []uint32 {
+	from, _ := slices.BinarySearch(d.optional, start)
+	to, _ := slices.BinarySearch(d.optional, end)
+	return d.optional[from:to]
 }
 
 // appendCanonical appends a string's JSON with no more escapes than it needs.

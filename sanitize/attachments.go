@@ -44,8 +44,8 @@ func fixAttachments(p *pass) {
 	unreadable := p.marked(func(r *Remedy) Marks { return r.Attachments })
 	p.edit(func(it *responses.Item) *responses.Item {
 		field := partsField(it)
-		if field == "" || it.Role == "assistant" {
-			return it
+		if field == "" || it.Role == "assistant" || !hasAttachment(it.Get(field)) {
+			return p.cleared(it)
 		}
 		return it.EditParts(field, func(part responses.Value) string {
 			data := inlineData(part)
@@ -67,9 +67,23 @@ func fixAttachments(p *pass) {
 	})
 }
 
+// attachmentFields are the members in which a part holds an attachment, or refers to one.
+var attachmentFields = []string{"image_url", "file_data", "file_url", "file_id"}
+
+func hasAttachment(parts responses.Value) bool {
+	for part := range parts.All() {
+		for member := range part.All() {
+			if slices.Contains(attachmentFields, member.Key()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // isMarked reports whether a part that holds no data URL refers to something in the sets.
 func isMarked(part responses.Value, sets markSets) bool {
-	return len(sets) > 0 && slices.ContainsFunc([]string{"image_url", "file_data", "file_url", "file_id"}, func(key string) bool {
+	return len(sets) > 0 && slices.ContainsFunc(attachmentFields, func(key string) bool {
 		return sets.has(part.Get(key).Str())
 	})
 }

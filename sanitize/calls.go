@@ -25,7 +25,7 @@ func fixToolNames(p *pass) {
 	var offered map[string]bool
 	p.edit(func(it *responses.Item) *responses.Item {
 		if !namedCall(it) || isName(it.Get("name").Str()) {
-			return it
+			return p.cleared(it)
 		}
 		if offered == nil {
 			offered = map[string]bool{}

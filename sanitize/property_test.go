@@ -71,6 +71,35 @@ func TestMendingTwiceEqualsOnce(t *testing.T) {
 	})
 }
 
+func TestWhatACacheRemembersChangesNoRepair(t *testing.T) {
+	// Only the items of whole sections are cached, so white space fills the last.
+	padding := strings.Repeat(" ", 32<<10)
+	testenv.Property(t, func(t *rapid.T) {
+		cache := responses.NewCache(1 << 20)
+		h := damaged(t)
+		for range 4 {
+			request, err := responses.Parse(string(h.Body()))
+			if err != nil {
+				t.Fatal(err)
+			}
+			body := request.With("input", strings.TrimSuffix(request.Get("input").Raw(), "]")+padding+"]").String()
+			cached, err := cache.Parse("tenant", body)
+			if err != nil {
+				t.Fatal(err)
+			}
+			options := anyOptions(t)
+			got, gotFindings := sanitize.Apply(cached, options)
+			want, wantFindings := mend(t, body, options)
+			if got.String() != want.String() || !slices.Equal(gotFindings, wantFindings) {
+				t.Fatalf("found %v with the cache, and %v without", gotFindings, wantFindings)
+			}
+			if rapid.Bool().Draw(t, "grows") {
+				h = histories.Continued(h).Draw(t, "continued")
+			}
+		}
+	})
+}
+
 func TestNoTextIsLostOrChangesHands(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
 		h := damaged(t)

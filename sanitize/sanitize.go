@@ -77,6 +77,7 @@ func Mend(request *responses.Request, options Options) (*responses.Request, []Re
 	for i := range rules {
 		if rule := &rules[i]; p.runs(rule.Name) && (!rule.Dialect || p.Has(responses.Quirk(rule.Name))) {
 			p.rule = rule.Name
+			p.ruleIndex = i
 			rule.apply(&p)
 		}
 	}
@@ -95,6 +96,7 @@ type pass struct {
 	itemsEdited bool     // items is our own copy
 	pairs       *pairing // of items; nil when stale
 	rule        string
+	ruleIndex   int
 	repairs     []Repair
 }
 
@@ -162,9 +164,13 @@ func (p *pass) insert(insertions []insertion) {
 }
 
 // edit passes each item through a function that returns it, another, or nil to drop it.
+// It skips the items that the running rule has cleared on an earlier turn.
 func (p *pass) edit(edit func(*responses.Item) *responses.Item) {
 	before := len(p.repairs)
 	for at, it := range p.items {
+		if it.Passed(p.ruleIndex) {
+			continue
+		}
 		if edited := edit(it); edited != it {
 			p.replace(at, edited)
 		}
@@ -174,9 +180,23 @@ func (p *pass) edit(edit func(*responses.Item) *responses.Item) {
 	}
 }
 
-// each makes a rule of an edit that looks at one item at a time.
+// cleared returns an item that the running rule would leave alone in any request,
+// under any options. Later turns of its history need not look at it again.
+func (p *pass) cleared(it *responses.Item) *responses.Item {
+	it.MarkPassed(p.ruleIndex)
+	return it
+}
+
+// each makes a rule of an edit that depends on nothing but one item's JSON.
 func each(edit func(*responses.Item) *responses.Item) func(*pass) {
-	return func(p *pass) { p.edit(edit) }
+	return func(p *pass) {
+		p.edit(func(it *responses.Item) *responses.Item {
+			if edited := edit(it); edited != it {
+				return edited
+			}
+			return p.cleared(it)
+		})
+	}
 }
 
 // current returns the request as it stands.

@@ -1,0 +1,64 @@
+package responses
+
+import "sync/atomic"
+
+// facts is what has been worked out from one item's bytes. Every request that
+// a Cache finds those bytes in shares it, so no fact changes once it is known.
+type facts struct {
+	passed atomic.Uint64 // a bit for each test
+	shape  shape
+	digest once[seededDigest]
+	size   once[Size]
+}
+
+type seededDigest struct {
+	seed   uint64
+	digest Digest
+}
+
+// A once holds the first value that it is given. It is safe for concurrent use.
+type once[T any] struct {
+	claimed, ready atomic.Bool
+	value          T
+}
+
+func (o *once[T]) set(value T) {
+	if o.claimed.CompareAndSwap(false, true) {
+		o.value = value
+		o.ready.Store(true)
+	}
+}
+
+// A Size is an estimate of what a model reads in an item.
+type Size struct {
+	Tokens int
+	Flags  uint8 // their meaning is the estimator's
+}
+
+// Measured returns measure(it), which must depend on the item's JSON alone. For
+// an item from a [Cache] the first answer is remembered, so all of a cache's
+// users must pass the same function.
+func (it *Item) Measured(measure func(*Item) Size) Size {
+	if it.facts == nil {
+		return measure(it)
+	}
+	if it.facts.size.ready.Load() {
+		return it.facts.size.value
+	}
+	size := measure(it)
+	it.facts.size.set(size)
+	return size
+}
+
+// MarkPassed notes that the item has passed a test of its JSON alone. Tests are
+// numbered from 0 to 63, and all of a [Cache]'s users must agree on the numbers.
+func (it *Item) MarkPassed(test int) {
+	if it.facts != nil {
+		it.facts.passed.Or(1 << test)
+	}
+}
+
+// Passed reports whether a [Cache] remembers that the item has passed a test.
+func (it *Item) Passed(test int) bool {
+	return it.facts != nil && it.facts.passed.Load()&(1<<test) != 0
+}
