@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/testenv"
 	"github.com/turnmend/turnmend/proxy"
 )
@@ -56,7 +57,13 @@ func TestDashboardLinksLeadSomewhere(t *testing.T) {
 // A misspelt metric or label value is no error to Prometheus: the alert just never fires.
 func TestEveryMetricAndLabelValueThatIsNamedExists(t *testing.T) {
 	monitor := proxy.NewMonitor("test")
-	monitor.Upstream("test")
+	upstream := monitor.Upstream("test")
+	labels := diagnostics.Labels{Client: "a", Model: "b"} // these series appear on first use
+	upstream.ClientTokens(labels, 0, 0, 0)
+	upstream.ClientRejected(labels, diagnostics.Diagnostic{})
+	for _, basis := range []diagnostics.Basis{diagnostics.Paid, diagnostics.Uncompacted, diagnostics.Forecast} {
+		upstream.Cost(diagnostics.Cost{Basis: basis, Priced: true})
+	}
 	families, err := monitor.Gatherer().Gather()
 	if err != nil {
 		t.Fatal(err)
@@ -88,7 +95,7 @@ func named(selector string) []string {
 	names := []string{metric}
 	for _, matcher := range matches(`(\w+[!=~]+"[^"]*)"`, matchers) {
 		label, values, _ := strings.Cut(matcher, `"`)
-		if label = strings.TrimRight(label, "!=~"); label != "upstream" {
+		if label = strings.TrimRight(label, "!=~"); !slices.Contains([]string{"upstream", "client", "model"}, label) {
 			for value := range strings.SplitSeq(values, "|") {
 				names = append(names, metric+" "+label+"="+value)
 			}

@@ -17,8 +17,9 @@ const dashboardFile = "grafana/dashboard.json"
 
 func leadingPanels() []string {
 	return []string{
-		"Rejections by reason", "Healed against failed", "Repairs by rule", "Unknown share of rejections",
-		"Compaction savings", "Stalls", "Cache hit rate", "Overhead",
+		"Rejections by reason", "Failing clients", "Rejections by client", "Healed against failed", "Repairs by rule",
+		"Unknown share of rejections", "New lessons", "Stalls", "Paid against uncompacted", "Money saved", "Input tokens by client",
+		"Cache hit rate", "Overhead",
 	}
 }
 
@@ -50,13 +51,19 @@ func TestDashboardUnderDemoTraffic(t *testing.T) {
 	t.Cleanup(func() { _ = stage.Close() })
 	prometheus := startPrometheus(t, stage.AdminURL)
 	prometheus.awaitScrape(t)
-	if err := stage.Round(t.Context(), 0); err != nil {
-		t.Fatal(err)
+	for round := range 2 { // a series that appears on first use has no rate until it rises again
+		if err := stage.Round(t.Context(), round); err != nil {
+			t.Fatal(err)
+		}
+		prometheus.awaitScrape(t)
 	}
-	prometheus.awaitScrape(t)
 
 	dashboard := gjson.Parse(read(t, dashboardFile))
-	variables := strings.NewReplacer("$upstream", dashboard.Get(`templating.list.#(name=="upstream").allValue`).Str, "$__rate_interval", "10m")
+	values := []string{"$__rate_interval", "10m"}
+	for _, variable := range dashboard.Get(`templating.list.#(type=="query")#`).Array() {
+		values = append(values, "$"+variable.Get("name").Str, variable.Get("allValue").Str)
+	}
+	variables := strings.NewReplacer(values...)
 
 	t.Run("every query has data", func(t *testing.T) {
 		for _, panel := range dashboard.Get("panels").Array() {
@@ -68,11 +75,13 @@ func TestDashboardUnderDemoTraffic(t *testing.T) {
 		}
 	})
 
-	t.Run("the upstream variable lists the upstreams", func(t *testing.T) {
-		query := dashboard.Get(`templating.list.#(name=="upstream").query`).Str
-		metric, label, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(query, "label_values("), ")"), ", ")
-		if got := prometheus.api(t, "label/"+label+"/values", url.Values{"match[]": {metric}}).Raw; got != `["azure","llamacpp","openai"]` {
-			t.Errorf("%s gives %s", query, got)
+	t.Run("each variable lists its values", func(t *testing.T) {
+		for _, query := range dashboard.Get(`templating.list.#(type=="query")#.query`).Array() {
+			metric, label, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(query.Str, "label_values("), ")"), ", ")
+			got := prometheus.api(t, "label/"+label+"/values", url.Values{"match[]": {metric}})
+			if len(got.Array()) == 0 || label == "upstream" && got.Raw != `["azure","llamacpp","openai"]` {
+				t.Errorf("%s gives %s", query, got)
+			}
 		}
 	})
 

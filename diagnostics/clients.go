@@ -26,7 +26,7 @@ func newClientMetrics(r prometheus.Registerer) *clientMetrics {
 		return newCounterVec(r, definition{name: name, help: help, labels: []label{{name: "client"}, {name: "model"}, last}})
 	}
 	return &clientMetrics{
-		requests:   counter("client_requests_total", "Finished requests of clients, by who asked and how they ended.", outcomeLabel),
+		requests:   counter("client_requests_total", "Finished turns of clients, by who asked and how they ended.", outcomeLabel),
 		rejections: counter("client_rejections_total", "Rejections by the provider, healed or not, by who asked.", reasonLabel),
 		tokens:     counter("client_tokens_total", "Tokens of clients' requests, by who asked. Cached tokens are part of input.", tokenLabel),
 		series:     map[Labels]*clientSeries{},

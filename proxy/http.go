@@ -63,6 +63,7 @@ func (p *Proxy) answerHTTP(call *relay.Call, rec *record) (*reply.Reply, error) 
 		return p.answerOther(call, target, rec)
 	}
 	if call.Method != http.MethodPost {
+		rec.handshake = true
 		return nil, errNoWebSocket
 	}
 	if route.Report && !wantsDryRun(call.Header) { // a dry run must never be sent

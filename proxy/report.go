@@ -91,7 +91,7 @@ func (r *record) exchange() diagnostics.Exchange {
 	if r.route != nil {
 		e.Upstream = r.route.Name
 	}
-	if r.kind != diagnostics.KindOwnSummary && !r.handshake {
+	if r.isClientsTurn() {
 		e.Labels = r.labels
 	}
 	if !r.ending.firstAt.IsZero() {
@@ -101,6 +101,12 @@ func (r *record) exchange() diagnostics.Exchange {
 		e.Overhead = r.firstSent.Sub(r.read)
 	}
 	return e
+}
+
+// isClientsTurn leaves out what may fail while a client works well: a request for
+// another route, such as /models, and a socket that it will replace with HTTP.
+func (r *record) isClientsTurn() bool {
+	return r.kind != diagnostics.KindOwnSummary && r.kind != diagnostics.KindOther && !r.handshake
 }
 
 // count takes the request out of flight last, so that a scrape that finds none in flight misses nothing later.

@@ -65,7 +65,6 @@ func (p *Proxy) acceptSocket(call *relay.Call, route *route, maxBody int) *relay
 		call.Refuse(fault)
 		return nil
 	}
-	rec.handshake = true
 	rec.answered(reply.End{Status: http.StatusSwitchingProtocols})
 	return conn
 }

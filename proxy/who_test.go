@@ -42,6 +42,17 @@ func TestFailingServiceIsNamedEverywhere(t *testing.T) {
 	equal(t, "diagnostic", r.options.Monitor.Recent(diagnostics.Filter{})[0].Client, "support")
 }
 
+func TestClientIsNotFailedByWhatItCanDoWithout(t *testing.T) {
+	t.Parallel()
+	r := start(t, play(accept(), answer(404, "{}")), reportMode())
+	r.turn(request(nil, simulator.User("Hi"))).ok()
+	r.logOf(r.get("/v1/models").is(404))
+	r.logOf(r.get("/v1/responses", "Connection", "Upgrade", "Upgrade", "websocket").is(426))
+	r.awaitIdle()
+	equal(t, "requests", r.metric("requests_total"), 3)
+	equal(t, "the client's turns", r.metric("client_requests_total"), 1)
+}
+
 func TestUnlistedNamesAddNoSeries(t *testing.T) {
 	t.Parallel()
 	r := start(t, simulate(simulator.Options{}), namingServices())

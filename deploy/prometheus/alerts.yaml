@@ -10,7 +10,8 @@ groups:
           summary: No turnmend replica answers its scrape.
           runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmenddown
 
-      # The first half names the reason. The second leaves out rejections that no client saw.
+      # The first part names the reason, and the second leaves out rejections that no client saw.
+      # The third, here and below, keeps a stray error on an idle upstream from paging.
       - alert: TurnmendRejectionsReachClients
         expr: |
           (
@@ -20,6 +21,8 @@ groups:
           and on (upstream)
           sum by (upstream) (rate(turnmend_requests_total{kind!="own_summary", outcome="rejected"}[5m]))
           / sum by (upstream) (rate(turnmend_requests_total{kind!="own_summary"}[5m])) > 0.05
+          and on (upstream)
+          sum by (upstream) (increase(turnmend_requests_total{kind!="own_summary", outcome="rejected"}[15m])) >= 5
         for: 10m
         labels: {severity: critical}
         annotations:
@@ -30,6 +33,8 @@ groups:
         expr: |
           sum by (upstream) (rate(turnmend_requests_total{kind!="own_summary", outcome=~"upstream_failed|broken"}[5m]))
           / sum by (upstream) (rate(turnmend_requests_total{kind!="own_summary"}[5m])) > 0.05
+          and on (upstream)
+          sum by (upstream) (increase(turnmend_requests_total{kind!="own_summary", outcome=~"upstream_failed|broken"}[15m])) >= 5
         for: 10m
         labels: {severity: critical}
         annotations:
@@ -40,14 +45,57 @@ groups:
         expr: |
           sum by (upstream) (rate(turnmend_requests_total{kind!~"own_summary|other", outcome="refused"}[5m]))
           / sum by (upstream) (rate(turnmend_requests_total{kind!="own_summary"}[5m])) > 0.05
+          and on (upstream)
+          sum by (upstream) (increase(turnmend_requests_total{kind!~"own_summary|other", outcome="refused"}[15m])) >= 5
         for: 10m
         labels: {severity: critical}
         annotations:
           summary: turnmend itself refuses {{ $value | humanizePercentage }} of requests to {{ $labels.upstream }}.
           runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendrefusingrequests
 
+      # It is left out when most of an upstream's requests fail, since the alerts above then say why.
+      - alert: TurnmendClientFailing
+        expr: |
+          sum by (upstream, client, model) (rate(turnmend_client_requests_total{outcome=~"rejected|refused|upstream_failed|broken"}[15m]))
+          / sum by (upstream, client, model) (rate(turnmend_client_requests_total[15m])) > 0.5
+          and
+          sum by (upstream, client, model) (increase(turnmend_client_requests_total{outcome=~"rejected|refused|upstream_failed|broken"}[15m])) >= 5
+          unless on (upstream)
+          sum by (upstream) (rate(turnmend_client_requests_total{outcome=~"rejected|refused|upstream_failed|broken"}[15m]))
+          / sum by (upstream) (rate(turnmend_client_requests_total[15m])) > 0.5
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: '{{ $value | humanizePercentage }} of the turns of {{ $labels.client }} with {{ $labels.model }} on {{ $labels.upstream }} fail.'
+          runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendclientfailing
+
   - name: turnmend-needs-attention
     rules:
+      - alert: TurnmendReplicaDown
+        expr: up{job="turnmend"} == 0 and on (job) up{job="turnmend"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} does not answer its scrape. Other replicas do.'
+          runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendreplicadown
+
+      # Edits for each turn, against the day that ended an hour ago.
+      - alert: TurnmendRepairsJumped
+        expr: |
+          sum by (upstream, rule) (rate(turnmend_repairs_total{state!="reverted"}[30m]))
+          / on (upstream) group_left sum by (upstream) (rate(turnmend_requests_total{kind="turn"}[30m]))
+          > 0.02 + 4 * (
+            sum by (upstream, rule) (rate(turnmend_repairs_total{state!="reverted"}[1d] offset 1h))
+            / on (upstream) group_left sum by (upstream) (rate(turnmend_requests_total{kind="turn"}[1d] offset 1h))
+          )
+          and
+          sum by (upstream, rule) (increase(turnmend_repairs_total{state!="reverted"}[30m])) > 20
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Turns on {{ $labels.upstream }} need {{ $labels.rule }} over four times as often as in the day before.
+          runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendrepairsjumped
+
       - alert: TurnmendHealsFailing
         expr: |
           sum by (upstream, reason) (increase(turnmend_heals_total{outcome="failed"}[30m])) > 5

@@ -3,12 +3,21 @@ rule_files: [alerts.yaml]
 evaluation_interval: 1m
 
 tests:
-  - name: one replica that is up is enough
+  - name: one replica that is down warns, and all of them page
     interval: 1m
     input_series:
       - {series: 'up{job="turnmend", instance="a"}', values: 1 0x30}
       - {series: 'up{job="turnmend", instance="b"}', values: 1x10 0x20}
     alert_rule_test:
+      - {eval_time: 4m, alertname: TurnmendReplicaDown, exp_alerts: []}
+      - eval_time: 10m
+        alertname: TurnmendReplicaDown
+        exp_alerts:
+          - exp_labels: {severity: warning, job: turnmend, instance: a}
+            exp_annotations:
+              summary: a does not answer its scrape. Other replicas do.
+              runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendreplicadown
+      - {eval_time: 15m, alertname: TurnmendReplicaDown, exp_alerts: []}
       - {eval_time: 10m, alertname: TurnmendDown, exp_alerts: []}
       - eval_time: 15m
         alertname: TurnmendDown
@@ -79,6 +88,65 @@ tests:
             exp_annotations:
               summary: turnmend itself refuses 10% of requests to a.
               runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendrefusingrequests
+
+  - name: a stray error on an idle upstream pages nobody, once or every few minutes
+    interval: 1m
+    input_series:
+      - {series: 'turnmend_requests_total{upstream="a", kind="turn", outcome="rejected"}', values: 0x10 1x50}
+      - {series: 'turnmend_rejections_total{upstream="a", reason="authentication"}', values: 0x10 1x50}
+      - {series: 'turnmend_heals_total{upstream="a", reason="authentication", outcome="healed"}', values: 0x60}
+      - {series: 'turnmend_client_requests_total{upstream="a", client="curl", model="other", outcome="rejected"}', values: 0x10 1x50}
+      - {series: 'turnmend_requests_total{upstream="b", kind="turn", outcome="rejected"}', values: 0+0.25x60}
+      - {series: 'turnmend_rejections_total{upstream="b", reason="authentication"}', values: 0+0.25x60}
+      - {series: 'turnmend_heals_total{upstream="b", reason="authentication", outcome="healed"}', values: 0x60}
+      - {series: 'turnmend_client_requests_total{upstream="b", client="curl", model="other", outcome="rejected"}', values: 0+0.25x60}
+      - {series: 'turnmend_requests_total{upstream="c", kind="turn", outcome="upstream_failed"}', values: 0+0.25x60}
+      - {series: 'turnmend_requests_total{upstream="d", kind="turn", outcome="refused"}', values: 0+0.25x60}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: TurnmendRejectionsReachClients, exp_alerts: []}
+      - {eval_time: 40m, alertname: TurnmendRejectionsReachClients, exp_alerts: []}
+      - {eval_time: 40m, alertname: TurnmendUpstreamFailing, exp_alerts: []}
+      - {eval_time: 40m, alertname: TurnmendRefusingRequests, exp_alerts: []}
+      - {eval_time: 40m, alertname: TurnmendClientFailing, exp_alerts: []}
+
+  - name: a small service that fails every turn is named, but not each one in an outage
+    interval: 1m
+    input_series:
+      - {series: 'turnmend_client_requests_total{upstream="a", client="support", model="large", outcome="rejected"}', values: 0+1x60}
+      - {series: 'turnmend_client_requests_total{upstream="a", client="search", model="large", outcome="ok"}', values: 0+500x60}
+      - {series: 'turnmend_client_requests_total{upstream="a", client="search", model="large", outcome="rejected"}', values: 0+2x60}
+      - {series: 'turnmend_client_requests_total{upstream="a", client="cron", model="large", outcome="rejected"}', values: 0+0.2x60}
+      - {series: 'turnmend_client_requests_total{upstream="b", client="support", model="large", outcome="upstream_failed"}', values: 0+9x60}
+      - {series: 'turnmend_client_requests_total{upstream="b", client="search", model="large", outcome="upstream_failed"}', values: 0+9x60}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: TurnmendClientFailing, exp_alerts: []}
+      - eval_time: 20m
+        alertname: TurnmendClientFailing
+        exp_alerts:
+          - exp_labels: {severity: critical, upstream: a, client: support, model: large}
+            exp_annotations:
+              summary: 100% of the turns of support with large on a fail.
+              runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendclientfailing
+
+  - name: repairs jump against the day before, and not with traffic or with the mode
+    interval: 1m
+    input_series:
+      - {series: 'turnmend_requests_total{upstream="a", kind="turn", outcome="ok"}', values: 0+100x300}
+      - {series: 'turnmend_repairs_total{upstream="a", rule="missing_output", state="applied"}', values: 0+1x200 230+30x99}
+      - {series: 'turnmend_repairs_total{upstream="a", rule="detach_id", state="applied"}', values: 0+900x300}
+      - {series: 'turnmend_repairs_total{upstream="a", rule="tool_name", state="reported"}', values: 0+50x200 10000x99}
+      - {series: 'turnmend_repairs_total{upstream="a", rule="tool_name", state="applied"}', values: 0x200 50+50x99}
+      - {series: 'turnmend_requests_total{upstream="b", kind="turn", outcome="ok"}', values: 0+10x200 2100+100x99}
+      - {series: 'turnmend_repairs_total{upstream="b", rule="missing_output", state="applied"}', values: 0+10x200 2100+100x99}
+    alert_rule_test:
+      - {eval_time: 200m, alertname: TurnmendRepairsJumped, exp_alerts: []}
+      - eval_time: 240m
+        alertname: TurnmendRepairsJumped
+        exp_alerts:
+          - exp_labels: {severity: warning, upstream: a, rule: missing_output}
+            exp_annotations:
+              summary: Turns on a need missing_output over four times as often as in the day before.
+              runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendrepairsjumped
 
   - name: a remedy must fail often, and mostly
     interval: 1m
