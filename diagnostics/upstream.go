@@ -16,7 +16,7 @@ type Upstream struct {
 
 	inFlight                             prometheus.Gauge
 	requests, rejections, heals, repairs counters
-	replyRepairs                         counters
+	replyRepairs, lessons                counters
 	tokens, removed, summaryTokens       counters
 	compactions, stalls, stallSeconds    counters
 	duration, firstEvent, overhead       histograms
@@ -46,6 +46,7 @@ func newUpstream(name string, registry prometheus.Registerer, rules label) *Upst
 		repairs: counter("repairs_total",
 			"Edits to requests. A history that is resent is repaired, and counted, on every turn.", rules, stateLabel),
 		replyRepairs: counter("reply_repairs_total", "Edits to replies, for each event or item that was edited.", replyRuleLabel),
+		lessons:      counter("lessons_total", "New lessons. Of the replicas that share a store, the first to store one counts it.", lessonLabel),
 		tokens: counter("tokens_total",
 			"Tokens of clients' requests, as the provider reported them. Cached tokens are part of input.", tokenLabel),
 		removed: counter("removed_tokens_total",

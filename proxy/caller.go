@@ -73,8 +73,3 @@ func appendPair(pairs []byte, name, value string) []byte {
 	}
 	return append(pairs, name+"\x00"+value+"\x00"...)
 }
-
-// lessonScope narrows the scope to the model and the route.
-func (c *caller) lessonScope() heal.Scope {
-	return heal.Scope{Name: c.scope + "\x00" + c.model + "\x00" + c.target.Path, Conversation: c.conversation}
-}

@@ -103,7 +103,7 @@ func (c *caller) learnStoresNothing(ctx context.Context, rec *record) {
 		return
 	}
 	rec.log.Info("the provider stores no responses", "request_id", rec.id, "upstream", c.route.Name)
-	c.learn(heal.Update{Learn: heal.Lessons{{StoresNothing: true}}})
+	c.proxy.lessons.Apply(c.lessonScope(), rec.id, heal.Update{Learn: heal.Lessons{{StoresNothing: true}}})
 }
 
 func isOwnID(id string) bool { return strings.Contains(id, responses.OwnIDMark) }

@@ -4,15 +4,24 @@ import (
 	"context"
 
 	"github.com/turnmend/turnmend/compaction"
+	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/reply"
+)
+
+// Where a window comes from.
+const (
+	windowConfigured = "configured"
+	windowStated     = "stated"   // the provider named it
+	windowAccepted   = "accepted" // it is a count that the provider took
 )
 
 // loadCheckpoint finds the checkpoint of a request that holds its own history.
 func loadCheckpoint(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
-	t.record.window = t.window()
+	t.record.window, t.record.windowSource = t.window()
 	if !t.usesCheckpoints() {
 		return next(ctx, t)
 	}
+	t.noteWindowApplied()
 	s := t.summarizer()
 	t.compaction = t.proxy.engine.Begin(ctx, t.request, compaction.Options{
 		Settings: t.route.Compaction, Scope: t.scope, Window: t.record.window, Profile: t.route.Profile,
@@ -26,10 +35,28 @@ func (t *turn) usesCheckpoints() bool {
 	return !t.route.NoCompaction && !t.skip.compaction && !t.request.HistoryOnServer()
 }
 
-// window returns the configured window, or else the learnt one, or 0.
-func (t *turn) window() int {
+// window returns the configured window, or else the learnt one, or 0 and no source.
+func (t *turn) window() (tokens int, source string) {
 	if configured := t.route.window(t.model); configured > 0 {
-		return configured
+		return configured, windowConfigured
 	}
-	return t.session.Lessons().Window(t.proxy.engine.LargestAccepted(t.scope, t.model))
+	learnt := t.session.Lessons().Window(t.proxy.engine.LargestAccepted(t.scope, t.model))
+	switch {
+	case learnt.Tokens == 0:
+		return 0, ""
+	case learnt.Stated:
+		return learnt.Tokens, windowStated
+	}
+	return learnt.Tokens, windowAccepted
+}
+
+// noteWindowApplied tells the book which lessons a learnt window rests on.
+func (t *turn) noteWindowApplied() {
+	lessons := t.session.Lessons()
+	if t.record.windowSource == windowStated {
+		t.learn(lessons.Applied(diagnostics.LessonWindow))
+	}
+	if t.record.windowSource == windowAccepted {
+		t.learn(lessons.Applied(diagnostics.LessonWindow, diagnostics.LessonAcceptedCount))
+	}
 }

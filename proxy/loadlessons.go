@@ -19,18 +19,27 @@ func loadLessons(ctx context.Context, t turn, next handler) (*reply.Reply, error
 	return next(ctx, t)
 }
 
-func (c *caller) learn(update heal.Update) { c.proxy.lessons.Apply(c.lessonScope(), update) }
+// lessonScope narrows the scope to the model and the route.
+func (c *caller) lessonScope() heal.Scope {
+	return heal.Scope{
+		Name: c.scope + "\x00" + c.model + "\x00" + c.target.Path, Conversation: c.conversation,
+		Owner: heal.Owner{Upstream: c.route.Name, Model: c.model, Tenant: c.scope},
+	}
+}
+
+func (t *turn) learn(update heal.Update) { t.proxy.lessons.Apply(t.lessonScope(), t.record.id, update) }
 
 // learnAtEnd stores what a stream teaches once it has shown whether the provider took the request.
-func (c *caller) learnAtEnd(answer *reply.Reply, open heal.OpenStream) {
-	book := c.proxy.lessons
-	scope := c.lessonScope()
+func (t *turn) learnAtEnd(answer *reply.Reply, open heal.OpenStream) {
+	book := t.proxy.lessons
+	scope := t.lessonScope()
+	requestID := t.record.id
 	answer.OnEnd(func(end reply.End) {
 		if end.Rejection == nil && !end.Undecided {
-			book.Apply(scope, open.Accepted())
+			book.Apply(scope, requestID, open.Accepted())
 		}
 		if end.Rejection != nil && !end.Billed {
-			book.Apply(scope, open.Rejected(*end.Rejection))
+			book.Apply(scope, requestID, open.Rejected(*end.Rejection))
 		}
 	})
 }

@@ -86,7 +86,7 @@ func New(config Config, options Options) (*Proxy, error) {
 		return nil, errors.New("there is no store")
 	}
 	p := &Proxy{
-		parsing: make(chan struct{}, runtime.GOMAXPROCS(0)), lessons: heal.NewBook(options.Store), shelves: newShelves(options),
+		parsing: make(chan struct{}, runtime.GOMAXPROCS(0)), shelves: newShelves(options),
 		monitor: options.Monitor, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
 		tracer: tracing.NewTracer(options.Traces), tenantKey: newTenantKey(options.Keys), indexes: responses.NewCache(indexCacheSize),
 	}
@@ -104,6 +104,7 @@ func New(config Config, options Options) (*Proxy, error) {
 		return nil, err
 	}
 	p.turns = turnChain()
+	p.lessons = p.newBook(options.Store)
 	p.engine = compaction.New(options.Store)
 	p.server = relay.NewServer(p.serveHTTP, cmp.Or(options.ClientTimeout, DefaultClientTimeout), p.log)
 	p.monitor.BodyBytes(p.budget.Used)

@@ -28,6 +28,8 @@ type record struct {
 	route  *route // nil if none matched
 	kind   diagnostics.Kind
 	window int // the model's, in tokens; 0 if it is not known
+	// windowSource is configured, stated or accepted; "" with no window.
+	windowSource string
 
 	onSocket, handshake, warmUp bool
 

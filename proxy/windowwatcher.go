@@ -51,7 +51,7 @@ func (w windowWatcher) accepted(sent *compaction.Sent, end reply.End) {
 		w.warn("the server seems to read only a part of the history: set --context-window to its real window", "input_tokens", counted)
 	}
 	if w.configured == 0 {
-		w.proxy.lessons.Apply(w.lessonScope, w.learner.Accepted(w.largestAccepted()))
+		w.proxy.lessons.Apply(w.lessonScope, w.record.id, w.learner.Accepted(counted, w.largestAccepted()))
 	}
 }
 
@@ -60,7 +60,7 @@ func (w windowWatcher) overflowed(r diagnostics.Rejection, window int) {
 	if w.configured > 0 && window < w.configured {
 		w.warn("an overflow below the configured window; only this conversation gets a lower one", "window", w.configured, "stated_window", r.Limit)
 	}
-	w.proxy.lessons.Apply(w.lessonScope, w.learner.Overflowed(r, window, w.largestAccepted()))
+	w.proxy.lessons.Apply(w.lessonScope, w.record.id, w.learner.Overflowed(r, window, w.largestAccepted()))
 }
 
 func (w windowWatcher) largestAccepted() int {

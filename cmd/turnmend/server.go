@@ -117,7 +117,7 @@ func (s *server) withTLS(listener net.Listener) net.Listener {
 func (s *server) newAdmin() *http.Server {
 	return &http.Server{
 		Handler: admin.Handler(admin.Options{
-			Monitor: s.monitor, Ready: s.proxy.Ready, Version: version(),
+			Monitor: s.monitor, Ready: s.proxy.Ready, Version: version(), Lessons: s.proxy,
 			Token: func() string { return string(s.settings.Load().AdminToken) },
 		}),
 		ReadTimeout:    10 * time.Second,

@@ -1,5 +1,5 @@
 // Package admin serves the operator's listener: metrics, health, recent
-// diagnostics and the status page.
+// diagnostics, lessons and the status page.
 package admin
 
 import (
@@ -24,6 +24,7 @@ type Options struct {
 	// for none. It is asked on every request, so a reload can change it.
 	Token   func() string
 	Version string
+	Lessons Lessons
 }
 
 // Handler returns the admin listener's routes.
@@ -34,15 +35,21 @@ func Handler(o Options) http.Handler {
 	if o.Token == nil {
 		o.Token = func() string { return "" }
 	}
+	if o.Lessons == nil {
+		o.Lessons = noLessons{}
+	}
 	guarded := http.NewServeMux()
 	guarded.Handle("GET /metrics", promhttp.HandlerFor(o.Monitor.Gatherer(), promhttp.HandlerOpts{EnableOpenMetrics: true}))
 	guarded.HandleFunc("GET /diagnostics", o.serveDiagnostics)
+	guarded.HandleFunc("GET /lessons", o.serveLessons)
+	guarded.HandleFunc("DELETE /lessons/{id}", o.deleteLesson)
 	guarded.HandleFunc("GET /{$}", newStatusPage(o).serve)
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "healthy") })
 	mux.HandleFunc("GET /-/ready", o.serveReady)
-	mux.Handle("/", o.requireToken(guarded))
+	// A browser sends a Basic password by itself, whichever site asks it to.
+	mux.Handle("/", http.NewCrossOriginProtection().Handler(o.requireToken(guarded)))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")

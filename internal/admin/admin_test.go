@@ -27,7 +27,12 @@ type reply struct {
 
 func get(t *testing.T, url string, header http.Header) reply {
 	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+	return send(t, http.MethodGet, url, header)
+}
+
+func send(t *testing.T, method, url string, header http.Header) reply {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), method, url, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

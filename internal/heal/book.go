@@ -1,33 +1,24 @@
 package heal
 
 import (
+	"container/list"
 	"context"
-	"encoding/json"
 	"hash/maphash"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/maypok86/otter/v2"
-	"github.com/zeebo/xxh3"
 
+	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/responses"
 )
 
 const (
-	formatVersion = 2
-	storeKey      = "lessons" // the start of a scope's group, and the key of its own record
-	maxWrites     = 64
+	maxWrites = 64
 	// maxWriteWait is how long a turn waits for a lesson to be stored. The write goes on.
-	maxWriteWait    = 50 * time.Millisecond
-	maxDecodedBytes = 16 << 20
+	maxWriteWait = 50 * time.Millisecond
 )
-
-// A Store keeps values by group and key.
-type Store interface {
-	Last(ctx context.Context, group string, keys []string) (int, []byte, error)
-	Put(ctx context.Context, group, key string, value []byte, ttl time.Duration) error
-}
 
 // A Scope names whose lessons are meant.
 type Scope struct {
@@ -35,6 +26,13 @@ type Scope struct {
 	Name string
 	// Conversation is from [ConversationOf].
 	Conversation Conversation
+	Owner        Owner
+}
+
+// An Owner is what a list says of a scope.
+type Owner struct {
+	Upstream, Model string
+	Tenant          string // shown as its keyed hash
 }
 
 // A Conversation holds the keys of a conversation's own record: a hash of its
@@ -66,9 +64,10 @@ func (c Conversation) keys() []string {
 // A Book keeps lessons in a store. Those about ids and blobs are in a record of
 // their conversation, so that they push no others out. When the store fails, turns heal again.
 type Book struct {
-	store   Store
-	decoded *otter.Cache[xxh3.Uint128, record] // by the hash of the stored bytes
-	crashes *otter.Cache[string, []crash]      // by the scope's name
+	records  records
+	register register
+	options  BookOptions
+	crashes  *otter.Cache[string, []crash] // by the scope's name
 
 	seed   maphash.Seed
 	locks  [16]sync.Mutex // by scope: a write reads first
@@ -76,79 +75,62 @@ type Book struct {
 	writes sync.WaitGroup
 }
 
+// BookOptions say how a book shows its lessons. Both are required.
+type BookOptions struct {
+	// Hash returns a short keyed hash of a text's first 32 bytes, the same on every replica.
+	Hash func(string) string
+	// OnLearnt is called for each lesson that is new to the store, once it is stored.
+	OnLearnt func(requestID string, lesson diagnostics.Lesson)
+}
+
 // NewBook returns a book in a store.
-func NewBook(store Store) *Book {
+func NewBook(store Store, options BookOptions) *Book {
 	return &Book{
-		store: store, seed: maphash.MakeSeed(), slots: make(chan struct{}, maxWrites),
-		decoded: otter.Must(&otter.Options[xxh3.Uint128, record]{
-			MaximumWeight: maxDecodedBytes,
-			Weigher:       func(_ xxh3.Uint128, r record) uint32 { return uint32(r.bytes) },
-		}),
+		records: newRecords(store), register: register{elements: map[address]*list.Element{}}, options: options,
 		crashes: otter.Must(&otter.Options[string, []crash]{MaximumSize: 1 << 12}),
+		seed:    maphash.MakeSeed(), slots: make(chan struct{}, maxWrites),
 	}
 }
 
-type record struct {
-	Version int     `json:"version"`
-	Lessons Lessons `json:"lessons"`
-	// Conversations is until when some conversation of the scope may have a record.
-	// Most scopes have none, and their turns are spared the second read.
-	Conversations time.Time `json:"conversations,omitzero"`
-
-	bytes int
-}
-
-// Load returns the lessons of a scope and of its conversation.
+// Load returns the lessons of a scope and of its conversation, or those of them that can be read.
 func (b *Book) Load(ctx context.Context, scope Scope) Lessons {
-	own, _ := b.read(ctx, scope.Name, storeKey)
-	if time.Now().After(own.Conversations) {
-		return own.Lessons
+	own, _ := b.records.read(ctx, scope.Name, storeKey)
+	lessons := own.Lessons
+	if time.Now().Before(own.Conversations) {
+		conversation, _ := b.records.read(ctx, scope.Name, scope.Conversation.keys()...)
+		lessons = slices.Concat(lessons, conversation.Lessons)
 	}
-	conversation, _ := b.read(ctx, scope.Name, scope.Conversation.keys()...)
-	return slices.Concat(own.Lessons, conversation.Lessons)
+	b.register.meet(scope, lessons)
+	return lessons
 }
 
-// read returns the record at the last of keys that has one, without the lessons
-// that have lapsed. It also reports whether that may be written: not when the
-// store failed, or holds a newer release's lessons.
-func (b *Book) read(ctx context.Context, name string, keys ...string) (record, bool) {
-	at, value, err := b.store.Last(ctx, storeKey+name, keys)
-	if at < 0 || err != nil {
-		return record{}, err == nil
-	}
-	hash := xxh3.Hash128(value)
-	stored, ok := b.decoded.GetIfPresent(hash)
-	if !ok {
-		if err := json.Unmarshal(value, &stored); err != nil || stored.Version < 1 || stored.Version > formatVersion {
-			return record{}, stored.Version <= formatVersion
-		}
-		stored.bytes = len(value) + 512*len(stored.Lessons)
-		b.decoded.Set(hash, stored)
-	}
-	if slices.ContainsFunc(stored.Lessons, Lesson.lapsed) {
-		stored.Lessons = slices.DeleteFunc(slices.Clone(stored.Lessons), Lesson.lapsed)
-	}
-	return stored, true
-}
-
-// Apply stores an update. It waits briefly for new lessons, so that the
-// client's next turn finds them, and not at all for renewals.
-func (b *Book) Apply(scope Scope, update Update) {
+// Apply stores an update that came of a request. It waits briefly for new
+// lessons, so that the client's next turn finds them, and not at all for renewals.
+func (b *Book) Apply(scope Scope, requestID string, update Update) {
 	b.noteCrash(scope.Name, update)
+	b.register.noteApplied(scope, update.applied)
 	if len(update.Renew) > 0 {
-		b.writeInBackground(scope, update.Renew, false)
+		b.writeInBackground(write{scope, requestID, update.Renew, false})
 	}
 	if len(update.Learn) == 0 {
 		return
 	}
 	select {
-	case <-b.writeInBackground(scope, update.Learn, update.RulesBackOn):
+	case <-b.writeInBackground(write{scope, requestID, update.Learn, update.RulesBackOn}):
 	case <-time.After(maxWriteWait):
 	}
 }
 
+// A write is lessons on their way to the store.
+type write struct {
+	scope       Scope
+	requestID   string
+	lessons     Lessons
+	rulesBackOn bool
+}
+
 // writeInBackground drops the lessons if too many writes are under way.
-func (b *Book) writeInBackground(scope Scope, lessons Lessons, rulesBackOn bool) <-chan struct{} {
+func (b *Book) writeInBackground(w write) <-chan struct{} {
 	done := make(chan struct{})
 	select {
 	case b.slots <- struct{}{}:
@@ -159,61 +141,68 @@ func (b *Book) writeInBackground(scope Scope, lessons Lessons, rulesBackOn bool)
 	b.writes.Go(func() {
 		defer func() { <-b.slots }()
 		defer close(done)
-		b.write(scope, lessons, rulesBackOn)
+		lock := b.lockOf(w.scope.Name)
+		lock.Lock()
+		defer lock.Unlock()
+		_ = b.write(context.Background(), w) // the store reports its failures
 	})
 	return done
 }
 
-func (b *Book) write(scope Scope, lessons Lessons, rulesBackOn bool) {
-	lock := &b.locks[maphash.String(b.seed, scope.Name)%uint64(len(b.locks))]
-	lock.Lock()
-	defer lock.Unlock()
+func (b *Book) lockOf(name string) *sync.Mutex {
+	return &b.locks[maphash.String(b.seed, name)%uint64(len(b.locks))]
+}
+
+func (b *Book) write(ctx context.Context, w write) error {
 	var ofScope, ofConversation Lessons
-	for _, lesson := range lessons {
-		lesson.Used = time.Now().UTC()
+	for _, lesson := range w.lessons {
 		if lesson.Conversation {
 			ofConversation = append(ofConversation, lesson)
 		} else {
 			ofScope = append(ofScope, lesson)
 		}
 	}
-	keys := scope.Conversation.keys()
-	if len(keys) > 0 && (len(ofConversation) > 0 || rulesBackOn) {
-		b.change(scope.Name, keys, func(r *record) bool {
-			r.add(ofConversation, rulesBackOn)
-			return true
-		})
+	if err := b.writeScope(ctx, w, ofScope, len(ofConversation) > 0); err != nil {
+		return err
 	}
-	b.change(scope.Name, []string{storeKey}, func(r *record) bool {
-		r.add(ofScope, rulesBackOn)
+	keys := w.scope.Conversation.keys()
+	if len(keys) == 0 || len(ofConversation) == 0 && !w.rulesBackOn {
+		return nil
+	}
+	ofConversation = ofConversation.stamped(keys[len(keys)-1])
+	var added Lessons
+	err := b.records.change(ctx, w.scope.Name, keys, func(r *record) bool {
+		added = r.add(ofConversation, w.rulesBackOn)
+		return true
+	})
+	if err == nil {
+		b.announce(w, added)
+	}
+	return err
+}
+
+// writeScope changes the scope's own record, which also says whether its conversations have any.
+func (b *Book) writeScope(ctx context.Context, w write, lessons Lessons, hasConversation bool) error {
+	var added Lessons
+	err := b.records.change(ctx, w.scope.Name, []string{storeKey}, func(r *record) bool {
+		added = r.add(lessons.stamped(storeKey), w.rulesBackOn)
 		// The extra day spares a write for most new conversations.
-		flagged := len(ofConversation) > 0 && time.Until(r.Conversations) < conversationLifetime
+		flagged := hasConversation && time.Until(r.Conversations) < conversationLifetime
 		if flagged {
 			r.Conversations = time.Now().UTC().Add(conversationLifetime + scopeLifetime)
 		}
-		return flagged || len(ofScope) > 0 || rulesBackOn
+		return flagged || len(lessons) > 0 || w.rulesBackOn
 	})
+	if err == nil {
+		b.announce(w, added)
+	}
+	return err
 }
 
-// change reads a record and, if edit returns true, writes it under the last of keys.
-func (b *Book) change(name string, keys []string, edit func(*record) bool) {
-	r, writable := b.read(context.Background(), name, keys...)
-	r.Version = formatVersion
-	r.Lessons = slices.Clone(r.Lessons)
-	if !writable || !edit(&r) {
-		return
-	}
-	if value, err := json.Marshal(r); err == nil {
-		_ = b.store.Put(context.Background(), storeKey+name, keys[len(keys)-1], value, conversationLifetime+scopeLifetime) // the store reports its failures
-	}
-}
-
-func (r *record) add(lessons Lessons, rulesBackOn bool) {
-	if rulesBackOn {
-		r.Lessons = slices.DeleteFunc(r.Lessons, func(l Lesson) bool { return switchesRulesOff(l.Remedy) })
-	}
-	for _, lesson := range lessons {
-		r.Lessons = r.Lessons.with(lesson)
+func (b *Book) announce(w write, added Lessons) {
+	b.register.meet(w.scope, added)
+	for _, lesson := range added {
+		b.options.OnLearnt(w.requestID, b.describe(newEntry(w.scope, &lesson), lesson))
 	}
 }
 

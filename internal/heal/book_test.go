@@ -49,7 +49,7 @@ func turn(t *testing.T, book *heal.Book, request *responses.Request, answer prov
 		}
 		again = s.Rejected(r, true).SendsAgain()
 	}
-	book.Apply(scope, s.Finish())
+	book.Apply(scope, "request", s.Finish())
 	book.Close()
 	return sent
 }
@@ -71,7 +71,7 @@ func TestSamplingLessonCoversOnlyItsEffort(t *testing.T) {
 	at := func(effort, opening string) *responses.Request {
 		return parse(t, fields{"temperature": 0.2, "reasoning": fields{"effort": effort}}, simulator.User(opening))
 	}
-	book := heal.NewBook(new(shelf))
+	book := newBook(new(shelf))
 	answer := refusing(unsupported("temperature"), "temperature", "high")
 	same(t, len(turn(t, book, at("high", "a"), answer)), 2)
 	same(t, len(turn(t, book, at("high", "b"), answer)), 1)
@@ -80,7 +80,7 @@ func TestSamplingLessonCoversOnlyItsEffort(t *testing.T) {
 }
 
 func TestRejectedPairLeavesEitherAlone(t *testing.T) {
-	book := heal.NewBook(new(shelf))
+	book := newBook(new(shelf))
 	answer := refusing(rejection("", "`temperature` and `top_p` cannot both be specified for this model. Please use only one."), "temperature", "top_p")
 	both := parse(t, fields{"temperature": 0.2, "top_p": 0.9}, simulator.User("a"))
 	healed := both.Without("top_p").String()
@@ -94,7 +94,7 @@ func TestLessonAboutAValueCoversOnlyThatValue(t *testing.T) {
 	at := func(effort string) *responses.Request {
 		return parse(t, fields{"reasoning": fields{"effort": effort}}, simulator.User(effort[:1]))
 	}
-	book := heal.NewBook(new(shelf))
+	book := newBook(new(shelf))
 	answer := refusing(rejection("reasoning.effort", "Unsupported value: 'minimal' is not supported with this model. Supported values are: 'low' and 'high'."), "minimal")
 	same(t, len(turn(t, book, at("minimal"), answer)), 2)
 	same(t, len(turn(t, book, at("minimal"), answer)), 1)
@@ -102,7 +102,7 @@ func TestLessonAboutAValueCoversOnlyThatValue(t *testing.T) {
 }
 
 func TestLessonAboutBlobsStaysWithItsConversation(t *testing.T) {
-	book := heal.NewBook(new(shelf))
+	book := newBook(new(shelf))
 	same(t, len(turn(t, book, withBlob(t, "a", "foreign"), badBlob)), 2)
 	next := turn(t, book, withBlob(t, "a", "foreign", simulator.Reasoning("rs_2", "fresh"), simulator.Say("Yes").With("id", "msg_2"), simulator.User("More.")), badBlob)
 	if len(next) != 1 || !strings.Contains(next[0], "fresh") {
@@ -115,7 +115,7 @@ func TestGuessedSizeLimitStaysWithItsConversation(t *testing.T) {
 	withImage := func(opening string) *responses.Request {
 		return parse(t, nil, simulator.User(opening), showing("https://example.com/"+strings.Repeat("large", 400)), simulator.Say("Hi"), simulator.User("Go on."))
 	}
-	book := heal.NewBook(new(shelf))
+	book := newBook(new(shelf))
 	answer := refusing(diagnostics.Classify(413, []byte("Request Entity Too Large")), "large")
 	same(t, len(turn(t, book, withImage("a"), answer)), 2)
 	same(t, len(turn(t, book, withImage("a"), answer)), 1)
@@ -132,7 +132,7 @@ func TestSeventyConversationsEvictNothing(t *testing.T) {
 		"all with one opening":      func(int) string { return "Hello" },
 	} {
 		t.Run(name, func(t *testing.T) {
-			book := heal.NewBook(new(shelf))
+			book := newBook(new(shelf))
 			seeded := parse(t, fields{"seed": 1}, simulator.User("Hi"))
 			noSeed := refusing(unsupported("seed"), "seed")
 			same(t, len(turn(t, book, seeded, noSeed)), 2)
@@ -148,7 +148,7 @@ func TestSeventyConversationsEvictNothing(t *testing.T) {
 
 func TestLessonAboutAProviderLapsesAfterADayUsedOrNot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		book := heal.NewBook(new(shelf))
+		book := newBook(new(shelf))
 		request := parse(t, fields{"seed": 1}, simulator.User("Hi"))
 		answer := refusing(unsupported("seed"), "seed")
 		for range 2 { // the provider says it again
@@ -163,7 +163,7 @@ func TestLessonAboutAProviderLapsesAfterADayUsedOrNot(t *testing.T) {
 
 func TestLessonAboutAConversationLastsWhileItIsUsed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		book := heal.NewBook(new(shelf))
+		book := newBook(new(shelf))
 		used, idle := withBlob(t, "used", "foreign"), withBlob(t, "idle", "foreign")
 		turn(t, book, used, badBlob)
 		turn(t, book, idle, badBlob)
@@ -179,7 +179,7 @@ func TestLessonAboutAConversationLastsWhileItIsUsed(t *testing.T) {
 
 func TestScopeWithNoConversationLessonsCostsOneRead(t *testing.T) {
 	store := new(shelf)
-	book := heal.NewBook(store)
+	book := newBook(store)
 	learn(book, dropping("seed"))
 	store.reads = 0
 	book.Load(t.Context(), scope)

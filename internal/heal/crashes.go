@@ -76,7 +76,8 @@ func (s *Session) StartWithout(history History) {
 		return
 	}
 	s.undone = &mended
-	s.trial.begin(Lesson{Remedy: sanitize.Remedy{Off: suspectRules(mended, diagnostics.Rejection{Item: -1})}, Conversation: true})
+	off := suspectRules(mended, diagnostics.Rejection{Item: -1})
+	s.trial.begin(Lesson{Remedy: sanitize.Remedy{Off: off}, Conversation: true, Reason: diagnostics.ProviderError})
 }
 
 func (s *Session) edited() bool {

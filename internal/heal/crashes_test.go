@@ -54,13 +54,13 @@ func TestThirdTryAfterTwoCrashesIsTheClientsOwn(t *testing.T) {
 		"a rate limit":          {[]provider{refusing(limited), refusing(limited), acceptAll}, "edited edited edited"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			same(t, tries(t, heal.NewBook(new(shelf)), unanswered(t, "a"), c.answers...), c.want)
+			same(t, tries(t, newBook(new(shelf)), unanswered(t, "a"), c.answers...), c.want)
 		})
 	}
 }
 
 func TestCrashesLeaveAnotherConversationAlone(t *testing.T) {
-	book := heal.NewBook(new(shelf))
+	book := newBook(new(shelf))
 	tries(t, book, unanswered(t, "a"), crashOnStandIns, crashOnStandIns)
 	same(t, tries(t, book, unanswered(t, "b"), acceptAll), "edited")
 	same(t, tries(t, book, unanswered(t, "a"), crashOnStandIns), "own")
@@ -69,7 +69,7 @@ func TestCrashesLeaveAnotherConversationAlone(t *testing.T) {
 
 func TestCrashesAreForgotten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		book := heal.NewBook(new(shelf))
+		book := newBook(new(shelf))
 		tries(t, book, unanswered(t, "a"), crashOnStandIns, crashOnStandIns)
 		time.Sleep(11 * time.Minute)
 		same(t, tries(t, book, unanswered(t, "a"), acceptAll), "edited")
@@ -77,7 +77,7 @@ func TestCrashesAreForgotten(t *testing.T) {
 }
 
 func TestCrashOnAnUneditedRequestIsNotRemembered(t *testing.T) {
-	book := heal.NewBook(new(shelf))
+	book := newBook(new(shelf))
 	turn(t, book, parse(t, nil, simulator.User("Hi")), refusing(serverError))
 	same(t, book.Crashes(scope), nil)
 }

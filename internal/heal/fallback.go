@@ -57,8 +57,11 @@ func NoSuchRoute(r diagnostics.Rejection) bool {
 // provider has just rejected the protocol, or answered a trigger as if it were
 // a turn, it is not asked the next time.
 func (s *Session) AnsweredInstead() Update {
-	if s.accepted || len(s.rejected) > 0 && s.lacksProtocol(s.lastRejection()) {
+	if s.accepted {
 		return Update{Learn: Lessons{{NoCompaction: true}}}
 	}
-	return Update{}
+	if len(s.rejected) > 0 && s.lacksProtocol(s.lastRejection()) {
+		return Update{Learn: Lessons{{NoCompaction: true, Reason: s.lastRejection().Reason}}}
+	}
+	return s.setup.Lessons.Applied(diagnostics.LessonNoCompaction)
 }

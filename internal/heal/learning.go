@@ -13,6 +13,7 @@ type Update struct {
 	// RulesBackOn first forgets the lessons that switched rules off.
 	RulesBackOn bool
 
+	applied []ref        // the lessons that the turn acted on
 	crashed xxh3.Uint128 // an edited request that got a 5xx
 	retried xxh3.Uint128 // one that has now been tried without the edits
 }
@@ -87,6 +88,7 @@ func (s *Session) Finish() Update {
 		return Update{}
 	}
 	update := Update{Learn: s.trial.proven, RulesBackOn: s.trial.rulesBackOn && s.accepted, crashed: s.crashed(), retried: s.retried}
+	update.applied = s.applied()
 	if s.accepted {
 		update.Renew = s.setup.Lessons.dueForRenewal()
 	}
@@ -120,7 +122,7 @@ func (o OpenStream) Rejected(r diagnostics.Rejection) Update {
 	case isOverflow(r):
 		return Update{Learn: o.unproven}
 	case Invalid(r):
-		return Update{Learn: Lessons{{RejectsLate: true}}}
+		return Update{Learn: Lessons{{RejectsLate: true, Reason: r.Reason}}}
 	}
 	return Update{}
 }

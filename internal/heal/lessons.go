@@ -1,10 +1,14 @@
 package heal
 
 import (
-	"reflect"
+	"cmp"
+	"encoding/json"
 	"slices"
 	"time"
 
+	"github.com/zeebo/xxh3"
+
+	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/sanitize"
 )
 
@@ -40,40 +44,63 @@ type Lesson struct {
 	// RejectsLate: the provider has taken longer to reject a stream than its opening is held.
 	RejectsLate bool `json:"rejects_late,omitempty"`
 	// StoresNothing: the provider answered with store:false where the client did not ask for that.
-	StoresNothing bool      `json:"stores_nothing,omitempty"`
-	Used          time.Time `json:"used"`
+	StoresNothing bool `json:"stores_nothing,omitempty"`
+	// CountDeleted is no lesson, but the trace of one: the operator has deleted an
+	// Accepted, so a count that some replica remembers must not take its place.
+	CountDeleted bool `json:"count_deleted,omitempty"`
+
+	// Reason is that of the rejection which taught the lesson. Versions 1 and 2 have none.
+	Reason diagnostics.Reason `json:"reason,omitempty"`
+	// Used is when it was learnt or last renewed.
+	Used time.Time `json:"used"`
+	// Learnt is set only once it has been renewed.
+	Learnt time.Time `json:"learnt,omitzero"`
+
+	ref ref // zero until it is stored
 }
 
+// A ref finds a lesson within its scope.
+type ref struct {
+	key     string // of its record
+	subject uint64
+}
+
+// subject returns a hash of what a lesson is about. A record has one lesson for
+// each subject: one accepted count, and one window from each conversation.
+func (l Lesson) subject() uint64 {
+	l.Reason = ""
+	l.Used = time.Time{}
+	l.Learnt = time.Time{}
+	l.Accepted = min(l.Accepted, 1)
+	l.Overflow = Overflow{Window: min(l.Overflow.Window, 1), Conversation: l.Overflow.Conversation}
+	text, _ := json.Marshal(l) // one that has no JSON is never stored
+	return xxh3.Hash(text)
+}
+
+func (l Lesson) isRenewal() bool { return !l.Learnt.IsZero() }
+
+func (l Lesson) learnt() time.Time { return cmp.Or(l.Learnt, l.Used) }
+
 // lessonOf returns the lesson of a remedy, and false if that is good for one request only.
-func lessonOf(remedy sanitize.Remedy) (Lesson, bool) {
-	lesson := Lesson{Remedy: remedy}
+func lessonOf(remedy sanitize.Remedy, reason diagnostics.Reason) (Lesson, bool) {
+	lesson := Lesson{Remedy: remedy, Reason: reason}
 	lesson.Conversation = lesson.marks() > 0 || remedy.Guess
 	return lesson, remedy.ServerCall == ""
 }
 
-// lapsed gives the marks that version 1 kept with the scope a conversation's
+// lapses gives the marks that version 1 kept with the scope a conversation's
 // lifetime. An accepted count has it too, since it can only prevent a cut.
-func (l Lesson) lapsed() bool {
+func (l Lesson) lapses() time.Time {
 	if l.Conversation || l.marks() > 0 || l.Accepted > 0 {
-		return time.Since(l.Used) > conversationLifetime
+		return l.Used.Add(conversationLifetime)
 	}
-	return time.Since(l.Used) > scopeLifetime
+	return l.Used.Add(scopeLifetime)
 }
+
+func (l Lesson) lapsed() bool { return !l.CountDeleted && time.Now().After(l.lapses()) }
 
 func (l Lesson) isRemedy() bool {
-	return l.Window == 0 && l.Overflow.Window == 0 && l.Accepted == 0 && !l.NoCompaction && !l.RejectsLate && !l.StoresNothing
-}
-
-// replaces reports whether a new lesson repeats or contradicts an old one.
-func (l Lesson) replaces(old Lesson) bool {
-	if l.Overflow.Window > 0 {
-		return old.Overflow.Conversation == l.Overflow.Conversation
-	}
-	if l.Accepted > 0 {
-		return old.Accepted > 0 && old.Accepted <= l.Accepted
-	}
-	old.Used = l.Used
-	return reflect.DeepEqual(old, l)
+	return l.Window == 0 && l.Overflow.Window == 0 && l.Accepted == 0 && !l.NoCompaction && !l.RejectsLate && !l.StoresNothing && !l.CountDeleted
 }
 
 func (l Lesson) marks() int {
@@ -115,19 +142,47 @@ func (l Lessons) dueForRenewal() Lessons {
 	var due Lessons
 	for _, lesson := range l {
 		if lesson.Conversation && time.Since(lesson.Used) > renewAfter && !switchesRulesOff(lesson.Remedy) {
+			lesson.Learnt = lesson.learnt()
 			due = append(due, lesson)
 		}
 	}
 	return due
 }
 
-// with returns the lessons after a new one, which replaces any that it repeats
-// or contradicts.
+// stamped returns the lessons as they go into the record at key.
+func (l Lessons) stamped(key string) Lessons {
+	l = slices.Clone(l)
+	for at := range l {
+		l[at].Used = time.Now().UTC()
+		l[at].ref = ref{key, l[at].subject()}
+	}
+	return l
+}
+
+// find returns the first lesson about a subject. Version 2 could store a smaller count after a larger.
+func (l Lessons) find(subject uint64) (Lesson, bool) {
+	for _, lesson := range l {
+		if lesson.ref.subject == subject {
+			return lesson, true
+		}
+	}
+	return Lesson{}, false
+}
+
+func (l Lessons) has(subject uint64) bool {
+	_, found := l.find(subject)
+	return found
+}
+
+// with returns the lessons after a new one, which replaces any about its subject
+// but a larger count.
 func (l Lessons) with(lesson Lesson) Lessons {
-	if lesson.marks() > maxMarks {
+	old, _ := l.find(lesson.ref.subject)
+	if lesson.marks() > maxMarks || old.Accepted > lesson.Accepted {
 		return l
 	}
-	l = append(slices.DeleteFunc(l, lesson.replaces), lesson)
+	l = slices.DeleteFunc(l, func(old Lesson) bool { return old.ref.subject == lesson.ref.subject })
+	l = append(l, lesson)
 	overflows := 0
 	for at, old := range slices.Backward(l) {
 		if old.Overflow.Window > 0 {

@@ -2,6 +2,7 @@ package heal_test
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,6 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/edit"
 	"github.com/turnmend/turnmend/internal/heal"
 	"github.com/turnmend/turnmend/internal/schema"
@@ -40,7 +42,16 @@ type shelf struct {
 	reads   int
 	failing error         // of reads
 	delay   time.Duration // of writes
+
+	failingWrites error
+	beforeNextPut func()
 }
+
+func newBook(store heal.Store) *heal.Book {
+	return heal.NewBook(store, heal.BookOptions{Hash: shortHash, OnLearnt: func(string, diagnostics.Lesson) {}})
+}
+
+func shortHash(text string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(text))) }
 
 func holding(record string) *shelf { return &shelf{values: map[place]string{scopeRecord: record}} }
 
@@ -58,6 +69,13 @@ func (s *shelf) Last(_ context.Context, group string, keys []string) (int, []byt
 
 func (s *shelf) Put(_ context.Context, group, key string, value []byte, _ time.Duration) error {
 	time.Sleep(s.delay)
+	if before := s.beforeNextPut; before != nil {
+		s.beforeNextPut = nil
+		before()
+	}
+	if s.failingWrites != nil {
+		return s.failingWrites
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.values == nil {
@@ -67,17 +85,13 @@ func (s *shelf) Put(_ context.Context, group, key string, value []byte, _ time.D
 	return nil
 }
 
-// learn stores lessons, and returns all that the book then loads, without their times.
+// learn stores lessons, and returns all that the book then loads, without their times and places.
 func learn(book *heal.Book, lessons ...heal.Lesson) heal.Lessons {
 	if len(lessons) > 0 {
-		book.Apply(scope, heal.Update{Learn: lessons})
+		book.Apply(scope, "request", heal.Update{Learn: lessons})
 		book.Close()
 	}
-	known := slices.Clone(book.Load(context.Background(), scope))
-	for at := range known {
-		known[at].Used = time.Time{}
-	}
-	return known
+	return book.Load(context.Background(), scope).WithoutHistory()
 }
 
 func same[T any](t *testing.T, got, want T) {
@@ -120,18 +134,18 @@ func remedyOfEachKind() sanitize.Remedy {
 // released it. Each fixture was stored at the instant at which synctest's clock starts.
 func TestReleasedLessonsVersion1Open(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		book := heal.NewBook(holding(fixture(t, "lessons-v1.json")))
+		book := newBook(holding(fixture(t, "lessons-v1.json")))
 		lessons := heal.Lessons{{Remedy: remedyOfEachKind()}, {Window: 8000, Guess: true}, {NoCompaction: true}}
 		same(t, learn(book), lessons)
 		read := book.Load(t.Context(), scope)
-		same(t, read.Window(0), 0) // it was a guess
+		same(t, read.Window(0), heal.Window{}) // it was a guess
 		same(t, read.NoCompaction(), true)
 		same(t, read.Remedies(), []sanitize.Remedy{remedyOfEachKind()})
 		same(t, learn(book, dropping("seed")), append(lessons, dropping("seed")))
 	})
 }
 
-func TestLessonsVersion2AreWrittenAndOpen(t *testing.T) {
+func TestLessonsVersion2Open(t *testing.T) {
 	edits := sanitize.Remedy{
 		Edits: []edit.Edit{
 			{Op: edit.Drop, Area: edit.Param, Path: "temperature", When: "reasoning.effort", Is: `"high"`},
@@ -157,16 +171,38 @@ func TestLessonsVersion2AreWrittenAndOpen(t *testing.T) {
 		conversationRecord: fixture(t, "lessons-v2-conversation.json"),
 	}
 	synctest.Test(t, func(t *testing.T) {
+		book := newBook(&shelf{values: stored})
+		same(t, learn(book), lessons)
+		same(t, storedWindow(t, book), 8000)
+		same(t, learn(book).Remedies(), []sanitize.Remedy{remedyOfEachKind(), edits, ofConversation})
+	})
+}
+
+// Version 3 adds a lesson's reason, when a renewed one was learnt, and the trace of a deleted count.
+func TestLessonsVersion3AreWrittenAndOpen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		renewed := heal.Lesson{
+			Remedy: sanitize.Remedy{Blobs: sanitize.NewMarks("blob")}, Conversation: true, Reason: diagnostics.InvalidEncryptedContent,
+		}
+		lessons := heal.Lessons{
+			{Remedy: remedyOfEachKind(), Reason: diagnostics.UnsupportedParameter}, {StoresNothing: true}, {CountDeleted: true}, renewed,
+		}
 		written := new(shelf)
-		learn(heal.NewBook(written), lessons...)
+		book := newBook(written)
+		learn(book, lessons...)
+		renewed.Learnt = time.Now().UTC().Add(-2 * day)
+		learn(book, renewed)
+		stored := map[place]string{
+			scopeRecord:        fixture(t, "lessons-v3.json"),
+			conversationRecord: fixture(t, "lessons-v3-conversation.json"),
+		}
 		if !maps.Equal(written.values, stored) {
 			t.Errorf("wrote:\n%s\n%s", written.values[scopeRecord], written.values[conversationRecord])
 		}
 
-		book := heal.NewBook(&shelf{values: stored})
+		book = newBook(&shelf{values: stored})
 		same(t, learn(book), lessons)
-		same(t, storedWindow(t, book), 8000)
-		same(t, learn(book).Remedies(), []sanitize.Remedy{remedyOfEachKind(), edits, ofConversation})
+		same(t, listed(t, book, "Removes 1 blob").Learnt, renewed.Learnt)
 	})
 }
 
@@ -177,12 +213,12 @@ func TestLessonsThatCannotBeReadAreReplacedOnlyIfDamaged(t *testing.T) {
 		replaced bool
 	}{
 		"damaged":       {record: `{"version":1,"lessons":[{`, replaced: true},
-		"newer version": {record: `{"version":3,"lessons":{"new":"shape"}}`},
+		"newer version": {record: `{"version":4,"lessons":{"new":"shape"}}`},
 		"store is down": {record: `{"version":1}`, failing: errors.New("down")},
 	} {
 		store := holding(c.record)
 		store.failing = c.failing
-		book := heal.NewBook(store)
+		book := newBook(store)
 		same(t, learn(book), nil)
 		learn(book, dropping("seed"))
 		if c.replaced == (store.values[scopeRecord] == c.record) {
@@ -192,10 +228,10 @@ func TestLessonsThatCannotBeReadAreReplacedOnlyIfDamaged(t *testing.T) {
 }
 
 func TestLessonReplacesThoseThatItRepeatsOrContradicts(t *testing.T) {
-	book, off := heal.NewBook(new(shelf)), heal.Lesson{Remedy: sanitize.Remedy{Off: []string{"detach_id"}}}
+	book, off := newBook(new(shelf)), heal.Lesson{Remedy: sanitize.Remedy{Off: []string{"detach_id"}}}
 	learn(book, stated("a", 9000), staleIDs("a", 3), dropping("seed"), off)
 	same(t, learn(book, staleIDs("a", 3), stated("a", 8000)), heal.Lessons{dropping("seed"), off, staleIDs("a", 3), stated("a", 8000)})
-	book.Apply(scope, heal.Update{Learn: heal.Lessons{stated("a", 8000)}, RulesBackOn: true})
+	book.Apply(scope, "request", heal.Update{Learn: heal.Lessons{stated("a", 8000)}, RulesBackOn: true})
 	book.Close()
 	same(t, learn(book), heal.Lessons{dropping("seed"), staleIDs("a", 3), stated("a", 8000)})
 }
@@ -205,20 +241,20 @@ func TestLessonsAreBoundedAndTheOldestGo(t *testing.T) {
 	for at := range 100 {
 		many = append(many, dropping(fmt.Sprint("p", at)))
 	}
-	same(t, learn(heal.NewBook(new(shelf)), many...), many[36:])
+	same(t, learn(newBook(new(shelf)), many...), many[36:])
 
 	large := heal.Lessons{staleIDs("a", 8000), staleIDs("b", 8000), staleIDs("c", 8000)}
-	same(t, learn(heal.NewBook(new(shelf)), large...), large[1:])
+	same(t, learn(newBook(new(shelf)), large...), large[1:])
 }
 
 func TestOversizedLessonCostsNoOther(t *testing.T) {
-	same(t, learn(heal.NewBook(new(shelf)), dropping("seed"), staleIDs("a", 20_000)), heal.Lessons{dropping("seed")})
+	same(t, learn(newBook(new(shelf)), dropping("seed"), staleIDs("a", 20_000)), heal.Lessons{dropping("seed")})
 }
 
 func TestTurnDoesNotWaitForASlowStore(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		book, began := heal.NewBook(&shelf{delay: time.Minute}), time.Now()
-		book.Apply(scope, heal.Update{Learn: heal.Lessons{dropping("seed")}})
+		book, began := newBook(&shelf{delay: time.Minute}), time.Now()
+		book.Apply(scope, "request", heal.Update{Learn: heal.Lessons{dropping("seed")}})
 		if waited := time.Since(began); waited > 250*time.Millisecond {
 			t.Errorf("the turn waited %v", waited)
 		}
@@ -228,9 +264,9 @@ func TestTurnDoesNotWaitForASlowStore(t *testing.T) {
 }
 
 func TestLessonsLearntAtOnceAreAllKept(t *testing.T) {
-	book := heal.NewBook(&shelf{delay: time.Millisecond})
+	book := newBook(&shelf{delay: time.Millisecond})
 	for at := range 20 {
-		book.Apply(scope, heal.Update{Renew: heal.Lessons{dropping(fmt.Sprint("p", at))}})
+		book.Apply(scope, "request", heal.Update{Renew: heal.Lessons{dropping(fmt.Sprint("p", at))}})
 	}
 	book.Close()
 	same(t, len(learn(book)), 20)

@@ -34,7 +34,7 @@ func (s *Session) revert(r diagnostics.Rejection) bool {
 	s.undone = &undone
 	s.trial.forget()
 	if off := suspectRules(undone, r); len(off) > 0 && s.setup.Kind == diagnostics.KindTurn {
-		s.trial.begin(Lesson{Remedy: sanitize.Remedy{Off: off}})
+		s.trial.begin(Lesson{Remedy: sanitize.Remedy{Off: off}, Reason: r.Reason})
 	}
 	return true
 }

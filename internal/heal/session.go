@@ -302,7 +302,7 @@ func (s *Session) tryRemedy(options sanitize.Options, remedy sanitize.Remedy) bo
 	remedy.Quirks = slices.DeleteFunc(slices.Clone(remedy.Quirks), func(quirk responses.Quirk) bool {
 		return !slices.ContainsFunc(s.next.Repairs, func(repair sanitize.Repair) bool { return repair.Rule == string(quirk) })
 	})
-	if lesson, lasts := lessonOf(remedy); lasts {
+	if lesson, lasts := lessonOf(remedy, s.lastRejection().Reason); lasts {
 		s.trial.begin(lesson)
 	}
 	return true

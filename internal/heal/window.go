@@ -37,31 +37,56 @@ func (o Overflow) agrees(other Overflow) bool {
 	return 10*min(o.Window, other.Window) >= 9*max(o.Window, other.Window)
 }
 
-// Window returns the scope's learnt context window, or 0. One conversation may
-// have been routed to a smaller deployment, so it takes two that agree. It is
-// never below a count that was accepted: one that is stored, or largestAccepted.
-func (l Lessons) Window(largestAccepted int) int {
-	window := 0
+// A Window is a learnt context window. The zero Window is none.
+type Window struct {
+	Tokens int
+	// Stated: the provider named it. Otherwise it is a count that was accepted.
+	Stated bool
+}
+
+// orLarger prefers a stated window to an equal count.
+func (w Window) orLarger(other Window) Window {
+	if other.Tokens > w.Tokens || other.Tokens == w.Tokens && other.Stated {
+		return other
+	}
+	return w
+}
+
+func (o Overflow) window() Window { return Window{o.Window, o.Stated} }
+
+// Window returns the scope's learnt context window. One conversation may have
+// been routed to a smaller deployment, so it takes two that agree. It is never
+// below a count that was accepted: one that is stored, or the largest that this process remembers.
+func (l Lessons) Window(remembered int) Window {
+	accepted := remembered
+	if l.countDeleted() {
+		accepted = 0
+	}
+	var window Window
 	var newer []Overflow
 	for _, lesson := range slices.Backward(l) {
-		largestAccepted = max(largestAccepted, lesson.Accepted)
-		if window > 0 || time.Since(lesson.Used) > scopeLifetime {
+		accepted = max(accepted, lesson.Accepted)
+		if window.Tokens > 0 || time.Since(lesson.Used) > scopeLifetime {
 			continue
 		}
 		if lesson.Window > 0 && !lesson.Guess {
-			window = lesson.Window
+			window = Window{lesson.Window, true}
 		}
 		if o := lesson.Overflow; o.Window > 0 {
 			if at := slices.IndexFunc(newer, o.agrees); at >= 0 {
-				window = max(o.Window, newer[at].Window)
+				window = o.window().orLarger(newer[at].window())
 			}
 			newer = append(newer, o)
 		}
 	}
-	if window == 0 {
-		return 0
+	if window.Tokens == 0 {
+		return Window{}
 	}
-	return max(window, largestAccepted)
+	return window.orLarger(Window{Tokens: accepted})
+}
+
+func (l Lessons) countDeleted() bool {
+	return slices.ContainsFunc(l, func(lesson Lesson) bool { return lesson.CountDeleted })
 }
 
 // WindowLearner turns a provider's counts and overflows into lessons, for a
@@ -70,7 +95,8 @@ func (l Lessons) Window(largestAccepted int) int {
 type WindowLearner struct {
 	conversation string
 	window       int
-	stored       int // the largest accepted count in the store
+	stored       int  // the largest accepted count in the store
+	countDeleted bool // what this process remembers may be the count that the operator deleted
 }
 
 // WindowLearner returns the learner for a turn of a conversation.
@@ -78,15 +104,19 @@ func (s *Session) WindowLearner(conversation string) WindowLearner {
 	if !s.learns() {
 		return WindowLearner{}
 	}
-	w := WindowLearner{conversation: conversation, window: s.setup.Lessons.Window(0)}
+	w := WindowLearner{conversation: conversation, window: s.setup.Lessons.Window(0).Tokens, countDeleted: s.setup.Lessons.countDeleted()}
 	for _, lesson := range s.setup.Lessons {
 		w.stored = max(w.stored, lesson.Accepted)
 	}
 	return w
 }
 
-// Accepted returns the lesson of the largest count that has been accepted, if it is worth storing.
-func (w WindowLearner) Accepted(largest int) Update {
+// Accepted returns the lesson of the largest count that has been accepted, if it is
+// worth storing. It takes this turn's count, and the largest that this process remembers.
+func (w WindowLearner) Accepted(counted, largest int) Update {
+	if w.countDeleted {
+		largest = min(counted, largest)
+	}
 	grown := largest >= minStoredCount && largest > w.stored+w.stored/4
 	if w.conversation == "" || !grown && (w.window == 0 || largest <= w.window) {
 		return Update{}
@@ -99,8 +129,8 @@ func (w WindowLearner) Overflowed(r diagnostics.Rejection, window, largestAccept
 	if w.conversation == "" || window == 0 {
 		return Update{}
 	}
-	lessons := Lessons{{Overflow: Overflow{Window: window, Stated: r.Limit > 0, Conversation: w.conversation}}}
-	if largestAccepted > w.stored {
+	lessons := Lessons{{Overflow: Overflow{Window: window, Stated: r.Limit > 0, Conversation: w.conversation}, Reason: r.Reason}}
+	if largestAccepted > w.stored && !w.countDeleted {
 		lessons = append(lessons, Lesson{Accepted: largestAccepted})
 	}
 	return Update{Learn: lessons}

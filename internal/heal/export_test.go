@@ -1,0 +1,17 @@
+package heal
+
+import (
+	"slices"
+	"time"
+)
+
+// WithoutHistory returns the lessons as they were before they were stored.
+func (l Lessons) WithoutHistory() Lessons {
+	l = slices.Clone(l)
+	for at := range l {
+		l[at].Used = time.Time{}
+		l[at].Learnt = time.Time{}
+		l[at].ref = ref{}
+	}
+	return l
+}
