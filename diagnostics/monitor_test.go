@@ -105,6 +105,7 @@ func TestNoCallerCanMintASeries(t *testing.T) {
 			u.Begin()
 			u.Rejected(Diagnostic{RequestID: odd, Reason: Reason(odd)})
 			u.Heal(Reason(odd), false)
+			u.Learnt(LessonKind(odd), odd)
 			u.Repair(odd, RepairState(odd), 1)
 			u.Compaction(Compaction{RequestID: odd, Trigger: odd, Method: odd, Outcome: odd})
 			u.End(Exchange{RequestID: odd, Kind: Kind(odd), Outcome: Outcome(odd)})
@@ -116,7 +117,7 @@ func TestNoCallerCanMintASeries(t *testing.T) {
 	wg.Wait()
 
 	text := scrape(t, m)
-	if after := strings.Count(text, "\nturnmend_"); after != before || after > 700 {
+	if after := strings.Count(text, "\nturnmend_"); after != before || after > 720 {
 		t.Errorf("series went from %d to %d", before, after)
 	}
 	if !strings.Contains(text, `turnmend_rejections_total{reason="unknown",upstream="a"} 50`) {
