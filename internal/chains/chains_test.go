@@ -139,6 +139,69 @@ func TestAConversationTakesLinearSpaceAndTwoCallsATurn(t *testing.T) {
 	}
 }
 
+// longHistory returns items of about 1 KB each, all different.
+func longHistory(items int) []string {
+	var history []string
+	for n := range items {
+		history = append(history, user(strings.Repeat(fmt.Sprint(n, " "), 300)))
+	}
+	return history
+}
+
+func TestAResentHistoryIsHeldOnceHoweverItChanges(t *testing.T) {
+	changes := map[string]func(history []string, n int) []string{
+		"retried": func(history []string, _ int) []string { return history },
+		"grown":   func(history []string, n int) []string { return append(history, user(fmt.Sprint(n))) },
+		"slid":    func(history []string, n int) []string { return append(history[1:], user(fmt.Sprint(n))) },
+		"edited":  func(history []string, n int) []string { return slices.Replace(history, 10*n, 10*n+1, user("cleared")) },
+	}
+	for name, change := range changes {
+		s := newShelf(t)
+		k := chains.Keeper{Lasting: s}
+		history := longHistory(1000)
+		size := len(responses.Array(history...))
+		var sent [][]string
+		for n := range 10 {
+			history = change(history, n)
+			sent = append(sent, slices.Clone(history))
+			answer(t, k, request(t, "", history...), fmt.Sprint(n))
+		}
+		if s.Size() > int64(2*size) {
+			t.Errorf("%s: ten histories of %d bytes take %d", name, size, s.Size())
+		}
+		for n, want := range sent { // each is whole after those before it are deleted
+			got, _, err := k.Look(t.Context(), request(t, fmt.Sprint(n)), false).Expand(true)
+			if err != nil || got.String() != request(t, "", append(want, said(fmt.Sprint(n)))...).String() {
+				t.Fatalf("%s: response %d has another history: %v", name, n, err)
+			}
+			if err := k.Delete(t.Context(), fmt.Sprint(n)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if s.Size() != 0 {
+			t.Errorf("%s: %d bytes outlast their responses", name, s.Size())
+		}
+	}
+}
+
+func TestOwnersShareNoPieceAndARepeatedIDIsStillAMiss(t *testing.T) {
+	s := newShelf(t)
+	history := longHistory(200)
+	answer(t, chains.Keeper{Owner: "a", Lasting: s}, request(t, "", history...), "1")
+	alone := s.Size()
+	k := chains.Keeper{Owner: "b", Lasting: s}
+	answer(t, k, request(t, "", history...), "1")
+	if s.Size() != 2*alone {
+		t.Errorf("one owner takes %d bytes, and two take %d", alone, s.Size())
+	}
+	for _, start := range []string{"One start", "Other one"} {
+		answer(t, k, request(t, "", slices.Concat([]string{user(start)}, history, []string{`{"type":"compaction_trigger"}`})...), "2")
+	}
+	if _, err := expand(t, k, request(t, "2")); !errors.Is(err, chains.ErrResponseNotFound) {
+		t.Errorf("an id with two histories gave %v", err)
+	}
+}
+
 func TestDeletingOneConversationLeavesAnotherThatBeganAlike(t *testing.T) {
 	k := chains.Keeper{Lasting: newShelf(t)}
 	answer(t, k, request(t, "", user("Hi")), "b1")

@@ -48,36 +48,6 @@ type record struct {
 	body string
 }
 
-// A draft is a record's stored form in the making. The input may be a whole
-// history, so it is copied once, with room for what follows.
-type draft struct {
-	text  strings.Builder
-	items int
-}
-
-func (d *draft) begin(inputSize int) {
-	d.text.Grow(inputSize + inputSize/16)
-	d.text.WriteString(`{"input":[`)
-}
-
-func (d *draft) add(item string) {
-	if d.items > 0 {
-		d.text.WriteByte(',')
-	}
-	d.items++
-	d.text.WriteString(item)
-}
-
-func (d *draft) finish(r record) string {
-	r.Version = formatVersion
-	fields, _ := json.Marshal(r) // it holds only strings, numbers and booleans
-	d.text.WriteString("]}\n" + string(fields))
-	if d.text.Cap() > d.text.Len()+d.text.Len()/8 {
-		return strings.Clone(d.text.String()) // a shelf counts only the length
-	}
-	return d.text.String()
-}
-
 func decode(value string) (record, error) {
 	end := strings.LastIndexByte(value, '\n') + 1
 	body, fields := value[:end], value[end:]

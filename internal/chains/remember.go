@@ -17,6 +17,8 @@ type Pending struct {
 	shelves []shelf.Shelf
 	record  record
 	draft   draft
+	// piecesSum stands for the draft's pieces, so that they need not be hashed again. It is 0 if there are none.
+	piecesSum uint64
 }
 
 // Keeps reports whether the request's response is to be kept.
@@ -35,16 +37,9 @@ func (l *Lookup) Pending(lost bool) *Pending {
 		p.record.Parent = l.resending.parent
 		p.record.Resent = true
 	}
-	input := l.resolved()[l.resending.known:]
-	size := 0
-	for _, it := range input {
-		size += len(it.Raw()) + len(",")
-	}
-	p.draft.begin(size)
-	for _, it := range input {
-		if it.Type != responses.CompactionTrigger { // it asks for this one response
-			p.draft.add(it.Raw())
-		}
+	p.draft = newDraft(p.owner, l.resolved()[l.resending.known:], l.parent == "")
+	if len(p.draft.pieces) > 0 {
+		p.piecesSum = xxh3.HashString(l.resending.hash)
 	}
 	if l.request.Has(responses.CompactionTrigger) {
 		p.record.Hash = "" // what is stored is not that input
@@ -52,8 +47,8 @@ func (l *Lookup) Pending(lost bool) *Pending {
 	return p
 }
 
-// Size returns the bytes that the record holds while it waits.
-func (p *Pending) Size() int64 { return int64(p.draft.text.Cap()) }
+// Size returns the bytes that the record holds while it waits, shared or not.
+func (p *Pending) Size() int64 { return int64(p.draft.size()) }
 
 // Keep stores a response as the client gets it, unless it has failed or is
 // still running. Long says that its history is due to be compacted.
@@ -75,7 +70,6 @@ func (p *Pending) Keep(ctx context.Context, body string, long bool) error {
 func (p *Pending) nodes(id string, response responses.Value, long bool) []shelf.Node {
 	var output []*responses.Item
 	for item := range response.Get("output").All() {
-		p.draft.add(item.Raw())
 		output = append(output, responses.NewItem(item.Raw()))
 	}
 	r := p.record
@@ -84,8 +78,8 @@ func (p *Pending) nodes(id string, response responses.Value, long bool) []shelf.
 	r.Long = long
 	r.Unstored = r.Unstored || response.Get("store").IsFalse()
 
-	own := shelf.Node{Key: recordKey + id, Value: p.draft.finish(r)}
-	own.Sum = xxh3.HashString(own.Value)
+	own := shelf.Node{Key: recordKey + id, Pieces: p.draft.pieces, Value: p.draft.finish(output, r)}
+	own.Sum = xxh3.HashStringSeed(own.Value, p.piecesSum)
 	if r.Parent != "" && !r.Foreign {
 		own.Parent = recordKey + r.Parent
 	}

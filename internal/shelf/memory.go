@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// nodeOverhead is about what the map and the list take for one node.
+// nodeOverhead is about what the map and the list take for one node, or one piece.
 const nodeOverhead = 256
 
 // Memory is a Shelf in this process.
@@ -18,7 +18,8 @@ type Memory struct {
 
 	mu     sync.Mutex
 	nodes  map[place]*entry
-	byUse  list.List // of *entry, the least recently used first
+	pieces map[Piece]int // how often each is in a node
+	byUse  list.List     // of *entry, the least recently used first
 	size   int64
 	reads  uint64
 	expiry *time.Timer // nil while the shelf is empty
@@ -37,13 +38,24 @@ type entry struct {
 	whole bool   // what that one found
 }
 
+// size leaves out the text of the pieces.
 func (e *entry) size() int64 {
-	return int64(len(e.owner) + len(e.Key) + len(e.Parent) + len(e.Value) + nodeOverhead)
+	return int64(len(e.owner) + len(e.Key) + len(e.Parent) + len(e.Value) + 8*cap(e.Pieces) + nodeOverhead)
 }
+
+func (e *entry) sizeAlone() int64 {
+	size := e.size()
+	for _, p := range e.Pieces {
+		size += p.size()
+	}
+	return size
+}
+
+func (p Piece) size() int64 { return int64(p.Len() + nodeOverhead) }
 
 // NewMemory returns a shelf of at most limit bytes, whose nodes last for a lifetime after their last use.
 func NewMemory(limit int64, lifetime time.Duration) *Memory {
-	return &Memory{limit: limit, lifetime: lifetime, nodes: map[place]*entry{}}
+	return &Memory{limit: limit, lifetime: lifetime, nodes: map[place]*entry{}, pieces: map[Piece]int{}}
 }
 
 // Size returns the bytes in use.
@@ -55,20 +67,40 @@ func (m *Memory) Size() int64 {
 
 // Read implements Shelf.
 func (m *Memory) Read(_ context.Context, owner string, wants []Want) ([]Found, error) {
+	found, chains := m.read(owner, wants)
+	joined := map[*entry]string{} // many wants may lead to one large value
+	for at, chain := range chains {
+		for _, e := range chain {
+			value, ok := joined[e]
+			if !ok {
+				value = e.WholeValue()
+			}
+			if len(e.Pieces) > 0 {
+				joined[e] = value
+			}
+			found[at].Values = append(found[at].Values, value)
+		}
+	}
+	return found, nil
+}
+
+// read returns the answers without their values, and the entries that have those. An entry's Node never changes.
+func (m *Memory) read(owner string, wants []Want) ([]Found, [][]*entry) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.reads++
 	now := time.Now()
 	found := make([]Found, len(wants))
+	chains := make([][]*entry, len(wants))
 	for at, want := range wants {
 		found[at].Whole = m.use(owner, want.Key, now)
 		// No chain is longer than the shelf, unless its links make a circle.
 		count := min(want.Values, len(m.nodes))
-		for e := m.find(owner, want.Key); e != nil && len(found[at].Values) < count; e = m.find(owner, e.Parent) {
-			found[at].Values = append(found[at].Values, e.Value)
+		for e := m.find(owner, want.Key); e != nil && len(chains[at]) < count; e = m.find(owner, e.Parent) {
+			chains[at] = append(chains[at], e)
 		}
 	}
-	return found, nil
+	return found, chains
 }
 
 func (m *Memory) find(owner, key string) *entry {
@@ -114,13 +146,12 @@ func (m *Memory) Write(_ context.Context, owner string, nodes []Node) error {
 		}
 		if e.ambiguous {
 			e.Value = ""
+			e.Pieces = nil
 		}
-		if e.size() > m.limit {
-			return fmt.Errorf("a value of %d bytes does not fit the cap of %d", len(node.Value), m.limit)
+		if size := e.sizeAlone(); size > m.limit {
+			return fmt.Errorf("a value of %d bytes does not fit the cap of %d", size, m.limit)
 		}
-		e.element = m.byUse.PushBack(e)
-		m.nodes[place{owner, node.Key}] = e
-		m.size += e.size()
+		m.add(e)
 	}
 	return nil
 }
@@ -142,6 +173,7 @@ func (m *Memory) Clear() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	clear(m.nodes)
+	clear(m.pieces)
 	m.byUse.Init()
 	m.size = 0
 	if m.expiry != nil {
@@ -150,10 +182,29 @@ func (m *Memory) Clear() {
 	}
 }
 
+func (m *Memory) add(e *entry) {
+	e.element = m.byUse.PushBack(e)
+	m.nodes[place{e.owner, e.Key}] = e
+	m.size += e.size()
+	for _, p := range e.Pieces {
+		m.pieces[p]++
+		if m.pieces[p] == 1 {
+			m.size += p.size()
+		}
+	}
+}
+
 func (m *Memory) remove(e *entry) {
 	delete(m.nodes, place{e.owner, e.Key})
 	m.byUse.Remove(e.element)
 	m.size -= e.size()
+	for _, p := range e.Pieces {
+		m.pieces[p]--
+		if m.pieces[p] == 0 {
+			delete(m.pieces, p)
+			m.size -= p.size()
+		}
+	}
 }
 
 // trim removes what is over the limit or has expired, and sets a timer for the

@@ -16,6 +16,9 @@ type Node struct {
 	Key    string
 	Parent string // the key of an earlier node, or ""
 	Value  string
+	// Pieces come before Value in what a Read returns. A Memory holds each once,
+	// however many of its nodes have it.
+	Pieces []Piece
 	// Sum stands for the content. If a key is written with two different sums,
 	// nobody can tell which value a reader means, so it reads as absent until it expires.
 	Sum uint64

@@ -130,7 +130,7 @@ func (s *sealedShelf) seal(owner string, node shelf.Node) (tag, record, error) {
 	if node.Parent != "" {
 		parent, err = s.id(owner, node.Parent)
 	}
-	return id, newRecord(s.store.ring, id, sum, parent, node.Value), err
+	return id, newRecord(s.store.ring, id, sum, parent, node.WholeValue()), err
 }
 
 // Delete implements shelf.Shelf.

@@ -115,6 +115,7 @@ func TestShelfContract(t *testing.T) {
 			newRack := start(t)
 			for name, clause := range map[string]func(rack){
 				"chains":    chainsAreReadNewestFirst,
+				"pieces":    piecesBeginAValue,
 				"long":      chainsMayBeLong,
 				"gaps":      aGapEndsAChain,
 				"ambiguous": twoSumsMakeAKeyAbsent,
@@ -148,6 +149,14 @@ func chainsAreReadNewestFirst(r rack) {
 	if got, err := r.Read(r.t.Context(), r.owner, nil); len(got) != 0 || err != nil {
 		r.t.Errorf("no wants gave %v, %v", got, err)
 	}
+}
+
+func piecesBeginAValue(r rack) {
+	pieces := []shelf.Piece{shelf.NewPiece(r.owner, "one "), shelf.NewPiece(r.owner, "two ")}
+	r.write(shelf.Node{Key: "a", Pieces: pieces, Value: "A"}, shelf.Node{Key: "b", Pieces: pieces[:1], Value: "B"})
+	r.want("a", true, "one two A")
+	r.delete("a")
+	r.want("b", true, "one B")
 }
 
 func chainsMayBeLong(r rack) {
