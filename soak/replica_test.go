@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -34,8 +36,7 @@ func startReplica(t *testing.T, binary func() (string, error), config string, fl
 	t.Helper()
 	path, err := binary()
 	must(t, err)
-	addrs, err := process.FreeAddrs(2)
-	must(t, err)
+	addrs := []string{freeAddress(t), freeAddress(t)}
 	dir := t.TempDir()
 	r := &replica{t: t, addr: addrs[0], admin: addrs[1], config: filepath.Join(dir, "turnmend.yaml")}
 	r.spec = process.Spec{
@@ -46,6 +47,28 @@ func startReplica(t *testing.T, binary func() (string, error), config string, fl
 	r.start(config)
 	t.Cleanup(func() { r.Kill() })
 	return r
+}
+
+// portsTried counts ports that are below the ephemeral range and redistest's. No other
+// socket is given one while its replica is starting, or is down after kill -9.
+var portsTried atomic.Int32
+
+func freeAddress(t *testing.T) string {
+	t.Helper()
+	const first, count = 12000, 8000
+	var failure error
+	for range count {
+		// The process id keeps two soaks on one machine apart.
+		port := first + (100*os.Getpid()+int(portsTried.Add(1)))%count
+		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+		if err == nil {
+			must(t, listener.Close())
+			return listener.Addr().String()
+		}
+		failure = err
+	}
+	t.Fatalf("no port is free: %v", failure)
+	return ""
 }
 
 func (r *replica) start(config string) {

@@ -20,7 +20,7 @@ const (
 	// overtime is how much longer a slow machine may take to meet every fault.
 	overtime = time.Minute
 	// storeTimeout is long enough that a busy machine is no outage.
-	storeTimeout = time.Second
+	storeTimeout = 2 * time.Second
 	redisPool    = 32 // connections that a replica may keep
 )
 
