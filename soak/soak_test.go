@@ -138,15 +138,19 @@ func (s *soak) run(spare float64, expected []string, disturb func(elapsed time.D
 	for _, r := range s.replicas {
 		bases, addrs = append(bases, r.footprint()), append(addrs, r.addr)
 	}
-	// The transport pools connections that it dialled and did not need, and turnmend times those out.
-	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: agents, IdleConnTimeout: timeout / 4}}
 	ctx, stop := context.WithCancel(context.Background())
 	var working sync.WaitGroup
 	defer working.Wait()
 	defer stop()
 	for number := range agents {
+		// A shared transport would pool connections that it dialled and did not need.
+		// turnmend times those out, and on a busy machine a call could take one just then.
+		client := &http.Client{Transport: &http.Transport{IdleConnTimeout: timeout / 4}}
 		a := &agent{provider: s.provider, number: number, replicas: addrs, client: client, random: rand.New(rand.NewPCG(*seed, uint64(number)))}
-		working.Go(func() { a.run(ctx) })
+		working.Go(func() {
+			defer client.CloseIdleConnections()
+			a.run(ctx)
+		})
 	}
 
 	began := time.Now()
@@ -164,7 +168,6 @@ func (s *soak) run(spare float64, expected []string, disturb func(elapsed time.D
 	working.Wait()
 	elapsed := time.Since(began)
 
-	client.CloseIdleConnections()
 	for at, r := range s.replicas {
 		s.settle(r, bases[at], spare)
 	}
