@@ -29,6 +29,7 @@ type commands struct {
 	Demo    demoCommand    `cmd:"" help:"Show what it does, offline, against a simulated provider."`
 	Check   checkCommand   `cmd:"" help:"Print what would be changed in a request, and why."`
 	Explain explainCommand `cmd:"" help:"Say what a provider's error means, and what to do."`
+	Redact  redactCommand  `cmd:"" help:"Replace the private text of a request, and keep its faults."`
 	Unseal  unsealCommand  `cmd:"" help:"Turn turnmend's compaction items in a request into plain history."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
