@@ -164,6 +164,7 @@ func (r *record) logFields(e diagnostics.Exchange) []slog.Attr {
 	text("reply_repairs", e.ReplyRepairs)
 	text("healed", e.Healed)
 	number("window", r.window)
+	text("window_source", r.windowSource)
 	if c := r.checkpoint; c.Method != "" {
 		text("compaction", string(c.Method))
 		number("tokens_before", c.Before)
