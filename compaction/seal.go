@@ -88,7 +88,7 @@ func nearlyPrefixed(blob string) bool {
 	return wrong <= 1
 }
 
-func (s *Sealer) open(it *responses.Item) (responses.Value, error) {
+func (s *Sealer) open(it *responses.Item, onOpen func(key int)) (responses.Value, error) {
 	blob := it.Blob()
 	rest, prefixed := strings.CutPrefix(blob, sealPrefix)
 	number, encoded, _ := strings.Cut(rest, ".")
@@ -107,6 +107,7 @@ func (s *Sealer) open(it *responses.Item) (responses.Value, error) {
 	if err != nil {
 		return responses.Value{}, err
 	}
+	onOpen(s.ring.Position(sealed))
 	return unpack(packed)
 }
 
@@ -114,6 +115,12 @@ func (s *Sealer) open(it *responses.Item) (responses.Value, error) {
 // history that it holds, or the request itself if it has none. A provider's
 // own compaction items are left as they are.
 func (s *Sealer) Unseal(request *responses.Request) (*responses.Request, error) {
+	return s.UnsealFunc(request, func(int) {})
+}
+
+// UnsealFunc is Unseal, and calls onOpen for each item with the position of the
+// key that opened it. The first key is 1.
+func (s *Sealer) UnsealFunc(request *responses.Request, onOpen func(key int)) (*responses.Request, error) {
 	if !slices.ContainsFunc(request.Items(), isSealed) {
 		return request, nil
 	}
@@ -125,7 +132,7 @@ func (s *Sealer) Unseal(request *responses.Request) (*responses.Request, error) 
 			items = append(items, it)
 			continue
 		}
-		contents, err := s.open(it)
+		contents, err := s.open(it, onOpen)
 		opened++
 		size += len(contents.Raw())
 		if size > maxUnpacked || opened > maxSealedItems {

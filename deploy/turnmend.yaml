@@ -53,6 +53,8 @@ upstreams:
     summary_patterns: # how this client's own summary requests are known
       - '(?i)^summari[sz]e the conversation'
     summary_model: gpt-5-mini
+    wordings: # errors that turnmend does not know; `turnmend explain` prints an entry to start from
+      - {match: '^Gateway policy GW-17', reason: content_policy}
 
   # Clients use http://127.0.0.1:8080/local/v1.
   - name: local

@@ -20,6 +20,7 @@ type Monitor struct {
 	rules    label
 
 	storeErrors, reloads counters
+	sealedItems          counters
 	configOK             prometheus.Gauge
 	bodyBytes            atomic.Pointer[func() int64]
 
@@ -44,6 +45,7 @@ func NewMonitor(version string, rules []string) *Monitor {
 			name: "config_reloads_total", labels: []label{reloadLabel},
 			help: "Attempts to reload the configuration.",
 		}),
+		sealedItems: newSealedItemCounters(r),
 		configOK: newGauge(r, definition{
 			name: "config_last_reload_successful",
 			help: "0 if the last reload failed and the configuration before it is still in use, else 1.",

@@ -49,28 +49,34 @@ type Rejection struct {
 // plain text, HTML, a stream's transcript, or a line from an SDK's log. Status
 // is 0 if it is not known. Time is linear in the body, and the result shares no
 // memory with it.
-func Classify(status int, body []byte) Rejection {
+func Classify(status int, body []byte) Rejection { return Wordings(nil).Classify(status, body) }
+
+// Classify is the package's [Classify], with these wordings tried first.
+func (ws Wordings) Classify(status int, body []byte) Rejection {
 	text := trimmedString(body)
 	if found, ok := failureInTranscript(text); ok {
-		return found.rejection(status)
+		return found.rejection(status, ws)
 	}
 	found, _ := readFailure(text)
 	if len(found.layers) == 0 {
 		found.layers = unwrapBody(text)
 	}
-	return found.rejection(status)
+	return found.rejection(status, ws)
 }
 
 // ClassifyEvent reads the JSON of one stream event, or of a whole reply with
 // status 200, and reports whether it is a failure. A reply that only ran out of
 // output tokens is none. A failed response that gives no error is [Unknown],
 // with no Message or Code: an error event may follow it.
-func ClassifyEvent(data []byte) (Rejection, bool) {
+func ClassifyEvent(data []byte) (Rejection, bool) { return Wordings(nil).ClassifyEvent(data) }
+
+// ClassifyEvent is the package's [ClassifyEvent], with these wordings tried first.
+func (ws Wordings) ClassifyEvent(data []byte) (Rejection, bool) {
 	found, failed := readFailure(trimmedString(data))
 	if !failed {
 		return Rejection{Item: -1}, false
 	}
-	return found.rejection(200), true
+	return found.rejection(200, ws), true
 }
 
 // trimmedString returns data as a string without copying it, since every successful
@@ -82,7 +88,7 @@ func trimmedString(data []byte) string {
 
 const maxMessage = 4 << 10
 
-func (f failure) rejection(status int) Rejection {
+func (f failure) rejection(status int, wordings Wordings) Rejection {
 	said := f.layers.merged()
 	r := Rejection{
 		Status:         cmp.Or(status, said.status),
@@ -95,7 +101,11 @@ func (f failure) rejection(status int) Rejection {
 		ResponseStatus: f.responseStatus,
 	}
 	blamed := blameOf(f.layers)
-	r.Reason = reasonOf(f.layers, blamed, status)
+	if taught, ok := wordings.reasonOf(said); ok {
+		r.Reason = taught
+	} else {
+		r.Reason = reasonOf(f.layers, blamed, status)
+	}
 	r.Param = blamed.param(r.Reason)
 	r.Item = blamed.item
 	r.Field = blamed.field(r.Reason)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/turnmend/turnmend/compaction"
+	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/who"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
@@ -52,6 +53,7 @@ type Upstream struct {
 	RequireTools    []string
 	DropTools       []string // types of tool that may be removed from a request
 	SummaryPatterns []*regexp.Regexp
+	Wordings        diagnostics.Wordings // of errors that the built-in rules do not know
 
 	NoCompaction bool
 	Compaction   compaction.Settings
@@ -103,6 +105,8 @@ func (c Config) Validate() error {
 			return fmt.Errorf("upstream %q: the URL must hold no credentials, since each client's own are passed on", u.Name)
 		case !slices.Contains([]Keeping{"", KeepAuto, KeepInMemory, KeepInStore, KeepNone}, u.KeepResponses):
 			return fmt.Errorf("upstream %q: KeepResponses must be auto, memory, store or off", u.Name)
+		case slices.ContainsFunc(u.Wordings, func(w diagnostics.Wording) bool { return w.Match == nil || w.Reason.Entry().Reason != w.Reason }):
+			return fmt.Errorf("upstream %q: each wording needs a pattern, and a reason from the catalogue", u.Name)
 		case prefix != "" && prefix[0] != '/' || prefixes[prefix]:
 			return fmt.Errorf("upstream %q: each upstream needs a path prefix of its own, starting with a slash", u.Name)
 		}

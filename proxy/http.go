@@ -152,7 +152,7 @@ func passOn(call *relay.Call, target *url.URL, rec *record, start *relay.Body) (
 	if err != nil {
 		return nil, err
 	}
-	answer, err := reply.PassThrough(response, call.Method, rec.route.Report)
+	answer, err := reply.PassThrough(response, call.Method, rec.route.Report, rec.route.Wordings)
 	if err != nil {
 		return nil, err
 	}

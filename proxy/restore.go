@@ -31,7 +31,7 @@ func restore(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
 func (p *Proxy) unseal(request *responses.Request, memory *relay.Body) (*responses.Request, error) {
 	p.parsing <- struct{}{}
 	defer func() { <-p.parsing }()
-	unsealed, err := p.sealer.Unseal(request)
+	unsealed, err := p.sealer.UnsealFunc(request, p.monitor.SealedItemOpened)
 	if err != nil {
 		return nil, relay.BadRequest("invalid_compaction_item", "The history cannot be restored: "+err.Error()+".")
 	}

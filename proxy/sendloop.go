@@ -37,7 +37,7 @@ func sendLoop(ctx context.Context, t turn) (*reply.Reply, error) {
 	}
 	t.billAtEnd(answer)
 	t.prepareNextCheckpoint(answer)
-	answer.Edit(reply.OverflowWording{}) // a stream may still end in one
+	answer.Edit(reply.OverflowWording{Taught: t.route.Wordings}) // a stream may still end in one
 	return answer, nil
 }
 
@@ -105,6 +105,7 @@ func (t *turn) send(ctx context.Context, header http.Header) (*reply.Reply, erro
 		Verbatim:    t.route.Report && !assemble,
 		Background:  t.request.Get("background").IsTrue(),
 		RejectsLate: t.session.Lessons().RejectsLate(),
+		Wordings:    t.route.Wordings,
 	})
 }
 
@@ -129,7 +130,7 @@ func (t *turn) decide(ctx context.Context, answer *reply.Reply) (heal.Decision, 
 	} else {
 		t.record.rejected(*rejection, answer.Header, blamed, result.decision.Action)
 	}
-	answer.Edit(reply.OverflowWording{Uncompacted: result.uncompacted})
+	answer.Edit(reply.OverflowWording{Uncompacted: result.uncompacted, Taught: t.route.Wordings})
 	return result.decision, result.err
 }
 

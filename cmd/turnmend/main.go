@@ -25,10 +25,12 @@ Examples:
 	echo "No tool output found for function call call_1." | turnmend explain`
 
 type commands struct {
+	ShowVersion kong.VersionFlag `name:"version" help:"Print the version."`
+
 	Serve   serveCommand   `cmd:"" help:"Run the proxy."`
 	Demo    demoCommand    `cmd:"" help:"Show what it does, offline, against a simulated provider."`
 	Check   checkCommand   `cmd:"" help:"Print what would be changed in a request, and why."`
-	Explain explainCommand `cmd:"" help:"Say what a provider's error means, and what to do."`
+	Explain explainCommand `cmd:"" help:"Say what an error means, and what to do."`
 	Redact  redactCommand  `cmd:"" help:"Replace the private text of a request, and keep its faults."`
 	Unseal  unsealCommand  `cmd:"" help:"Turn turnmend's compaction items in a request into plain history."`
 	Version versionCommand `cmd:"" help:"Print the version."`
@@ -66,6 +68,6 @@ func run(args []string, term terminal) int {
 
 func newParser(term terminal) *kong.Kong {
 	return kong.Must(&commands{}, kong.Name("turnmend"), kong.Description(description),
-		kong.Resolvers(kong.ResolverFunc(fromEnvironment)), kong.Vars(config.HelpValues()),
+		kong.Resolvers(kong.ResolverFunc(fromEnvironment)), kong.Vars(config.HelpValues()), kong.Vars{"version": versionLine()},
 		kong.Writers(term.out, term.err), kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}))
 }

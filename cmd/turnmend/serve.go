@@ -2,9 +2,12 @@ package main
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/turnmend/turnmend/cmd/turnmend/internal/config"
 	"github.com/turnmend/turnmend/internal/store"
@@ -17,7 +20,7 @@ type serveCommand struct {
 }
 
 func (*serveCommand) Help() string {
-	return `SIGHUP reloads the file, the certificate and the admin token. SIGTERM lets open requests finish. Sealing keys come from TURNMEND_KEYS, or else from a file that is made in the store's directory.
+	return `SIGHUP reloads the file, the certificate and the admin token. SIGTERM lets open requests finish. Sealing keys come from TURNMEND_KEYS or the file that TURNMEND_KEYS_FILE names, or else from a file that is made in the store's directory.
 
 Examples:
 
@@ -26,16 +29,18 @@ Examples:
 	turnmend serve --config turnmend.yaml --check-config`
 }
 
-func (c *serveCommand) Run(term terminal) error {
-	settings, err := c.load()
+func (c *serveCommand) Run(term terminal, command *kong.Context) error {
+	unknown := unknownVariables(command.Model)
+	settings, storeOptions, err := c.prepare()
+	if err != nil || c.CheckConfig {
+		// One of them may be why a setting is missing.
+		for _, v := range unknown {
+			fmt.Fprintf(term.err, "turnmend: warning: %s is not a setting, and is ignored; the nearest is %s\n", printable(v.name), v.nearest)
+		}
+	}
 	if err != nil {
 		return err
 	}
-	keys, err := environmentKeys()
-	if err != nil {
-		return err
-	}
-	storeOptions := store.Options{Keys: keys, MaxBytes: int64(settings.StoreSize)}
 	if c.CheckConfig {
 		if err := store.Check(string(settings.Store), storeOptions); err != nil {
 			return err
@@ -51,6 +56,9 @@ func (c *serveCommand) Run(term terminal) error {
 	signal.Notify(stops, syscall.SIGTERM, os.Interrupt)
 	signal.Ignore(syscall.SIGPIPE) // a log reader that dies must not take open streams with it
 
+	for _, v := range unknown {
+		newLogger(term.err, settings.LogFormat, slog.LevelWarn).Warn("unknown variable", "name", v.name, "nearest", v.nearest)
+	}
 	paceCollector()
 	s, err := startServer(settings, storeOptions, term.err)
 	if err != nil {
@@ -67,6 +75,15 @@ func (c *serveCommand) Run(term terminal) error {
 			return err
 		}
 	}
+}
+
+func (c *serveCommand) prepare() (*config.Config, store.Options, error) {
+	settings, err := c.load()
+	if err != nil {
+		return nil, store.Options{}, err
+	}
+	keys, _, err := environmentKeys()
+	return settings, store.Options{Keys: keys, MaxBytes: int64(settings.StoreSize)}, err
 }
 
 func (c *serveCommand) load() (*config.Config, error) {

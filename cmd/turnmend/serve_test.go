@@ -212,3 +212,13 @@ func TestAFailingStoreIsLoggedAndCountedWithoutItsPassword(t *testing.T) {
 		t.Error("no failed read was counted")
 	}
 }
+
+func TestServeWarnsOfAnUnknownVariable(t *testing.T) {
+	p := newProcess(t)
+	p.variables = []string{"TURNMEND_ADMIN_TOKN=hunter2"}
+	url, _ := p.provider("Hi")
+	p.serve("--upstream", url, "--log-level", "error")
+	if log := p.logged.String(); !strings.Contains(log, `"name":"TURNMEND_ADMIN_TOKN","nearest":"TURNMEND_ADMIN_TOKEN"`) || strings.Contains(log, "hunter2") {
+		t.Error(log)
+	}
+}

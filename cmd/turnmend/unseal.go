@@ -12,7 +12,7 @@ import (
 )
 
 type unsealCommand struct {
-	Store  *config.Location `placeholder:"DIR" help:"The store whose key file is read, unless TURNMEND_KEYS is set. Default: the user's state directory."`
+	Store  *config.Location `placeholder:"DIR" help:"The store whose key file is read, unless TURNMEND_KEYS or TURNMEND_KEYS_FILE is set. Default: the user's state directory."`
 	Config config.Path      `placeholder:"FILE" help:"A config file that names the store."`
 	requestFiles
 }
@@ -62,15 +62,15 @@ func (c *unsealCommand) unseal(request *responses.Request) (*responses.Request, 
 	}
 	plain, err = sealer.Unseal(request)
 	if errors.Is(err, compaction.ErrUnknownKey) {
-		err = fmt.Errorf("%w (from %s): list the key that sealed it in %s", err, origin, keysVariable)
+		err = fmt.Errorf("%w (from %s): list the key that sealed it in %s or %s", err, origin, keysVariable, keysFileVariable)
 	}
 	return plain, err
 }
 
 func (c *unsealCommand) keys() (keys [][]byte, origin string, err error) {
-	keys, err = environmentKeys()
+	keys, origin, err = environmentKeys()
 	if err != nil || len(keys) > 0 {
-		return keys, keysVariable, err
+		return keys, origin, err
 	}
 	location, err := config.StoreLocation(string(c.Config), c.Store)
 	if err != nil {

@@ -14,8 +14,12 @@ type versionCommand struct{}
 func (versionCommand) Help() string { return "Examples:\n\n\tturnmend version" }
 
 func (versionCommand) Run(term terminal) error {
-	_, err := fmt.Fprintf(term.out, "turnmend %s (%s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	_, err := fmt.Fprintln(term.out, versionLine())
 	return err
+}
+
+func versionLine() string {
+	return fmt.Sprintf("turnmend %s (%s, %s/%s)", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 func version() string {

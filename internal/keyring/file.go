@@ -37,6 +37,15 @@ func Load(dir string) ([][]byte, error) {
 	return keys, nil
 }
 
+// ParseList reads the text of an operator's file: one or more keys as Parse
+// takes them, or a copy of a store's key file.
+func ParseList(text string) ([][]byte, error) {
+	if strings.Contains(text, fileMagic) {
+		return parseFile(text)
+	}
+	return parseSome(text)
+}
+
 func parseFile(text string) ([][]byte, error) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(text, byteOrderMark)), "\n")
 	number, marked := strings.CutPrefix(strings.TrimSpace(first), fileMagic)
@@ -47,7 +56,11 @@ func parseFile(text string) ([][]byte, error) {
 	if n > fileVersion {
 		return nil, ErrNewerVersion
 	}
-	keys, err := Parse(rest)
+	return parseSome(rest)
+}
+
+func parseSome(text string) ([][]byte, error) {
+	keys, err := Parse(text)
 	if err == nil && len(keys) == 0 {
 		return nil, errors.New("it holds no key")
 	}

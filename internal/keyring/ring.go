@@ -98,8 +98,15 @@ func (r *Ring) Open(sealed []byte, context string) ([]byte, error) {
 }
 
 // Current reports whether sealed names the key that Seal uses.
-func (r *Ring) Current(sealed []byte) bool {
-	return len(sealed) >= overhead && r.find(sealed) == 0
+func (r *Ring) Current(sealed []byte) bool { return r.Position(sealed) == 1 }
+
+// Position returns the place of the key that sealed names, counted from 1, or 0
+// if the ring lacks it.
+func (r *Ring) Position(sealed []byte) int {
+	if len(sealed) < overhead {
+		return 0
+	}
+	return r.find(sealed) + 1
 }
 
 func (r *Ring) find(sealed []byte) int {

@@ -16,6 +16,8 @@ const (
 type OverflowWording struct {
 	// Uncompacted is why we could not compact the history, or nil.
 	Uncompacted error
+	// Taught are the operator's wordings, which may be an overflow's.
+	Taught diagnostics.Wordings
 }
 
 func isOverflow(r *diagnostics.Rejection) bool {
@@ -23,12 +25,12 @@ func isOverflow(r *diagnostics.Rejection) bool {
 }
 
 // EditEvent implements Editor.
-func (OverflowWording) EditEvent(event responses.Event, emit func(responses.Event)) error {
+func (o OverflowWording) EditEvent(event responses.Event, emit func(responses.Event)) error {
 	if !event.Terminal() || event.Type == responses.EventCompleted {
 		emit(event)
 		return nil
 	}
-	if rejection, failed := rejectionIn(event); failed && isOverflow(&rejection) {
+	if rejection, failed := rejectionIn(event, o.Taught); failed && isOverflow(&rejection) {
 		data, _ := responses.ParseValue(string(event.Data)) // what is not JSON is left as it is
 		if edited := withError(data, wireError(rejection)); edited != data.Raw() {
 			event = newEvent(event.Type, edited)

@@ -37,6 +37,8 @@ type Expected struct {
 	Background  bool // the response goes on without its connection, so it is never resent
 	RejectsLate bool // the provider is known to reject a stream long after opening it
 	Verbatim    bool // the client gets the reply as it came, even if it is cut; not with Assemble
+
+	Wordings diagnostics.Wordings // that the operator has taught
 }
 
 // Read takes in a provider's answer as far as it takes to tell whether the
@@ -57,7 +59,7 @@ func Read(answer *http.Response, want Expected) (*Reply, error) {
 
 // PassThrough takes the answer to a request that we do not inspect. Only an
 // error's body is read, to find its reason.
-func PassThrough(answer *http.Response, method string, verbatim bool) (*Reply, error) {
+func PassThrough(answer *http.Response, method string, verbatim bool, wordings diagnostics.Wordings) (*Reply, error) {
 	r := fromUpstream(answer)
 	if verbatim {
 		r.keepVerbatim()
@@ -66,7 +68,7 @@ func PassThrough(answer *http.Response, method string, verbatim bool) (*Reply, e
 		r.Form = Partial
 		return r, nil
 	}
-	if err := r.readError(); err != nil {
+	if err := r.readError(wordings); err != nil {
 		r.Close()
 		return nil, errStreamCut
 	}
@@ -79,7 +81,7 @@ func fromUpstream(answer *http.Response) *Reply {
 
 func (r *Reply) read(want Expected) error {
 	if r.Status >= http.StatusBadRequest {
-		return r.readError()
+		return r.readError(want.Wordings)
 	}
 	if r.Status != http.StatusOK || !isEventStream(r.upstream, want.Stream) {
 		return r.readJSON(want)
@@ -137,11 +139,11 @@ func (r *Reply) readBody(limit int) error {
 	return nil
 }
 
-func (r *Reply) readError() error {
+func (r *Reply) readError(wordings diagnostics.Wordings) error {
 	if err := r.readBody(maxErrorBody); err != nil {
 		return err
 	}
-	rejection := diagnostics.Classify(r.Status, relay.Readable(r.Header, r.Body))
+	rejection := wordings.Classify(r.Status, relay.Readable(r.Header, r.Body))
 	r.Rejection = &rejection
 	r.Retriable = r.Form == Whole
 	return nil
@@ -158,7 +160,7 @@ func (r *Reply) readJSON(want Expected) error {
 		return nil
 	}
 	r.Usage = responses.ReadUsage(r.Body)
-	if rejection, failed := diagnostics.ClassifyEvent(r.Body); failed {
+	if rejection, failed := want.Wordings.ClassifyEvent(r.Body); failed {
 		rejection.Status = r.Status
 		r.Rejection = &rejection
 		r.Retriable = !showsBilling(r.Body) && !want.Background

@@ -43,6 +43,7 @@ type stream struct {
 	err        error // why there are no more events
 	background bool
 	verbatim   bool
+	wordings   diagnostics.Wordings
 
 	state     state
 	billed    bool // there was output, or usage
@@ -61,7 +62,10 @@ type readResult struct {
 func newStream(body io.Reader, want Expected) *stream {
 	reader := responses.NewEventReader(body)
 	reader.Verbatim = want.Verbatim
-	return &stream{reader: reader, background: want.Background, verbatim: want.Verbatim, maker: responses.EventMaker{Model: want.Model}}
+	return &stream{
+		reader: reader, background: want.Background, verbatim: want.Verbatim, wordings: want.Wordings,
+		maker: responses.EventMaker{Model: want.Model},
+	}
 }
 
 // next returns the next event for the client, which is valid until the
@@ -175,7 +179,7 @@ func (s *stream) observeEnding(event responses.Event) {
 		s.rejection = nil // an earlier error did not stop it
 		return
 	}
-	rejection, failed := rejectionIn(event)
+	rejection, failed := rejectionIn(event, s.wordings)
 	if !failed {
 		return
 	}
@@ -197,10 +201,10 @@ func (s *stream) stateAfterEnding(event responses.Event) state {
 }
 
 // rejectionIn reports whether a terminal event is a rejection, and which.
-func rejectionIn(event responses.Event) (diagnostics.Rejection, bool) {
-	rejection, failed := diagnostics.ClassifyEvent(event.Data)
+func rejectionIn(event responses.Event, wordings diagnostics.Wordings) (diagnostics.Rejection, bool) {
+	rejection, failed := wordings.ClassifyEvent(event.Data)
 	if !failed && event.IsError() {
-		rejection = diagnostics.Classify(0, event.Data)
+		rejection = wordings.Classify(0, event.Data)
 		failed = true
 	}
 	rejection.Status = http.StatusOK

@@ -115,11 +115,12 @@ func choose[T ~string](setting *T, text []byte, kind string, names ...string) er
 }
 
 func unknown(kind, given string, names []string) error {
-	return fmt.Errorf("unknown %s %.64q; the nearest is %q", kind, given, nearest(given, names))
+	return fmt.Errorf("unknown %s %.64q; the nearest is %q", kind, given, Nearest(given, names))
 }
 
-// nearest prefers a name that holds the given one, or is held by it, to one that is merely spelled like it.
-func nearest(given string, names []string) string {
+// Nearest returns the likeliest of some lower-case names. It prefers one that holds
+// the given one, or is held by it, to one that is merely spelled like it.
+func Nearest(given string, names []string) string {
 	given = strings.ToLower(given[:min(len(given), 64)])
 	distance := func(name string) int {
 		edits := levenshtein.ComputeDistance(given, name)

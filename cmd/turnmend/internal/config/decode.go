@@ -163,6 +163,7 @@ func unknownKey(name string, section reflect.Value) error {
 	}{
 		{"at the top level", reflect.ValueOf(file{})},
 		{`in an entry of "upstreams"`, reflect.ValueOf(upstream{})},
+		{`in an entry of "wordings"`, reflect.ValueOf(wording{})},
 		{`under "compaction"`, reflect.ValueOf(shares{})},
 		{`under "profile_overrides"`, reflect.ValueOf(overrides{})},
 	} {

@@ -48,6 +48,7 @@ type Treatment struct {
 	Windows          map[Name]Tokens `key:"windows" kong:"-"`
 	Prices           map[Name]price  `key:"prices" kong:"-"`
 	SummaryPatterns  []Pattern       `key:"summary_patterns" kong:"-"`
+	Wordings         []*wording      `key:"wordings" kong:"-"`
 	Compaction       shares          `key:"compaction" kong:"-"`
 	ProfileOverrides overrides       `key:"profile_overrides" kong:"-"`
 }

@@ -77,6 +77,10 @@ func (s *source) build(u *upstream) (built proxy.Upstream, err error) {
 	if err := s.checkClientHeader(u); err != nil {
 		return built, err
 	}
+	built.Wordings, err = s.wordings(u.Wordings)
+	if err != nil {
+		return built, err
+	}
 	built.Compaction, err = s.compaction(u)
 	if err != nil {
 		return built, err
