@@ -124,7 +124,8 @@ func textShape(text string) shape {
 
 // looksEncoded takes either alphabet of base64, and line breaks.
 func looksEncoded(text string) bool {
-	if len(text) < minUnpadded && !strings.HasSuffix(text, "=") {
+	padded := len(text)%4 == 0 && strings.HasSuffix(text, "=")
+	if len(text) < minUnpadded && !padded {
 		return false
 	}
 	return !strings.ContainsFunc(strings.TrimRight(text, "="), func(r rune) bool {
