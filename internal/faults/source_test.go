@@ -60,10 +60,41 @@ func TestCatalogueHasTheCodesOfTheSourceAndNoOthers(t *testing.T) {
 	}
 }
 
+func TestPhrasesAreThoseOfTheSource(t *testing.T) {
+	var literals strings.Builder
+	for _, file := range sourceFiles(t) {
+		for node := range ast.Preorder(file) {
+			if literal, ok := node.(*ast.BasicLit); ok && file.Name.Name != "faults" {
+				literals.WriteString(literal.Value)
+			}
+		}
+	}
+	for _, phrase := range phrases {
+		if entry, _ := Recognize(phrase.words); entry.Code != phrase.code {
+			t.Errorf("%q gives %q, not %s", phrase.words, entry.Code, phrase.code)
+		}
+		// The source puts the kind of what is missing into its sentence.
+		words := strings.TrimSuffix(strings.TrimSuffix(phrase.words, "response"), "item")
+		if !strings.Contains(literals.String(), words) {
+			t.Errorf("no message of %s says %q any more", phrase.code, phrase.words)
+		}
+	}
+}
+
 func usesInSource(t *testing.T) []use {
+	var uses []use
+	for _, file := range sourceFiles(t) {
+		for node := range ast.Preorder(file) {
+			uses = append(uses, usesIn(t, file, node)...)
+		}
+	}
+	return uses
+}
+
+func sourceFiles(t *testing.T) []*ast.File {
 	root := testenv.Root(t)
 	notTheProxy := []string{"simulator", "demo", "testdata", "node_modules"}
-	var uses []use
+	var files []*ast.File
 	visit := func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -75,20 +106,15 @@ func usesInSource(t *testing.T) []use {
 			return nil
 		}
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
-		if err != nil {
-			return err
-		}
-		for node := range ast.Preorder(file) {
-			uses = append(uses, usesIn(t, file, node)...)
-		}
-		return nil
+		files = append(files, file)
+		return err
 	}
 	for _, dir := range []string{"compaction", "diagnostics", "internal", "proxy"} {
 		if err := filepath.WalkDir(filepath.Join(root, dir), visit); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return uses
+	return files
 }
 
 func usesIn(t *testing.T, file *ast.File, node ast.Node) []use {
