@@ -1,10 +1,10 @@
 //go:build linux
 
 // Command load measures turnmend beside nginx and httputil.ReverseProxy, and
-// prints Markdown tables of CPU per request, added latency and peak memory.
+// prints a Markdown table of CPU per request, added latency and peak memory.
 //
 //	go run ./bench/load
-//	go run ./bench/load -cases '1MB/repaired/json|paced' -rounds 15
+//	go run ./bench/load -cases '1MB/growing|paced' -rounds 15 -baseline ./older-turnmend
 //
 // Each case gets fresh processes on loopback, in front of an upstream that does
 // not parse. turnmend runs with compaction on, the embedded store, and its log
@@ -30,11 +30,11 @@ import (
 )
 
 type options struct {
-	binary, nginx            string
-	cases                    *regexp.Regexp
-	rounds, clients, streams int
-	batch                    time.Duration
-	list                     bool
+	binary, baseline, nginxPath string
+	cases                       *regexp.Regexp
+	rounds, clients, streams    int
+	batch                       time.Duration
+	list                        bool
 }
 
 func main() {
@@ -53,13 +53,14 @@ func main() {
 func parse(args []string) (o options, err error) {
 	flags := flag.NewFlagSet("load", flag.ContinueOnError)
 	flags.StringVar(&o.binary, "binary", "", "the turnmend to measure (default: build one)")
-	flags.StringVar(&o.nginx, "nginx", "nginx", "the nginx to compare with")
+	flags.StringVar(&o.baseline, "baseline", "", "another turnmend to compare with")
+	flags.StringVar(&o.nginxPath, "nginx", "nginx", "the nginx to compare with")
 	cases := flags.String("cases", "", "run only the cases whose names match this regular expression")
 	flags.BoolVar(&o.list, "list", false, "print the cases' names and stop")
 	flags.IntVar(&o.rounds, "rounds", 5, "rounds of each case")
-	flags.DurationVar(&o.batch, "batch", 100*time.Millisecond, "the length of one proxy's turn in a round")
+	flags.DurationVar(&o.batch, "batch", 250*time.Millisecond, "the length of one proxy's turn in a round")
 	flags.IntVar(&o.clients, "clients", 4, "concurrent clients while CPU is measured")
-	flags.IntVar(&o.streams, "streams", 2000, "streams in the open-streams case")
+	flags.IntVar(&o.streams, "streams", 2000, "streams in an open-streams case")
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}
@@ -78,17 +79,17 @@ func run(args []string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	chosen := slices.DeleteFunc(scenarios(), func(s scenario) bool { return !o.cases.MatchString(s.name) })
+	chosen := slices.DeleteFunc(scenarios(), func(s scenario) bool { return !o.cases.MatchString(s.name()) })
 	if len(chosen) == 0 {
 		return fmt.Errorf("no case matches %q: see -list", o.cases)
 	}
 	if o.list {
 		for _, s := range chosen {
-			fmt.Fprintln(out, s.name)
+			fmt.Fprintln(out, s.name())
 		}
 		return nil
 	}
-	o.nginx, err = exec.LookPath(o.nginx)
+	o.nginxPath, err = exec.LookPath(o.nginxPath)
 	if err != nil {
 		return err
 	}
@@ -109,7 +110,7 @@ func run(args []string, out io.Writer) error {
 	report := report{out: out, options: o}
 	for _, s := range chosen {
 		if err := runScenario(s, o, dir, &report); err != nil {
-			return fmt.Errorf("%s: %w", s.name, err)
+			return fmt.Errorf("%s: %w", s.name(), err)
 		}
 	}
 	return nil
@@ -121,14 +122,14 @@ func runScenario(s scenario, o options, dir string, report *report) error {
 		return err
 	}
 	defer r.stop()
-	measure, write := r.exchange, report.exchanges
+	measure := r.exchange
 	if s.reply == held {
-		measure, write = r.holdStreams, report.openStreams
+		measure = r.holdStreams
 	}
 	if err := errors.Join(measure(), r.readPeaks()); err != nil {
 		return err
 	}
-	write(r)
+	report.write(r)
 	return nil
 }
 

@@ -23,37 +23,38 @@ func TestMain(m *testing.M) {
 
 func TestEveryKindOfCaseGivesARow(t *testing.T) {
 	var out strings.Builder
-	args := []string{"-nginx", testenv.Program(t, "nginx"), "-cases", "^16KB|open-streams", "-rounds", "1", "-batch", "1ms", "-streams", "10"}
+	args := []string{"-nginx", testenv.Program(t, "nginx"), "-cases", "^(16KB|256KB|1MB)", "-rounds", "1", "-batch", "1ms", "-clients", "1", "-streams", "10"}
 	if err := run(args, &out); err != nil {
 		t.Fatal(err)
 	}
-	const (
-		three   = `-?[\d.]+ / -?[\d.]+ / -?[\d.]+`
-		figures = ` \| ` + three + `( \| [\d.]+x){2}( \| ` + three + `){2} \| \d+ \| ` + three + ` \|`
-	)
-	for _, row := range []string{
-		"16KB/healthy/json" + figures, "16KB/healthy/stream" + figures,
-		"16KB/repaired/json" + figures, "16KB/repaired/stream" + figures,
-		"16KB/checkpoint/json" + figures, "16KB/checkpoint/stream" + figures,
-		"16KB/repaired/paced" + figures, `256KB/repaired/open-streams \| 10( \| [1-9]\d*){3} \|`,
-	} {
-		if !regexp.MustCompile(`(?m)^\| ` + row + `$`).MatchString(out.String()) {
+	const three = `-?[\d.]+ / -?[\d.]+ / -?[\d.]+`
+	for _, s := range scenarios() {
+		cells := []string{s.name(), three, `[\d.]+`, three, three}
+		if s.expands() {
+			cells = []string{s.name(), `[\d.]+`, "", "", `\d+`}
+		}
+		if s.reply == held {
+			cells = []string{s.name(), "", "", "", three}
+		}
+		row := strings.Join(cells, ` \| `)
+		if s.size <= 1e6 && !regexp.MustCompile(`(?m)^\| `+row+` \|$`).MatchString(out.String()) {
 			t.Errorf("no row matches %s in:\n%s", row, &out)
 		}
 	}
 }
 
 func TestAReplyMustShowWhatItsCaseClaims(t *testing.T) {
-	headers := map[history]http.Header{
-		healthy:      {"X-Turnmend-Request-Id": {"tm_1"}},
-		repaired:     {"X-Turnmend-Request-Id": {"tm_1"}, "X-Turnmend-Repairs": {"ids=1"}},
-		checkpointed: {"X-Turnmend-Request-Id": {"tm_1"}, "X-Turnmend-Compaction": {"mask; before=9; after=3"}},
-		"unproxied":  {},
+	headers := map[string]http.Header{
+		"repaired":  {"X-Turnmend-Repairs": {"detach_id=1"}},
+		"expanded":  {"X-Turnmend-Repairs": {"expand=1"}},
+		"compacted": {"X-Turnmend-Repairs": {"detach_id=1"}, "X-Turnmend-Compaction": {"mask; before=9; after=3"}},
+		"untouched": {},
 	}
+	wanted := map[flow]string{growing: "repaired", fresh: "repaired", kept: "repaired", checkpoint: "compacted", chained: "expanded", socket: "expanded"}
 	for _, s := range scenarios() {
 		for shown, header := range headers {
-			if err := s.verify(header); (err == nil) != (shown == s.history) {
-				t.Errorf("%s, given a %s reply: %v", s.name, shown, err)
+			if err := s.verify(header); (err == nil) != (shown == wanted[s.flow]) {
+				t.Errorf("%s, given a %s reply: %v", s.name(), shown, err)
 			}
 		}
 	}

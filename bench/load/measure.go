@@ -8,30 +8,35 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
 )
 
-const checkpointTimeout = 20 * time.Second
+const (
+	checkpointTimeout = 20 * time.Second
+	callTimeout       = 5 * time.Minute
+)
 
 // exchange measures CPU and latency. Round 0 warms up, and is forgotten.
 func (r *rig) exchange() error {
-	if err := r.awaitCheckpoint(); err != nil {
-		return err
+	for _, t := range r.proxies {
+		if err := r.prepare(t); err != nil {
+			return err
+		}
 	}
-	order := append(r.proxies(), &r.direct)
+	order := slices.Clone(r.proxies)
 	for round := range r.rounds + 1 {
 		for _, t := range order {
-			if t != &r.direct {
-				if err := r.measureCPU(t); err != nil {
-					return err
-				}
+			if err := r.measureCPU(t); err != nil {
+				return err
 			}
 			if round == 0 {
 				t.cpu = nil
-			} else if err := r.measureLatency(t); err != nil {
+			}
+		}
+		if round > 0 && !r.expands() {
+			if err := r.measureLatency(append([]*target{r.direct}, order...)); err != nil {
 				return err
 			}
 		}
@@ -40,10 +45,17 @@ func (r *rig) exchange() error {
 	return nil
 }
 
-// awaitCheckpoint sends the history until turnmend has compacted it in the background.
-func (r *rig) awaitCheckpoint() error {
-	for began := time.Now(); r.history == checkpointed; time.Sleep(20 * time.Millisecond) {
-		if err := r.call(&r.turnmend); err == nil || time.Since(began) > checkpointTimeout {
+// prepare builds each client's chain, or sends the history until turnmend has compacted it in the background.
+func (r *rig) prepare(t *target) error {
+	for _, c := range t.clients {
+		for !c.ready() {
+			if err := c.call(); err != nil {
+				return err
+			}
+		}
+	}
+	for began := time.Now(); r.flow == checkpoint; time.Sleep(20 * time.Millisecond) {
+		if err := t.clients[0].call(); err == nil || time.Since(began) > checkpointTimeout {
 			return err
 		}
 	}
@@ -55,7 +67,7 @@ func (r *rig) measureCPU(t *target) error {
 	if err != nil {
 		return err
 	}
-	latencies, err := r.load(t, r.clients)
+	latencies, err := r.load(t.clients)
 	if err != nil {
 		return err
 	}
@@ -64,23 +76,28 @@ func (r *rig) measureCPU(t *target) error {
 	return err
 }
 
-func (r *rig) measureLatency(t *target) error {
-	latencies, err := r.load(t, 1)
-	t.latencies = append(t.latencies, latencies...)
-	return err
+func (r *rig) measureLatency(targets []*target) error {
+	for _, t := range targets {
+		latencies, err := r.load(t.clients[:1])
+		if err != nil {
+			return err
+		}
+		t.latencies = append(t.latencies, latencies...)
+	}
+	return nil
 }
 
 // load keeps some clients busy for a batch, and returns each call's latency. Each makes at least one.
-func (r *rig) load(t *target, clients int) ([]time.Duration, error) {
-	latencies := make([][]time.Duration, clients)
-	errs := make([]error, clients)
+func (r *rig) load(clients []*client) ([]time.Duration, error) {
+	latencies := make([][]time.Duration, len(clients))
+	errs := make([]error, len(clients))
 	end := time.Now().Add(r.batch)
 	var running sync.WaitGroup
-	for at := range clients {
+	for at, c := range clients {
 		running.Go(func() {
 			for more := true; more; more = errs[at] == nil && time.Now().Before(end) {
 				began := time.Now()
-				errs[at] = r.call(t)
+				errs[at] = c.call()
 				latencies[at] = append(latencies[at], time.Since(began))
 			}
 		})
@@ -89,61 +106,25 @@ func (r *rig) load(t *target, clients int) ([]time.Duration, error) {
 	return slices.Concat(latencies...), errors.Join(errs...)
 }
 
-// call makes one request, and fails unless its reply is whole.
-func (r *rig) call(t *target) error {
-	body, err := r.open(t)
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	text, err := io.ReadAll(body)
-	if err != nil || !bytes.Contains(text, []byte(completedMark)) {
-		return errors.Join(fmt.Errorf("%s: the response did not complete", t.name), err)
-	}
-	return nil
-}
-
-func (r *rig) open(t *target) (io.ReadCloser, error) {
-	request, err := http.NewRequest(http.MethodPost, "http://"+t.addr+"/v1/responses", bytes.NewReader(r.request))
-	if err != nil {
-		return nil, err
-	}
-	request.Header = http.Header{"Authorization": {"Bearer sk-load"}, "Content-Type": {"application/json"}, replyHeader: {string(r.reply)}}
-	answer, err := r.client.Do(request)
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w", t.name, err)
-	case answer.StatusCode != http.StatusOK:
-		err = fmt.Errorf("%s: status %s", t.name, answer.Status)
-	case t == &r.turnmend:
-		err = r.verify(answer.Header)
-	}
-	if err != nil {
-		answer.Body.Close()
-		return nil, err
-	}
-	return answer.Body, nil
-}
-
 // holdStreams has each proxy in turn hold all the streams open at once.
 func (r *rig) holdStreams() error {
-	for _, t := range r.proxies() {
-		if err := r.holdStreamsOf(t); err != nil {
-			return err
+	for _, t := range r.proxies {
+		if err := r.holdStreamsOf(t.clients[0]); err != nil {
+			return fmt.Errorf("%s: %w", t.name, err)
 		}
 	}
 	return nil
 }
 
-func (r *rig) holdStreamsOf(t *target) error {
+func (r *rig) holdStreamsOf(c *client) error {
 	for range r.streams {
-		body, err := r.open(t)
+		answer, err := c.open()
 		if err != nil {
 			return err
 		}
-		defer body.Close()
-		if err := awaitDelta(body); err != nil {
-			return fmt.Errorf("%s: a stream ended before its first delta: %w", t.name, err)
+		defer answer.Body.Close()
+		if err := awaitDelta(answer.Body); err != nil {
+			return fmt.Errorf("a stream ended before its first delta: %w", err)
 		}
 	}
 	return nil

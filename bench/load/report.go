@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"runtime"
 	"slices"
 	"strconv"
@@ -21,56 +20,67 @@ type report struct {
 	begun bool
 }
 
-func (p *report) exchanges(r *rig) {
+func (p *report) write(r *rig) {
 	if !p.begun {
 		p.begun = true
-		fmt.Fprintf(p.out, "%d cores, %s; %d rounds of %v, %d clients. Three figures are turnmend / nginx / ReverseProxy.\n\n",
-			runtime.NumCPU(), runtime.Version(), p.rounds, p.batch, p.clients)
-		p.heading("Case", "CPU per request, ms", "turnmend against nginx", "ReverseProxy against nginx", "Added p50, ms", "Added p99, ms", "Timed calls", "Peak memory, MB")
+		fmt.Fprintf(p.out, "%d cores, %s; %d rounds of %v, %d clients, %d open streams. Figures are %s.\n\n",
+			runtime.NumCPU(), runtime.Version(), p.rounds, p.batch, p.clients, p.streams, strings.Join(p.names(), " / "))
+		heading := []string{"Case", "CPU per request, ms", "CPU, × nginx", "Added latency, ms", "Peak memory, MB"}
+		if p.baseline != "" {
+			heading = append(heading, "CPU, × baseline")
+		}
+		p.row(heading...)
+		fmt.Fprintln(p.out, "|---|"+strings.Repeat("--:|", len(heading)-1))
 	}
-	added := func(share float64) string {
-		return r.each(func(t *target) string {
-			return milliseconds(quantile(t.latencies, share) - quantile(r.direct.latencies, share))
-		})
+	cpu := r.each(func(t *target) string { return milliseconds(median(t.cpu)) })
+	added := r.each(func(t *target) string { return milliseconds(median(t.latencies) - median(r.direct.latencies)) })
+	if r.reply == held {
+		cpu = ""
 	}
-	p.row(r.name, r.each(func(t *target) string { return milliseconds(quantile(t.cpu, 0.5)) }),
-		ratio(r.turnmend.cpu, r.nginx.cpu), ratio(r.reverseProxy.cpu, r.nginx.cpu), added(0.5), added(0.99),
-		strconv.Itoa(len(r.turnmend.latencies)), r.each(peakMegabytes))
+	if len(r.direct.latencies) == 0 {
+		added = ""
+	}
+	cells := []string{r.name(), cpu, ratio(r.proxies[0], r.nginx), added, r.each(peakMegabytes)}
+	if p.baseline != "" {
+		cells = append(cells, ratio(r.proxies[0], r.proxies[1]))
+	}
+	p.row(cells...)
 }
 
-func (p *report) openStreams(r *rig) {
-	fmt.Fprintln(p.out)
-	p.heading("Case", "Streams", "turnmend, MB", "nginx, MB", "ReverseProxy, MB")
-	p.row(r.name, strconv.Itoa(r.streams), peakMegabytes(&r.turnmend), peakMegabytes(&r.nginx), peakMegabytes(&r.reverseProxy))
-}
-
-func (p *report) heading(names ...string) {
-	p.row(names...)
-	fmt.Fprintln(p.out, "|---|"+strings.Repeat("--:|", len(names)-1))
+func (p *report) names() []string {
+	if p.baseline != "" {
+		return []string{"turnmend", "baseline", "nginx", "ReverseProxy"}
+	}
+	return []string{"turnmend", "nginx", "ReverseProxy"}
 }
 
 func (p *report) row(cells ...string) { fmt.Fprintln(p.out, "|", strings.Join(cells, " | "), "|") }
 
 func (r *rig) each(figure func(*target) string) string {
 	var figures []string
-	for _, t := range r.proxies() {
+	for _, t := range r.proxies {
 		figures = append(figures, figure(t))
 	}
 	return strings.Join(figures, " / ")
 }
 
-// ratio compares within each round, and gives the median.
-func ratio(ours, theirs []time.Duration) string {
-	ratios := make([]float64, len(ours))
-	for round := range ours {
-		ratios[round] = float64(ours[round]) / float64(theirs[round])
+// ratio compares CPU within each round, and gives the median, or "" if there is nothing to compare.
+func ratio(ours, theirs *target) string {
+	if theirs == nil || len(ours.cpu) == 0 {
+		return ""
 	}
-	return fmt.Sprintf("%.2fx", quantile(ratios, 0.5))
+	ratios := make([]float64, len(ours.cpu))
+	for round := range ratios {
+		ratios[round] = float64(ours.cpu[round]) / float64(theirs.cpu[round])
+	}
+	return fmt.Sprintf("%.2f", median(ratios))
 }
 
-// quantile is by nearest rank, so the p99 of fewer than 100 values is the largest.
-func quantile[T cmp.Ordered](values []T, share float64) T {
-	return slices.Sorted(slices.Values(values))[int(math.Ceil(share*float64(len(values))))-1]
+func median[T cmp.Ordered](values []T) (middle T) {
+	if len(values) == 0 {
+		return middle
+	}
+	return slices.Sorted(slices.Values(values))[(len(values)-1)/2]
 }
 
 func milliseconds(d time.Duration) string {

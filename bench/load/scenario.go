@@ -5,17 +5,19 @@ package main
 import (
 	"fmt"
 	"net/http"
-
-	"github.com/turnmend/turnmend/internal/simulator/workload"
+	"strings"
 )
 
-// A history is what turnmend finds in a request.
-type history string
+// A flow is how one request of a client follows from the one before.
+type flow string
 
 const (
-	healthy      history = "healthy"
-	repaired     history = "repaired"
-	checkpointed history = "checkpoint"
+	growing    flow = "growing"    // the whole history again, and one more turn
+	fresh      flow = "new"        // a history that turnmend has not seen
+	kept       flow = "kept"       // as growing, with replies repaired and responses kept
+	checkpoint flow = "checkpoint" // one history, which turnmend has compacted
+	chained    flow = "chain"      // one message and previous_response_id, which turnmend expands
+	socket     flow = "websocket"  // as chained, on a WebSocket
 )
 
 // A reply is how the upstream answers.
@@ -28,46 +30,64 @@ const (
 	held     reply = "open-streams"
 )
 
+// A protocol is what the upstream speaks.
+type protocol string
+
+const (
+	plain protocol = "http" // HTTP/1.1
+	h2    protocol = "h2"   // HTTP/2 over TLS
+)
+
 // A scenario is one case.
 type scenario struct {
-	name    string
-	size    int
-	history history
-	reply   reply
+	size     int // of the history, in bytes
+	flow     flow
+	reply    reply
+	protocol protocol
 }
 
-func scenarios() (all []scenario) {
-	add := func(size int, h history, r reply) {
-		label := fmt.Sprintf("%dKB", size/1000)
-		if size >= 1e6 {
-			label = fmt.Sprintf("%dMB", size/1e6)
-		}
-		all = append(all, scenario{fmt.Sprintf("%s/%s/%s", label, h, r), size, h, r})
+func scenarios() []scenario {
+	return []scenario{
+		{16e3, growing, whole, plain},
+		{16e3, growing, streamed, h2},
+		{16e3, growing, paced, h2},
+		{1e6, growing, whole, plain},
+		{1e6, fresh, whole, plain},
+		{1e6, growing, streamed, h2},
+		{1e6, kept, streamed, h2},
+		{1e6, checkpoint, streamed, h2},
+		{1e6, chained, streamed, h2},
+		{1e6, socket, streamed, h2},
+		{10e6, growing, streamed, h2},
+		{256e3, growing, held, plain},
+		{256e3, growing, held, h2},
 	}
-	for _, size := range []int{16e3, 256e3, 1e6, 10e6} {
-		for _, h := range []history{healthy, repaired, checkpointed} {
-			add(size, h, whole)
-			add(size, h, streamed)
-		}
-	}
-	add(16e3, repaired, paced)
-	add(256e3, repaired, held)
-	return all
 }
 
-func (s scenario) body() []byte {
-	seed := uint64(1)
-	if s.history == checkpointed && s.size < 100e3 {
-		seed = 0 // the upstream writes no summaries, and the few outputs of seed 1 are too short to mask
+func (s scenario) name() string {
+	size := fmt.Sprintf("%dKB", s.size/1000)
+	if s.size >= 1e6 {
+		size = fmt.Sprintf("%dMB", s.size/1e6)
 	}
-	return workload.Body(seed, s.size, workload.Options{Repair: s.history == repaired, Stream: s.reply != whole})
+	return fmt.Sprintf("%s/%s/%s/%s", size, s.flow, s.reply, s.protocol)
+}
+
+// expands reports whether the history is turnmend's to supply. No plain proxy can be compared then.
+func (s scenario) expands() bool { return s.flow == chained || s.flow == socket }
+
+// profile returns one under which responses are kept and replies repaired, if the case needs that.
+func (s scenario) profile() string {
+	if s.flow == kept || s.expands() {
+		return "generic"
+	}
+	return "openai"
 }
 
 // window returns a context window, in tokens, that the history fills far
 // enough to be compacted, or is nowhere near. Either way it is hashed.
 func (s scenario) window() int {
 	tokens := s.size / bytesPerToken
-	if s.history == checkpointed {
+	if s.flow == checkpoint {
 		return tokens * 5 / 4
 	}
 	return tokens * 10
@@ -77,8 +97,12 @@ func (s scenario) window() int {
 func (s scenario) verify(header http.Header) error {
 	repairs := header.Get("X-Turnmend-Repairs")
 	compaction := header.Get("X-Turnmend-Compaction")
-	if header.Get("X-Turnmend-Request-Id") == "" || (repairs != "") != (s.history == repaired) || (compaction != "") != (s.history == checkpointed) {
-		return fmt.Errorf("the reply does not show a %s history: repairs %q, compaction %q", s.history, repairs, compaction)
+	wanted := "detach_id="
+	if s.expands() {
+		wanted = "expand="
+	}
+	if (compaction != "") != (s.flow == checkpoint) || s.flow != checkpoint && !strings.Contains(repairs, wanted) {
+		return fmt.Errorf("the reply does not show a %s history: repairs %q, compaction %q", s.flow, repairs, compaction)
 	}
 	return nil
 }

@@ -3,11 +3,16 @@
 package main
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"sync/atomic"
 	"time"
 )
 
@@ -19,22 +24,41 @@ const (
 	roleReverseProxy = "reverseproxy"
 )
 
-// serveRole serves on the address args[0]. A proxy's upstream is args[1].
+// serveRole serves on the address args[0]. Args[1] is the upstream's protocol, or a proxy's upstream.
 func serveRole(role string, args []string) error {
-	switch {
-	case role == roleUpstream && len(args) == 1:
-		return http.ListenAndServe(args[0], http.HandlerFunc(answer))
-	case role == roleReverseProxy && len(args) == 2:
-		return http.ListenAndServe(args[0], reverseProxy(args[1]))
+	if len(args) != 2 || role != roleUpstream && role != roleReverseProxy {
+		return fmt.Errorf("%s=%s with %d arguments is no role", roleVariable, role, len(args))
 	}
-	return fmt.Errorf("%s=%s with %d arguments is no role", roleVariable, role, len(args))
+	listener, err := net.Listen("tcp", args[0])
+	if err != nil {
+		return err
+	}
+	if role == roleReverseProxy {
+		upstream, err := url.Parse(args[1])
+		if err != nil {
+			return err
+		}
+		return http.Serve(listener, reverseProxy(upstream))
+	}
+	server := &http.Server{Handler: new(upstream)}
+	if protocol(args[1]) == plain {
+		return server.Serve(listener)
+	}
+	server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{loopbackCertificate()}}
+	return server.ServeTLS(listener, "", "")
 }
 
-func reverseProxy(upstream string) http.HandlerFunc {
-	proxy := &httputil.ReverseProxy{
-		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: upstream}) },
-		Transport: &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true},
-	}
+// loopbackCertificate borrows httptest's, which is the same in every process.
+func loopbackCertificate() tls.Certificate {
+	server := httptest.NewTLSServer(nil)
+	defer server.Close()
+	return server.TLS.Certificates[0]
+}
+
+func upstreamCertificate() *x509.Certificate { return loopbackCertificate().Leaf }
+
+func reverseProxy(upstream *url.URL) http.HandlerFunc {
+	proxy := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(upstream) }, Transport: newTransport()}
 	return func(w http.ResponseWriter, r *http.Request) {
 		// Otherwise a quick reply closes the request's body under the transport, which then cuts the stream.
 		_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/1 supports it
@@ -42,8 +66,12 @@ func reverseProxy(upstream string) http.HandlerFunc {
 	}
 }
 
-// replyHeader names the reply that is wanted, so that the upstream need not parse.
-const replyHeader = "X-Load-Reply"
+const (
+	// replyHeader names the reply that is wanted, so that the upstream need not parse.
+	replyHeader = "X-Load-Reply"
+	// http1Header excuses nginx, which speaks no HTTP/2 to an upstream. Any other client must, over TLS.
+	http1Header = "X-Load-Http1"
+)
 
 const (
 	bytesPerToken  = 4
@@ -51,28 +79,40 @@ const (
 	pacedDeltas    = 300
 	pace           = 2 * time.Millisecond
 
-	completedMark = `"object":"response","status":"completed"`
+	serialLength  = 20 // of the number that ends a response's id, right before completedMark
+	completedMark = `","object":"response","status":"completed"`
 	deltaMark     = `"delta":" word"`
 
-	message = `{"type":"message","id":"msg_1","role":"assistant","status":"completed",` +
+	// Each of these takes the serial number. A response also takes its input tokens.
+	message = `{"type":"message","id":"msg_%[1]s","role":"assistant","status":"completed",` +
 		`"content":[{"type":"output_text","text":"The tests pass now.","annotations":[]}]}`
-	emptyMessage = `{"type":"message","id":"msg_1","role":"assistant","status":"in_progress","content":[]}`
-	response     = `{"id":"resp_1",` + completedMark + `,"output":[` + message + `],"usage":{"input_tokens":%d,"output_tokens":5}}`
-	inFirstPart  = `"item_id":"msg_1","output_index":0,"content_index":0,`
+	emptyMessage = `{"type":"message","id":"msg_%s","role":"assistant","status":"in_progress","content":[]}`
+	inFirstPart  = `"item_id":"msg_%s","output_index":0,"content_index":0,`
+	// A response says that it is not stored, so turnmend expands a request that continues it.
+	response = `{"id":"resp_%[1]s` + completedMark + `,"store":false,"output":[` + message + `],"usage":{"input_tokens":%[2]d,"output_tokens":5}}`
 )
 
-// answer is the upstream. Its token count follows the size of what it was
-// sent, as compaction needs it to.
-func answer(w http.ResponseWriter, r *http.Request) {
+// An upstream answers without parsing. Its token count follows the size of what
+// it was sent, as compaction needs it to.
+type upstream struct {
+	answered atomic.Int64
+}
+
+func (u *upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	size, err := io.Copy(io.Discard, r.Body)
 	if err != nil {
 		return
 	}
+	if r.TLS != nil && r.ProtoMajor != 2 && r.Header.Get(http1Header) == "" {
+		w.WriteHeader(http.StatusHTTPVersionNotSupported)
+		return
+	}
 	want := reply(r.Header.Get(replyHeader))
-	tokens := size / bytesPerToken
+	serial := fmt.Sprintf("%0*d", serialLength, u.answered.Add(1))
+	completed := fmt.Sprintf(response, serial, size/bytesPerToken)
 	if want == whole {
 		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintf(w, response, tokens)
+		fmt.Fprint(w, completed)
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -84,10 +124,11 @@ func answer(w http.ResponseWriter, r *http.Request) {
 		w.(http.Flusher).Flush()
 		sent++
 	}
-	sendDelta := func() { send("output_text.delta", inFirstPart+deltaMark) }
-	send("created", `"response":{"id":"resp_1","status":"in_progress","output":[]}`)
-	send("output_item.added", `"output_index":0,"item":`+emptyMessage)
-	send("content_part.added", inFirstPart+`"part":{"type":"output_text","text":"","annotations":[]}`)
+	place := fmt.Sprintf(inFirstPart, serial)
+	sendDelta := func() { send("output_text.delta", place+deltaMark) }
+	send("created", `"response":{"id":"resp_`+serial+`","status":"in_progress","output":[]}`)
+	send("output_item.added", `"output_index":0,"item":`+fmt.Sprintf(emptyMessage, serial))
+	send("content_part.added", place+`"part":{"type":"output_text","text":"","annotations":[]}`)
 	switch want {
 	case held:
 		sendDelta()
@@ -102,6 +143,6 @@ func answer(w http.ResponseWriter, r *http.Request) {
 			sendDelta()
 		}
 	}
-	send("output_item.done", `"output_index":0,"item":`+message)
-	send("completed", `"response":`+fmt.Sprintf(response, tokens))
+	send("output_item.done", `"output_index":0,"item":`+fmt.Sprintf(message, serial))
+	send("completed", `"response":`+completed)
 }
