@@ -12,6 +12,10 @@ import (
 // minRate is the slowest transfer, in bytes a second, that is not a stall.
 const minRate = 8 << 10
 
+// connBuffer is the size of a connection's buffers, of which each open stream
+// holds four. It fits most heads and events, and larger transfers go around it.
+const connBuffer = 2 << 10
+
 type connListener struct {
 	net.Listener
 	timeout time.Duration
@@ -23,7 +27,7 @@ func (l connListener) Accept() (net.Conn, error) {
 		return nil, err
 	}
 	inner = newSocket(inner)
-	return &conn{Conn: inner, in: bufio.NewReaderSize(inner, 2<<10), timeout: l.timeout}, nil
+	return &conn{Conn: inner, in: bufio.NewReaderSize(inner, connBuffer), timeout: l.timeout}, nil
 }
 
 // A conn is a client's connection. fasthttp reads heads from it through Read;

@@ -2,10 +2,8 @@ package relay
 
 import (
 	"io"
-	"net"
 	"slices"
 	"sync"
-	"unsafe"
 )
 
 // A payload is the body of a request to an upstream.
@@ -58,26 +56,35 @@ func (r *pieceReader) readPieces(p []byte) (n int, err error) {
 			r.pieces = r.pieces[1:]
 		}
 	}
-	if len(r.pieces) == 0 && r.rest == nil {
-		err = io.EOF
+	if len(r.pieces) > 0 {
+		return n, nil
 	}
-	return n, err
+	r.releaseLocked() // over HTTP/2, Close comes only when the reply has ended
+	if r.rest == nil {
+		return n, io.EOF
+	}
+	return n, nil
+}
+
+func (r *pieceReader) releaseLocked() {
+	if r.holding != nil {
+		r.holding.Release()
+	}
+	r.pieces = nil
+	r.holding = nil
 }
 
 // writeTo writes the pieces, but not the rest.
-func (r *pieceReader) writeTo(w io.Writer) (int64, error) {
+func (r *pieceReader) writeTo(c *upstreamConn) (int64, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {
 		return 0, io.ErrClosedPipe
 	}
-	r.begun = true
-	buffers := make(net.Buffers, len(r.pieces))
-	for at, piece := range r.pieces {
-		buffers[at] = unsafe.Slice(unsafe.StringData(piece), len(piece))
-	}
+	written, err := c.writeBody(r.pieces)
 	r.pieces = nil
-	return buffers.WriteTo(w)
+	r.begun = r.begun || written > 0
+	return written, err
 }
 
 // withdraw closes the reader, and reports whether none of it was read.
@@ -91,11 +98,7 @@ func (r *pieceReader) withdraw() bool {
 func (r *pieceReader) Close() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.holding != nil {
-		r.holding.Release()
-	}
-	r.pieces = nil
-	r.holding = nil
+	r.releaseLocked()
 	r.closed = true
 	return nil
 }

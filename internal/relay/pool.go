@@ -52,6 +52,8 @@ func newPool(encrypted bool, roots *x509.CertPool, connectTimeout time.Duration,
 			MaxIdleConnsPerHost:    256,
 			IdleConnTimeout:        maxIdle,
 			MaxResponseHeaderBytes: 4 * maxHeaderBytes,
+			ReadBufferSize:         connBuffer,
+			WriteBufferSize:        connBuffer,
 		}
 	}
 	return &pool{

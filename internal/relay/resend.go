@@ -19,6 +19,8 @@ const (
 
 // An attempt is what the transport did with one try of a request.
 type attempt struct {
+	bodyInMemory bool
+
 	connected   atomic.Bool
 	reusedHTTP1 atomic.Bool
 	wroteHead   atomic.Bool
@@ -30,6 +32,9 @@ func (a *attempt) trace(ctx context.Context) context.Context {
 		GotConn: func(info httptrace.GotConnInfo) {
 			encrypted, ok := info.Conn.(*tls.Conn)
 			http2 := ok && encrypted.ConnectionState().NegotiatedProtocol == "h2"
+			if plain, ok := info.Conn.(*upstreamConn); ok {
+				plain.bodyFollows.Store(a.bodyInMemory)
+			}
 			a.connected.Store(true)
 			a.reusedHTTP1.Store(info.Reused && !http2)
 		},
@@ -66,7 +71,7 @@ func refusedUnread(err error) bool {
 // and after any drop if there is an Idempotency-Key.
 func (u *Upstream) roundTrip(ctx context.Context, request *http.Request, content *payload, watchdog *time.Timer) (*http.Response, error) {
 	for number := 1; ; number++ {
-		var try attempt
+		try := attempt{bodyInMemory: content != nil && content.rest == nil && request.ContentLength > 0}
 		var body *pieceReader
 		outbound := request.WithContext(try.trace(ctx))
 		if content != nil {

@@ -118,13 +118,66 @@ func TestARequestThatWasNotWrittenIsSentAgain(t *testing.T) {
 	var dials atomic.Int32
 	u.pool.http1.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := new(net.Dialer).DialContext(ctx, network, address)
-		if err == nil && dials.Add(1) == 1 {
-			return unwritable{conn}, nil
+		if err != nil {
+			return nil, err
 		}
-		return conn, err
+		switch dials.Add(1) {
+		case 1:
+			return unwritable{conn}, nil
+		case 2: // its head waits for the body
+			return &upstreamConn{Conn: unwritable{conn}}, nil
+		}
+		return conn, nil
 	}
-	if _, err := postKeyed(t, u); err != nil || dials.Load() != 2 {
+	if _, err := postKeyed(t, u); err != nil || dials.Load() != 3 {
 		t.Errorf("got %v after %d connections", err, dials.Load())
+	}
+}
+
+func TestARequestArrivesWholeWhateverTheSizeOfItsHeadAndBody(t *testing.T) {
+	u := upstreamOf(t, httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		_, _ = io.WriteString(w, r.Header.Get("X-Long")+string(body))
+	})), Reuse{})
+	for _, headSize := range []int{1, connBuffer, 10 * connBuffer} {
+		for _, bodySize := range []int{0, 1, maxJoined, maxPooled + 1} {
+			long := strings.Repeat("h", headSize)
+			body := strings.Repeat("b", bodySize)
+			reply, err := u.Post(t.Context(), u.base, http.Header{"X-Long": {long}}, []string{body[:bodySize/2], body[bodySize/2:]}, nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if echo, err := io.ReadAll(reply.Body); err != nil || string(echo) != long+body {
+				t.Errorf("a head of %d and a body of %d came back as %d bytes: %v", headSize, bodySize, len(echo), err)
+			}
+			reply.Body.Close()
+		}
+	}
+}
+
+func TestAnOpenStreamOverHTTP2HoldsNoneOfItsRequest(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	}))
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	u := upstreamOf(t, server, Reuse{})
+	var budget Budget
+	budget.SetLimit(1 << 20)
+	body := newBody(&budget)
+	if err := body.fill(strings.NewReader("{}"), 2, 2); err != nil {
+		t.Fatal(err)
+	}
+	reply, err := u.Post(t.Context(), u.base, http.Header{}, []string{body.String()}, body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reply.Body.Close()
+	body.Release()
+	if reply.ProtoMajor != 2 || budget.Used() != 0 {
+		t.Errorf("over %s, %d bytes are still taken", reply.Proto, budget.Used())
 	}
 }
 

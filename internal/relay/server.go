@@ -59,6 +59,7 @@ func NewServer(handle func(*Call), clientTimeout time.Duration, log *slog.Logger
 		ErrorHandler:          s.refuseHead,
 		Concurrency:           maxConnections,
 		ReadBufferSize:        maxHeaderBytes,
+		WriteBufferSize:       connBuffer,
 		ReadTimeout:           clientTimeout,
 		IdleTimeout:           keepAlive,
 		ReduceMemoryUsage:     true,
