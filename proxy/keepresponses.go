@@ -58,54 +58,6 @@ func keepResponses(ctx context.Context, t turn, next handler) (*reply.Reply, err
 	return answer, err
 }
 
-// refuseLostParent guards the chains that work only because we expand them. Their
-// provider stores nothing, and may answer a parent that we have lost as if there were none.
-func (t *turn) refuseLostParent(ctx context.Context, lookup *chains.Lookup) error {
-	if !t.mayStoreNothing() || lookup.Parent() == "" {
-		return nil
-	}
-	// On a socket a parent may be unstored by the client's wish, and one of ours says nothing of the provider.
-	if t.socket == nil && lookup.ParentUnstored() && !isOwnID(lookup.Parent()) && !wantsDryRun(t.clientHeader) {
-		t.learnStoresNothing(ctx, t.record)
-	}
-	if lookup.CanExpand() || t.request.Get("store").IsTrue() || !t.proxy.lessons.Load(ctx, t.lessonScope()).StoresNothing() {
-		return nil
-	}
-	_, _, miss := lookup.Expand(true)
-	return t.missed(miss)
-}
-
-// watchStoring learns from a socket's reply that says store:false where its request did not.
-func (t *turn) watchStoring(answer *reply.Reply) {
-	if t.socket == nil || !t.mayStoreNothing() || t.request.Get("store").IsFalse() {
-		return
-	}
-	caller := t.caller
-	rec := t.record
-	answer.OnEnd(func(end reply.End) {
-		response, _ := responses.ParseValue(string(end.Response)) // what is not JSON has no members
-		if !response.Get("store").IsFalse() || isOwnID(response.Get("id").Str()) {
-			return
-		}
-		ctx, cancel := context.WithTimeout(context.Background(), keepTimeout)
-		defer cancel()
-		caller.learnStoresNothing(ctx, rec)
-	})
-}
-
-// mayStoreNothing reports whether only the provider's replies can tell if it stores them.
-func (c *caller) mayStoreNothing() bool {
-	return !c.report && !c.route.Profile.Has(responses.KeepsHistory) && !c.route.Profile.Has(responses.KeepsNoHistory)
-}
-
-func (c *caller) learnStoresNothing(ctx context.Context, rec *record) {
-	if c.proxy.lessons.Load(ctx, c.lessonScope()).StoresNothing() {
-		return
-	}
-	rec.log.Info("the provider stores no responses", "request_id", rec.id, "upstream", c.route.Name)
-	c.proxy.lessons.Apply(c.lessonScope(), rec.id, heal.Update{Learn: heal.Lessons{{StoresNothing: true}}})
-}
-
 func isOwnID(id string) bool { return strings.Contains(id, responses.OwnIDMark) }
 
 func hasOwnID(response string) bool {
