@@ -94,10 +94,12 @@ func split(s sizedItem, size estimatedTokens) []sizedItem {
 	if s.tokens <= size || it.Type == responses.Compaction || it.Type == responses.ItemReference || it.IsReasoning() {
 		return []sizedItem{s}
 	}
-	role, text := "assistant", ""
+	role := "assistant"
+	var text string
 	switch it.Type {
 	case responses.Message, responses.AgentMessage:
-		role, text = cmp.Or(it.Role, "user"), responses.Text(it.Get("content"))
+		role = cmp.Or(it.Role, "user")
+		text = responses.Text(it.Get("content"))
 	default:
 		text = toolRecord + recordOf(it)
 	}

@@ -93,7 +93,8 @@ func (c Config) Validate() error {
 	if len(c.Upstreams) == 0 {
 		return errors.New("there is no upstream")
 	}
-	names, prefixes := map[string]bool{}, map[string]bool{}
+	names := map[string]bool{}
+	prefixes := map[string]bool{}
 	for _, u := range c.Upstreams {
 		prefix := strings.TrimRight(u.Prefix, "/")
 		switch {

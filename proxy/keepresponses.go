@@ -114,9 +114,11 @@ func (t *turn) missed(err error) error {
 	if errors.Is(err, chains.ErrUnavailable) {
 		return errKeptUnavailable
 	}
-	reason, status := diagnostics.PreviousResponseNotFound, http.StatusBadRequest
+	reason := diagnostics.PreviousResponseNotFound
+	status := http.StatusBadRequest
 	if errors.Is(err, chains.ErrItemNotFound) {
-		reason, status = diagnostics.ItemNotFound, http.StatusNotFound
+		reason = diagnostics.ItemNotFound
+		status = http.StatusNotFound
 	}
 	t.record.refusedAs(reason)
 	message := "The history cannot be restored, since the " + err.Error() + " was not found. It may have expired, been deleted or been sent with " +

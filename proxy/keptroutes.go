@@ -28,7 +28,8 @@ func (p *Proxy) serveKept(call *relay.Call, target *url.URL, rec *record) (*repl
 		return nil, nil
 	}
 	keeper := p.keeper(rec.route, target, call.Header)
-	id, listsItems := match[1], match[2] != ""
+	id := match[1]
+	listsItems := match[2] != ""
 	serves := rec.route.Profile.Has(responses.KeepsNoHistory)
 	var body string
 	var err error

@@ -94,7 +94,9 @@ func (l *Lookup) read(ctx context.Context, s shelf.Shelf) {
 		return
 	}
 	for at, want := range wants {
-		switch kind, name := want.Key[:len(recordKey)], want.Key[len(recordKey):]; kind {
+		kind := want.Key[:len(recordKey)]
+		name := want.Key[len(recordKey):]
+		switch kind {
 		case recordKey:
 			l.chain = l.chain.extend(found[at].Values)
 		case itemKey:

@@ -110,14 +110,14 @@ func convertType(it *responses.Item) []sanitize.Remedy {
 // plainerForms answers a complaint about the history that points nowhere. The
 // first step costs the model nothing. The second rewrites other tools' items.
 func (f fault) plainerForms() []sanitize.Remedy {
-	switch f.Reason {
-	case diagnostics.InvalidContentPart:
+	if f.Reason == diagnostics.InvalidContentPart {
 		return quirks(responses.OnlyTextOutputs)
-	case diagnostics.InvalidItem, diagnostics.UnsupportedItemType:
-	default:
-		if f.Kind == complaint.Unreadable {
-			return quirks(responses.NeedsJSONArguments)
-		}
+	}
+	aboutItem := f.Reason == diagnostics.InvalidItem || f.Reason == diagnostics.UnsupportedItemType
+	if !aboutItem && f.Kind == complaint.Unreadable {
+		return quirks(responses.NeedsJSONArguments)
+	}
+	if !aboutItem {
 		return nil
 	}
 	free := sanitize.Remedy{

@@ -52,7 +52,9 @@ func parseRedisURL(text string) (*redisURL, error) {
 	if m == nil {
 		return nil, errors.New("expected a directory, memory:, or a URL that starts with redis://, redis+sentinel:// or redis+cluster:// (rediss for TLS)")
 	}
-	secure, mode, hosts, path, query := m[1] != "", strings.ToLower(m[2]), m[3], m[4], m[5]
+	secure := m[1] != ""
+	mode := strings.ToLower(m[2])
+	hosts, path, query := m[3], m[4], m[5]
 	u := &redisURL{sentinel: mode == "sentinel", cluster: mode == "cluster", prefix: "turnmend", timeout: defaultTimeout}
 	parameters, err := url.ParseQuery(query)
 	if at := strings.LastIndexByte(hosts, '@'); at >= 0 {
