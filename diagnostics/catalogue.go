@@ -217,6 +217,6 @@ var catalogue = [...]Entry{
 	{
 		Unknown, FaultUndetermined,
 		"The error's wording, code and status match nothing in the catalogue.",
-		"Group the diagnostics by fingerprint, read the error that the client received, and report its wording.",
+		"Group the diagnostics by fingerprint, and give the error that a client received to `turnmend explain`. Teach its reason under `wordings` in the config, and report it.",
 	},
 }

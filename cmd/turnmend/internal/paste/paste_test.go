@@ -95,6 +95,7 @@ var forms = map[string]string{
 	"Node":               "/app/error.js:429\n    throw err;\n\nAPIError: STATUS MESSAGE\n    at timeout (a.js:429:1) {\n  status: STATUS,\n  headers: { 'x-ratelimit': '0' }\n}\n\nNode.js v22.1.0",
 	"Compose":            "agent-1  | \x1b[32mINFO\x1b[0m rate limit is 60\nagent-1  | \x1b[31mERROR\x1b[0m PYTHON\ndb-1     | ready",
 	"a fence":            "I'm getting this. Is it a rate limit?\r\n\r\n```json\r\nPRETTY\r\n```\r\nIt's not my API key.",
+	"carriage returns":   "Is it a rate limit?\r```\rBODY\r```\r",
 	"a quoted fence":     "> Is it a rate limit?\n> ```\n> MESSAGE\n> ```",
 	"code in a fence":    "```python\nclient.responses.create(timeout=429)\n```\ngives\n\nPYTHON",
 	"inline code":        "Is it a rate limit? I get `PYTHON` each time.",

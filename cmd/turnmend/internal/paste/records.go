@@ -26,19 +26,21 @@ var (
 	fence       = regexp.MustCompile("^ {0,8}(?:```|~~~)")
 )
 
+var plainEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // withoutDecoration removes colours, margins, and the wrapping that Docker gives each line.
 func withoutDecoration(text string) string {
 	if strings.Contains(text, "\x1b") {
 		text = colour.ReplaceAllString(text, "")
 	}
 	var plain strings.Builder
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(plainEndings.Replace(text)) {
 		line = line[len(margin.FindString(head(line, 128))):]
 		if strings.HasPrefix(line, `{"log":"`) && strings.Contains(line, `"stream":"std`) && json.Valid([]byte(line)) {
 			plain.WriteString(gjson.Get(line, "log").Str) // a long line comes in pieces, and only the last has its ending
 			continue
 		}
-		plain.WriteString(strings.TrimRight(line, "\r\n"))
+		plain.WriteString(strings.TrimSuffix(line, "\n"))
 		plain.WriteByte('\n')
 	}
 	return plain.String()
