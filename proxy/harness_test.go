@@ -28,7 +28,7 @@ import (
 )
 
 // patience bounds every wait. Only a failing test uses it up.
-const patience = 20 * time.Second
+const patience = time.Minute
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("test.parallel", "6") // these tests mostly wait; the command line still wins

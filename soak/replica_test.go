@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -149,11 +150,24 @@ func (r *replica) logged(counts map[string]int) {
 	}
 }
 
+// Each pattern starts with plain text, which regexp finds quickly. One pattern
+// with all the alternatives takes seconds a page under the race detector.
 var (
 	// private matches our marks, the simulator's item ids and blobs, the conversations' prose and the sealing key.
-	private = regexp.MustCompile(markPrefix + `|\b(rs|msg|fc|call)_[0-9A-Za-z]{16}|gAAAAAB|` + strings.Join(words, "|") + "|" + sealingKey)
-	crashed = regexp.MustCompile(`panic|DATA RACE|fatal error|"internal(_error)?"`)
+	private = compileAll(slices.Concat(words, []string{
+		markPrefix, "rs_" + idEnd, "msg_" + idEnd, "fc_" + idEnd, "call_" + idEnd, "gAAAAAB", sealingKey,
+	})...)
+	crashed = compileAll("panic", "DATA RACE", "fatal error", `"internal(_error)?"`)
 )
+
+const idEnd = `[0-9A-Za-z]{16}`
+
+func compileAll(patterns ...string) (compiled []*regexp.Regexp) {
+	for _, pattern := range patterns {
+		compiled = append(compiled, regexp.MustCompile(pattern))
+	}
+	return compiled
+}
 
 // checkAdmin fails if the admin listener shows anything private.
 func (r *replica) checkAdmin() {
@@ -172,8 +186,11 @@ func (r *replica) stop() {
 	r.forbid(crashed, "the log", r.log())
 }
 
-func (r *replica) forbid(pattern *regexp.Regexp, where, text string) {
-	if at := pattern.FindStringIndex(text); at != nil {
-		r.t.Errorf("%s holds %q:\n%s", where, text[at[0]:at[1]], text[max(0, at[0]-300):min(len(text), at[1]+3000)])
+func (r *replica) forbid(patterns []*regexp.Regexp, where, text string) {
+	for _, pattern := range patterns {
+		if at := pattern.FindStringIndex(text); at != nil {
+			r.t.Errorf("%s holds %q:\n%s", where, text[at[0]:at[1]], text[max(0, at[0]-300):min(len(text), at[1]+3000)])
+			return
+		}
 	}
 }
