@@ -122,7 +122,7 @@ func requestClauses(r sanitize.Remedy) []string {
 		clauses = append(clauses, "removes "+protocol.PublicPath(path))
 	}
 	for _, value := range r.Includes {
-		clauses = append(clauses, "removes "+publicPath(value)+" from include")
+		clauses = append(clauses, "removes "+protocol.PublicItemPath(value)+" from include")
 	}
 	for _, field := range r.Fields {
 		clauses = append(clauses, "removes "+place(edit.Edit{Area: edit.Item, Type: field.Type, Path: field.Path}))
@@ -199,12 +199,12 @@ func place(e edit.Edit) string {
 	}
 	holders := string(e.Area) + "s"
 	if e.Type != "" {
-		holders = publicPath(e.Type) + " " + holders
+		holders = protocol.PublicItemPath(e.Type) + " " + holders
 	}
 	if e.Path == "" {
 		return holders
 	}
-	return publicPath(e.Path) + " of " + holders
+	return protocol.PublicItemPath(e.Path) + " of " + holders
 }
 
 func condition(e edit.Edit) string {
@@ -242,5 +242,13 @@ func schemaClause(fix schema.Fix) string {
 	if fix.Keyword == "" {
 		return "loosens tools' schemas (" + fix.Op + ")"
 	}
-	return "loosens tools' schemas (" + fix.Op + " " + publicPath(fix.Keyword) + ")"
+	return "loosens tools' schemas (" + fix.Op + " " + protocol.PublicItemPath(fix.Keyword) + ")"
+}
+
+// publicValue returns an [edit.Token] if it is one of the protocol's values, and else describes it.
+func publicValue(token string) string {
+	if slices.Contains([]string{"null", "true", "false", `""`, "[]", "{}"}, token) || protocol.IsWord(strings.Trim(token, `"`)) {
+		return token
+	}
+	return "the value that was rejected"
 }

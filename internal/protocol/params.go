@@ -1,4 +1,4 @@
-// Package protocol tells the protocol's own parameter names from those that a
+// Package protocol tells the protocol's own names and values from those that a
 // client invented, which are its private text.
 package protocol
 
@@ -46,3 +46,14 @@ func PublicPath(path string) string {
 }
 
 func holdsOwnKeys(key string) bool { return key == "schema" || key == "variables" }
+
+// PublicItemPath is like PublicPath, for a path in an item or a tool, and for a type or an enum value.
+func PublicItemPath(path string) string {
+	steps := strings.Split(path, ".")
+	for at, step := range steps {
+		if !IsField(step) && !IsWord(step) {
+			return strings.Join(append(steps[:at], hidden), ".")
+		}
+	}
+	return path
+}

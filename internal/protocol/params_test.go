@@ -2,6 +2,16 @@ package protocol
 
 import "testing"
 
+func TestPublicItemPathHidesWhatAClientChose(t *testing.T) {
+	for path, want := range map[string]string{
+		"function_call": "function_call", "content.parsed": "content.parsed", "content.patient.text": "content.*", "patient": "*",
+	} {
+		if got := PublicItemPath(path); got != want {
+			t.Errorf("PublicItemPath(%q) = %q, want %q", path, got, want)
+		}
+	}
+}
+
 func TestPublicPathHidesWhatAClientChose(t *testing.T) {
 	for path, want := range map[string]string{
 		"":                            "",

@@ -6,6 +6,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/turnmend/turnmend/internal/protocol"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -57,7 +58,7 @@ func (w *rewriter) object(object responses.Value, at place) {
 			w.value(member, "", inside)
 			continue
 		}
-		if at.isOpen() && !fields[key] {
+		if at.isOpen() && !protocol.IsField(key) {
 			w.unknown[key] = true
 		}
 		w.keep()
@@ -69,8 +70,8 @@ func (w *rewriter) string(text, key string, at place) {
 	switch {
 	case at.keepsString(key, text):
 		w.keep()
-	case at.isOpen() && namesKind[key] && looksLikeProtocol(text):
-		if !words[text] {
+	case at.isOpen() && (key == "type" || key == "role") && looksLikeProtocol(text):
+		if !protocol.IsWord(text) {
 			w.unknown[text] = true
 		}
 		w.keep()
@@ -88,7 +89,7 @@ func (w *rewriter) string(text, key string, at place) {
 func (w *rewriter) literal(key string, at place) {
 	token := w.next()
 	isNumber := !strings.ContainsAny(token[:1], "tfn")
-	if isNumber && (at != inProtocol || !settings[key]) {
+	if isNumber && (at != inProtocol || !protocol.IsSetting(key)) {
 		token = w.number(token)
 	}
 	w.out.WriteString(token)

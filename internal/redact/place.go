@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/turnmend/turnmend/internal/protocol"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -55,7 +56,7 @@ func (p place) ofObject(object responses.Value) place {
 	}
 	kind := object.Get("type")
 	switch {
-	case words[kind.Str()], object.Get("stdout").Exists(), object.Get("outcome").IsObject():
+	case protocol.IsWord(kind.Str()), object.Get("stdout").Exists(), object.Get("outcome").IsObject():
 		return inPart
 	case kind.Exists():
 		return inTypedData
@@ -72,12 +73,12 @@ func (p place) member(member responses.Value) (keepsKey bool, inside place) {
 	case inNames:
 		return false, inProtocol
 	case inPart:
-		if partFields[key] {
+		if protocol.IsPartField(key) {
 			return true, inPart
 		}
 		return false, inData
 	case inTypedData:
-		return partFields[key], inData
+		return protocol.IsPartField(key), inData
 	}
 	if p.isSummaryMark(key, member.Str()) {
 		return true, inMark
@@ -92,7 +93,7 @@ func (p place) openMember(key string) (keepsKey bool, inside place) {
 	if content, special := contents[key]; special {
 		return true, p.narrow(content)
 	}
-	if fields[key] {
+	if protocol.IsField(key) {
 		return true, p.narrow(inProtocol)
 	}
 	if looksLikeProtocol(key) {
@@ -123,9 +124,9 @@ func (p place) isSummaryMark(key, value string) bool {
 func (p place) keepsString(key, text string) bool {
 	switch p {
 	case inProtocol:
-		return key == "model" || choices[key] && words[text] || key == "$schema" && metaSchema.MatchString(text)
+		return key == "model" || protocol.IsChoice(key, text) || key == "$schema" && metaSchema.MatchString(text)
 	case inPart:
-		return choices[key] && words[text]
+		return protocol.IsChoice(key, text)
 	}
 	return p == inMark
 }

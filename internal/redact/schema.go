@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/turnmend/turnmend/internal/protocol"
 )
 
 var (
@@ -21,7 +23,7 @@ func (r *redactor) reference(ref string) string {
 	steps := strings.Split(pointer, "/")
 	nameFollows := false
 	for at, step := range steps {
-		if !nameFollows && at > 0 && (fields[step] || listIndex.MatchString(step)) {
+		if !nameFollows && at > 0 && (protocol.IsField(step) || listIndex.MatchString(step)) {
 			nameFollows = contents[step] == inNames
 			continue
 		}

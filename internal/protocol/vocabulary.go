@@ -1,4 +1,4 @@
-package redact
+package protocol
 
 import "strings"
 
@@ -12,7 +12,7 @@ func setOf(lists ...string) map[string]bool {
 	return set
 }
 
-// Fields whose numbers are settings or bounds, and are kept.
+// Fields whose numbers are settings or bounds.
 const settingNames = `
 	temperature top_p top_k min_p seed n frequency_penalty presence_penalty top_logprobs
 	max_output_tokens max_tokens max_completion_tokens max_tool_calls compact_threshold
@@ -21,7 +21,7 @@ const settingNames = `
 	minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength
 	minItems maxItems minContains maxContains minProperties maxProperties`
 
-// Fields whose strings are kept if they are among the words.
+// Fields that take an enum.
 const choiceNames = `
 	type role status phase detail include tool_choice mode truncation service_tier prompt_cache_retention ttl
 	effort reasoning_effort summary generate_summary context verbosity reasoning_summary_delivery
@@ -45,6 +45,7 @@ const fieldNames = `
 	query queries sources title score attributes logs container_id revised_prompt x y keys scroll_x scroll_y
 	pending_safety_checks acknowledged_safety_checks approval_request_id approve reason input_audio data video_url
 	tool_calls tool_call_id function internal_chat_message_metadata_passthrough turn_id
+	created_by parsed parsed_arguments reasoning_content cache_control
 
 	description parameters strict schema input_schema output_schema definition defer_loading container file_ids skills
 	server_label server_url server_description connector_id authorization headers allowed_tools always never tool_names read_only
@@ -72,7 +73,7 @@ const wordNames = `
 
 	function custom namespace tool_search shell local_shell apply_patch computer computer_use computer_use_preview mcp
 	web_search web_search_preview web_search_2025_08_26 web_search_preview_2025_03_11 file_search code_interpreter image_generation
-	programmatic_tool_calling allowed_tools grammar lark regex json_schema json_object
+	x_search programmatic_tool_calling allowed_tools grammar lark regex json_schema json_object
 
 	user assistant system developer tool commentary final_answer
 	in_progress completed incomplete failed cancelled queued searching interpreting generating calling
@@ -96,6 +97,19 @@ var (
 	partFields = setOf(partNames)
 	fields     = setOf(settingNames, choiceNames, partNames, fieldNames, schemaKeywords)
 	words      = setOf(wordNames)
-	// namesKind holds the fields whose value says what an object is.
-	namesKind = setOf("type role")
 )
+
+// IsField reports whether a key belongs to a request, an item, a tool or a schema.
+func IsField(key string) bool { return fields[key] }
+
+// IsPartField reports whether a key belongs to a part of a tool's result.
+func IsPartField(key string) bool { return partFields[key] }
+
+// IsSetting reports whether a field's number is a setting or a bound, and not data.
+func IsSetting(key string) bool { return settings[key] }
+
+// IsWord reports whether a text is one of the protocol's enum values.
+func IsWord(text string) bool { return words[text] }
+
+// IsChoice reports whether a field takes an enum, and the text is one of the protocol's values.
+func IsChoice(key, text string) bool { return choices[key] && words[text] }
