@@ -51,8 +51,8 @@ func TestDashboardUnderDemoTraffic(t *testing.T) {
 	t.Cleanup(func() { _ = stage.Close() })
 	prometheus := startPrometheus(t, stage.AdminURL)
 	prometheus.awaitScrape(t)
-	for round := range 2 { // a series that appears on first use has no rate until it rises again
-		if err := stage.Round(t.Context(), round); err != nil {
+	for range 2 { // a series that appears on first use has no rate until it rises again
+		if err := stage.Round(t.Context(), 0); err != nil {
 			t.Fatal(err)
 		}
 		prometheus.awaitScrape(t)
