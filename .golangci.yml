@@ -28,6 +28,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/turnmend/turnmend/responses
+            - github.com/turnmend/turnmend/internal/activity
             - github.com/turnmend/turnmend/internal/complaint
             - github.com/turnmend/turnmend/internal/edit
             - github.com/turnmend/turnmend/internal/faults

@@ -51,6 +51,18 @@ func (m *clientMetrics) of(l Labels) *clientSeries {
 	return series
 }
 
+// labelOf returns a client's name if that has been seen as a label.
+func (m *clientMetrics) labelOf(client string) string {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for labels := range m.series {
+		if labels.Client == client {
+			return client
+		}
+	}
+	return other
+}
+
 // ClientRejected counts a rejection for a client. [Upstream.Rejected] counts it for all.
 func (u *Upstream) ClientRejected(l Labels, d Diagnostic) {
 	incWithExemplar(u.clients.rejections.WithLabelValues(l.Client, l.Model, reasonLabel.fold(string(d.Reason))), d.RequestID, d.TraceID)

@@ -1,6 +1,10 @@
 package diagnostics
 
-import "github.com/prometheus/client_golang/prometheus"
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/turnmend/turnmend/internal/activity"
+)
 
 // A Basis says which course of events a cost is for.
 type Basis string
@@ -40,8 +44,12 @@ func newCostMetrics(r prometheus.Registerer) costMetrics {
 
 // Cost counts a cost. One below zero counts as none.
 func (u *Upstream) Cost(c Cost) {
-	u.costs.tokens.WithLabelValues(c.Model, string(c.Basis)).Add(max(c.Tokens, 0))
+	bill := activity.Cost{Upstream: u.name, Model: c.Model, Basis: string(c.Basis), Tokens: max(c.Tokens, 0), Bills: 1}
+	u.costs.tokens.WithLabelValues(bill.Model, bill.Basis).Add(bill.Tokens)
 	if c.Priced {
-		u.costs.currency.WithLabelValues(c.Model, string(c.Basis)).Add(max(c.Currency, 0))
+		bill.Priced = 1
+		bill.Currency = max(c.Currency, 0)
+		u.costs.currency.WithLabelValues(bill.Model, bill.Basis).Add(bill.Currency)
 	}
+	u.activity.RecordCost(bill)
 }

@@ -2,7 +2,10 @@ package diagnostics
 
 import (
 	"cmp"
+	"net/http"
 	"time"
+
+	"github.com/turnmend/turnmend/internal/activity"
 )
 
 // An Exchange is one finished request. It holds no conversation text.
@@ -43,4 +46,42 @@ func (e Exchange) ownError() Diagnostic {
 		d.Reason = e.Reason.Entry().Reason
 	}
 	return d
+}
+
+// recordIn leaves out the proxy's own summaries, whose diagnostics carry the id of the turn that caused them.
+func (e *Exchange) recordIn(log *activity.Log) {
+	if e.Kind == KindOwnSummary {
+		return
+	}
+	log.Record(&activity.Request{
+		Time: time.Now().UTC(), ID: e.RequestID, TraceID: e.TraceID,
+		Names: activity.Names{Upstream: e.Upstream, Client: e.Client, Model: e.Model},
+		Kind:  string(e.Kind), Status: e.Status, Outcome: string(e.Outcome), Milliseconds: e.Duration.Milliseconds(),
+		Error: e.Error, Reason: string(e.Reason), Verdict: e.verdict(),
+		Repairs: e.Repairs, WouldRepair: e.WouldRepair, ReplyRepairs: e.ReplyRepairs, Healed: e.Healed, Compaction: e.Compaction,
+	}, activity.Names{Upstream: e.Upstream, Client: e.Labels.Client, Model: e.Labels.Model})
+}
+
+func (e *Exchange) verdict() activity.Verdict {
+	switch {
+	case e.Outcome == OK:
+		return activity.Served
+	case e.Outcome == Healed:
+		return activity.Healed
+	case e.Outcome == Cancelled:
+		return activity.Cancelled
+	case e.isProbe():
+		return activity.Harmless
+	}
+	return activity.Failed
+}
+
+// isProbe reports whether the client only asked for something that it can do without:
+// a WebSocket, or a route beside /responses that the provider lacks.
+func (e *Exchange) isProbe() bool {
+	if e.Status == http.StatusUpgradeRequired {
+		return true
+	}
+	lacking := e.Status == http.StatusNotFound || e.Status == http.StatusMethodNotAllowed || e.Status == http.StatusNotImplemented
+	return lacking && e.Outcome == Rejected && (e.Kind == KindOther || e.Kind == KindInputTokens)
 }

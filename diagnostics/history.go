@@ -3,15 +3,17 @@ package diagnostics
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
+
+	"github.com/turnmend/turnmend/internal/activity"
 )
 
 const (
-	// keptPerCause is how many diagnostics an upstream keeps for each reason
-	// and each way that a compaction fails, so that a flood of one cannot push
-	// out another.
-	keptPerCause = 32
+	// keptDiagnostics is how many an upstream keeps. A flood from one client, or
+	// of one cause, pushes out only itself.
+	keptDiagnostics = 1000
 
 	minutesKept = 60
 )
@@ -20,8 +22,8 @@ const (
 // the minute. Its size is bounded, and the zero value is ready for use.
 type history struct {
 	mu      sync.Mutex
-	kept    map[string][]Diagnostic // by cause, oldest first
-	minutes [minutesKept]minute     // a ring
+	kept    activity.Fair[Diagnostic]
+	minutes [minutesKept]minute // a ring
 }
 
 type minute struct {
@@ -33,21 +35,14 @@ type tally struct{ rejected, healed, failed int }
 
 func minuteOf(t time.Time) int64 { return t.Unix() / 60 }
 
-func (h *history) keep(d Diagnostic) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.kept == nil {
-		h.kept = map[string][]Diagnostic{}
-	}
+func (h *history) keep(d Diagnostic, clientLabel string) {
 	cause := cmp.Or(string(d.Reason), d.CompactionFailure)
 	if d.Outcome != "" {
 		cause = "own " + d.Code
 	}
-	kept := h.kept[cause]
-	if len(kept) == keptPerCause {
-		kept = slices.Delete(kept, 0, 1)
-	}
-	h.kept[cause] = append(kept, d)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.kept.Add(keptDiagnostics, d, clientLabel, d.Client, cause, string(d.Action)+" "+d.Fingerprint)
 }
 
 func (h *history) count(reason Reason, t tally) {
@@ -100,37 +95,47 @@ func (h *history) trends(now time.Time) []Trend {
 
 // A Filter selects diagnostics. An empty field matches all.
 type Filter struct {
-	RequestID string // the proxy's or the provider's
+	RequestID string // the proxy's, the provider's or a trace's
 	Reason    Reason
 	Upstream  string
+
+	Client      string
+	Model       string // a final * matches any ending
+	Fingerprint string
+	Code        string // the proxy's or the provider's
 }
 
-func (f Filter) matches(d *Diagnostic) bool {
-	return (f.RequestID == "" || f.RequestID == d.RequestID || f.RequestID == d.ProviderRequestID) &&
+// Matches reports whether f selects d.
+func (f Filter) Matches(d Diagnostic) bool {
+	prefix, isPrefix := strings.CutSuffix(f.Model, "*")
+	return (f.RequestID == "" || f.RequestID == d.RequestID || f.RequestID == d.ProviderRequestID || f.RequestID == d.TraceID) &&
 		(f.Reason == "" || f.Reason == d.Reason) &&
-		(f.Upstream == "" || f.Upstream == d.Upstream)
+		(f.Upstream == "" || f.Upstream == d.Upstream) &&
+		(f.Client == "" || f.Client == d.Client) &&
+		(f.Model == "" || f.Model == d.Model || isPrefix && strings.HasPrefix(d.Model, prefix)) &&
+		(f.Fingerprint == "" || f.Fingerprint == d.Fingerprint) &&
+		(f.Code == "" || f.Code == d.Code)
 }
 
 func (h *history) appendMatches(found []Diagnostic, f Filter) []Diagnostic {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, kept := range h.kept {
-		for i := len(kept) - 1; i >= 0; i-- {
-			if f.matches(&kept[i]) {
-				found = append(found, kept[i])
-			}
+	for d := range h.kept.All() {
+		if f.Matches(d) {
+			found = append(found, d)
 		}
 	}
 	return found
 }
 
-// Recent returns the kept diagnostics that match, newest first. The last 32
-// of each reason are kept for each upstream.
+// Recent returns the kept diagnostics that match, newest first. Each upstream
+// keeps 1,000, which are shared out among its clients and their reasons.
 func (m *Monitor) Recent(f Filter) []Diagnostic {
 	found := []Diagnostic{}
 	for _, u := range m.allUpstreams() {
 		found = u.history.appendMatches(found, f)
 	}
+	slices.Reverse(found) // so that the last comes first where times are equal
 	slices.SortStableFunc(found, func(a, b Diagnostic) int {
 		return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.CompactionFailure, b.CompactionFailure))
 	})

@@ -19,12 +19,12 @@ func TestAFloodKeepsARareDiagnostic(t *testing.T) {
 		reject(m.Upstream("a"), fmt.Sprint(n), RateLimit)
 	}
 	for filter, want := range map[Filter]int{
-		{}:                                 keptPerCause + 2,
+		{}:                                 keptDiagnostics + 1,
 		{RequestID: "rare"}:                1,
 		{RequestID: "p-rare"}:              1,
 		{RequestID: "0"}:                   0,
 		{Upstream: "b"}:                    1,
-		{Reason: RateLimit, Upstream: "a"}: keptPerCause,
+		{Reason: RateLimit, Upstream: "a"}: keptDiagnostics - 1,
 	} {
 		if got := len(m.Recent(filter)); got != want {
 			t.Errorf("%+v matches %d, want %d", filter, got, want)

@@ -10,6 +10,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"github.com/turnmend/turnmend/internal/activity"
 )
 
 // A Monitor holds the metrics and recent diagnostics of one process. It is
@@ -18,6 +20,7 @@ type Monitor struct {
 	registry *prometheus.Registry
 	started  time.Time
 	rules    label
+	activity activity.Log
 
 	storeErrors, reloads counters
 	sealedItems          counters
@@ -70,6 +73,9 @@ func NewMonitor(version string, rules []string) *Monitor {
 // the process.
 func (m *Monitor) Gatherer() prometheus.Gatherer { return m.registry }
 
+// Activity returns what turnmend's own status page reads. Its type is internal, and may change.
+func (m *Monitor) Activity() *activity.Log { return &m.activity }
+
 // Upstream returns the recorder for an upstream, the same one for the same
 // name. The name becomes a label value, so it must come from configuration.
 func (m *Monitor) Upstream(name string) *Upstream {
@@ -81,7 +87,7 @@ func (m *Monitor) Upstream(name string) *Upstream {
 			return u
 		}
 	}
-	u := newUpstream(name, m.registry, m.rules)
+	u := newUpstream(name, m.registry, m.rules, &m.activity)
 	m.upstreams = append(m.upstreams, u)
 	return u
 }

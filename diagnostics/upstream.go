@@ -5,14 +5,17 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/turnmend/turnmend/internal/activity"
 )
 
 // An Upstream records what happens between the proxy and one provider. It is
 // safe for concurrent use. A label value that is not listed is folded into one
 // that is, so only new [Labels] add series.
 type Upstream struct {
-	name    string
-	history history
+	name     string
+	history  history
+	activity *activity.Log // the monitor's
 
 	inFlight                             prometheus.Gauge
 	requests, rejections, heals, repairs counters
@@ -24,7 +27,7 @@ type Upstream struct {
 	costs                                costMetrics
 }
 
-func newUpstream(name string, registry prometheus.Registerer, rules label) *Upstream {
+func newUpstream(name string, registry prometheus.Registerer, rules label, log *activity.Log) *Upstream {
 	r := prometheus.WrapRegistererWith(prometheus.Labels{"upstream": name}, registry)
 	counter := func(name, help string, labels ...label) counters {
 		return newCounters(r, definition{name: name, help: help, labels: labels})
@@ -36,6 +39,7 @@ func newUpstream(name string, registry prometheus.Registerer, rules label) *Upst
 	ownTime := []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, 1}
 	return &Upstream{
 		name:     name,
+		activity: log,
 		inFlight: newGauge(r, definition{name: "requests_in_flight", help: "Requests being served, open streams included."}),
 		requests: counter("requests_total",
 			"Finished requests, by how they ended for the client.", kindLabel, outcomeLabel),
@@ -79,8 +83,9 @@ func (u *Upstream) End(e Exchange) {
 		countOutcome(u.clients.of(e.Labels).requests.at(string(e.Outcome)), e)
 	}
 	if e.Error != "" {
-		u.history.keep(e.ownError())
+		u.keep(e.ownError())
 	}
+	e.recordIn(u.activity)
 	observeWithTrace(u.duration.at(string(e.Kind)), e.Duration.Seconds(), e.RequestID, e.TraceID)
 	if e.FirstEvent > 0 {
 		u.firstEvent.at().Observe(e.FirstEvent.Seconds())
@@ -104,9 +109,15 @@ func (u *Upstream) Rejected(d Diagnostic) {
 	d.Upstream = u.name
 	d.Reason = d.Reason.Entry().Reason
 	incWithExemplar(u.rejections.at(string(d.Reason)), d.RequestID, d.TraceID)
-	u.history.keep(d)
+	u.keep(d)
 	u.history.count(d.Reason, tally{rejected: 1})
+	if d.Reason == Unknown {
+		names := activity.Names{Upstream: u.name, Client: d.Client, Model: d.Model}
+		u.activity.RecordUnknown(d.Fingerprint, &activity.Request{Time: d.Time, ID: d.RequestID, Names: names, Status: d.Status})
+	}
 }
+
+func (u *Upstream) keep(d Diagnostic) { u.history.keep(d, u.clients.labelOf(d.Client)) }
 
 // Heal records whether the remedy for a rejection got the request accepted.
 func (u *Upstream) Heal(reason Reason, healed bool) {
@@ -166,7 +177,7 @@ func (u *Upstream) Compaction(c Compaction) {
 	if !slices.Contains(failedCompactions, c.Outcome) {
 		return
 	}
-	u.history.keep(Diagnostic{
+	u.keep(Diagnostic{
 		Time: time.Now().UTC(), RequestID: Printable(c.RequestID), Upstream: u.name, Kind: KindOwnSummary,
 		CompactionFailure: compactionLabel.fold(c.Outcome), Action: BackedOff,
 		TraceID: identifier(c.TraceID), Client: Printable(c.Client), Model: Printable(c.Model),
@@ -177,7 +188,7 @@ func (u *Upstream) Compaction(c Compaction) {
 // history that is too long. It is not counted as a rejection.
 func (u *Upstream) Truncated(requestID, model string) {
 	overflow := Rejection{Reason: ContextLengthExceeded, Status: 200, Code: "silent_truncation"}
-	u.history.keep(NewDiagnostic(overflow, Context{RequestID: requestID, Upstream: u.name, Kind: KindTurn, Model: model, ItemIndex: -1, Action: Relayed}))
+	u.keep(NewDiagnostic(overflow, Context{RequestID: requestID, Upstream: u.name, Kind: KindTurn, Model: model, ItemIndex: -1, Action: Relayed}))
 }
 
 // Stall records that a turn waited for a summary.
