@@ -71,3 +71,28 @@ func TestTrendsCoverTheLastHour(t *testing.T) {
 		}
 	})
 }
+
+func TestOneClientsFloodKeepsAnothersDiagnostics(t *testing.T) {
+	m := NewMonitor("v1", nil)
+	u := m.Upstream("a")
+	rejectFor := func(client string) {
+		u.Rejected(NewDiagnostic(Rejection{Reason: RateLimit}, Context{Client: client}))
+	}
+	u.End(Exchange{Outcome: OK, Labels: Labels{"listed", "other"}})
+	for range 50 {
+		rejectFor("listed")
+		rejectFor("unlisted")
+	}
+	for range 2 * keptDiagnostics {
+		rejectFor("flood")
+	}
+	if got := len(m.Recent(Filter{Client: "unlisted"})); got != 50 {
+		t.Errorf("%d of an unlisted client's 50 are left", got)
+	}
+	for n := range 2 * keptDiagnostics {
+		rejectFor(fmt.Sprint("pod-", n))
+	}
+	if got, all := len(m.Recent(Filter{Client: "listed"})), len(m.Recent(Filter{})); got != 50 || all != keptDiagnostics {
+		t.Errorf("%d of a listed client's 50 are left, and %d in all", got, all)
+	}
+}

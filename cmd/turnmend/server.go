@@ -118,7 +118,8 @@ func (s *server) newAdmin() *http.Server {
 	return &http.Server{
 		Handler: admin.Handler(admin.Options{
 			Monitor: s.monitor, Ready: s.proxy.Ready, Version: version(), Lessons: s.proxy,
-			Token: func() string { return string(s.settings.Load().AdminToken) },
+			Token:  func() string { return string(s.settings.Load().AdminToken) },
+			Config: func() proxy.Config { return s.settings.Load().Proxy },
 		}),
 		ReadTimeout:    10 * time.Second,
 		WriteTimeout:   30 * time.Second,

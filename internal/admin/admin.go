@@ -13,6 +13,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/activity"
+	"github.com/turnmend/turnmend/proxy"
 )
 
 // Options configure [Handler]. Only Monitor is required.
@@ -25,6 +27,8 @@ type Options struct {
 	Token   func() string
 	Version string
 	Lessons Lessons
+	// Config returns the config in force, which the page's advice must fit.
+	Config func() proxy.Config
 }
 
 // Handler returns the admin listener's routes.
@@ -38,11 +42,15 @@ func Handler(o Options) http.Handler {
 	if o.Lessons == nil {
 		o.Lessons = noLessons{}
 	}
+	if o.Config == nil {
+		o.Config = func() proxy.Config { return proxy.Config{} }
+	}
 	guarded := http.NewServeMux()
 	guarded.Handle("GET /metrics", promhttp.HandlerFor(o.Monitor.Gatherer(), promhttp.HandlerOpts{EnableOpenMetrics: true}))
 	guarded.HandleFunc("GET /diagnostics", o.serveDiagnostics)
 	guarded.HandleFunc("GET /lessons", o.serveLessons)
 	guarded.HandleFunc("DELETE /lessons/{id}", o.deleteLesson)
+	guarded.HandleFunc("POST /lessons/{id}/delete", o.deleteLessonByForm)
 	guarded.HandleFunc("GET /{$}", newStatusPage(o).serve)
 
 	mux := http.NewServeMux()
@@ -77,22 +85,8 @@ func (o Options) serveDiagnostics(w http.ResponseWriter, r *http.Request) {
 	// Encoding fails only when the reader has left.
 	_ = encoder.Encode(struct {
 		Diagnostics []diagnostics.Diagnostic `json:"diagnostics"`
-	}{o.Monitor.Recent(filter)})
-}
-
-// filterOf reads the query. A misspelt reason is an error, since an empty
-// answer would read as good news.
-func filterOf(r *http.Request) (diagnostics.Filter, error) {
-	query := r.URL.Query()
-	filter := diagnostics.Filter{
-		RequestID: strings.TrimSpace(query.Get("request_id")),
-		Reason:    diagnostics.Reason(query.Get("reason")),
-		Upstream:  query.Get("upstream"),
-	}
-	if filter.Reason != "" && filter.Reason.Entry().Reason != filter.Reason {
-		return filter, fmt.Errorf("reason %.64q is not in the catalogue: docs/reasons.md lists them", filter.Reason)
-	}
-	return filter, nil
+		Requests    []activity.Request       `json:"requests,omitempty"`
+	}{o.Monitor.Recent(filter), requestsWithID(o.Monitor, filter)})
 }
 
 // requireToken takes the token as a bearer token or, since a browser can ask

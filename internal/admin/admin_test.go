@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"encoding/json"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -96,25 +95,5 @@ func TestExemplarNamesTheRequest(t *testing.T) {
 	got := get(t, serve(t, Options{Monitor: m})+"/metrics", http.Header{"Accept": {"application/openmetrics-text; version=1.0.0"}})
 	if want := `turnmend_rejections_total{reason="rate_limit",upstream="a"} 1.0 # {request_id="r1"}`; !strings.Contains(got.body, want) {
 		t.Errorf("no line %s", want)
-	}
-}
-
-func TestDiagnosticsAreFiltered(t *testing.T) {
-	m := diagnostics.NewMonitor("v1", nil)
-	reject(m.Upstream("a"), "r1", diagnostics.RateLimit)
-	reject(m.Upstream("a"), "r2", diagnostics.Overloaded)
-	reject(m.Upstream("b"), "r3", diagnostics.RateLimit)
-	url := serve(t, Options{Monitor: m})
-	for query, want := range map[string]int{"": 3, "request_id=+r2": 1, "reason=rate_limit": 2, "reason=rate_limit&upstream=b": 1, "upstream=c": 0} {
-		var got struct{ Diagnostics []diagnostics.Diagnostic }
-		if err := json.Unmarshal([]byte(get(t, url+"/diagnostics?"+query, nil).body), &got); err != nil || got.Diagnostics == nil || len(got.Diagnostics) != want {
-			t.Errorf("%q: %v, %v; want %d", query, got, err, want)
-		}
-	}
-	if got := get(t, url+"/diagnostics?reason=ratelimit", nil); got.status != 400 || !strings.Contains(got.body, "ratelimit") {
-		t.Errorf("a misspelt reason: %d %s", got.status, got.body)
-	}
-	if got := get(t, url+"/nothing", nil); got.status != 404 {
-		t.Errorf("an unknown path: %d", got.status)
 	}
 }

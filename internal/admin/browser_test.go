@@ -40,7 +40,7 @@ func browse(t *testing.T, url string, flags ...string) string {
 
 func screenshot(t *testing.T, url, path string, flags ...string) image.Image {
 	t.Helper()
-	browse(t, url, append(flags, "--window-size=1240,1277", "--screenshot="+path)...)
+	browse(t, url, append(flags, "--window-size=1240,1450", "--disable-lcd-text", "--screenshot="+path)...)
 	file, err := os.Open(path)
 	if err != nil {
 		t.Fatal(err)
@@ -61,7 +61,7 @@ func rgb(picture image.Image, x, y int) uint32 {
 // The colours show only if the policy lets the style sheet in. With UPDATE=1
 // the light picture becomes docs/status.png.
 func TestBrowserDrawsTheChartInLightAndDark(t *testing.T) {
-	page := busyHour(t, "/")
+	page := busyHour(t)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/" {
 			t.Errorf("the page loaded %s", r.URL)
@@ -96,7 +96,8 @@ func TestBrowserDrawsTheChartInLightAndDark(t *testing.T) {
 }
 
 func TestBrowserTakesNoMarkupFromOutside(t *testing.T) {
-	dom := browse(t, markupEverywhere(t), "--dump-dom")
+	base, query := markupEverywhere(t)
+	dom := browse(t, base+query, "--dump-dom")
 	if !strings.Contains(dom, `id="matches"`) || strings.Contains(dom, `id="injected"`) {
 		t.Errorf("the document is:\n%s", dom)
 	}

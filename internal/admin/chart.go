@@ -2,43 +2,47 @@ package admin
 
 import (
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"time"
-
-	"github.com/turnmend/turnmend/diagnostics"
 )
 
-// colours is how many reasons get a colour of their own. The rest share one more.
-const colours = 6
+// The commonest causes have a colour each, in the order of page.css. The rest share sharedColours more.
+var ownColours = []string{
+	"invalid_encrypted_content", "item_not_found", "context_length_exceeded", "rate_limit", "unknown", "unsupported_parameter",
+	"upstream_unreachable", "upstream_dropped", "upstream_timeout", "stream_cut", "overloaded", "provider_error",
+	"authentication", "missing_required_reasoning_item",
+}
 
-type perMinute = [len(diagnostics.Trend{}.PerMinute)]int
+const sharedColours = 8
+
+// colourOf depends on the name alone, so a cause looks the same on every load and every replica.
+func colourOf(cause string) int {
+	if at := slices.Index(ownColours, cause); at >= 0 {
+		return at
+	}
+	return len(ownColours) + int(crc32.ChecksumIEEE([]byte(cause))%sharedColours)
+}
 
 // A chart is the last hour as stacked bars. Its geometry is in percent of the
 // plot, so that it fits any width while its text keeps its size.
 type chart struct {
-	Legend []band
 	Bars   []bar
 	Levels []tick // along the left
 	Times  []tick // along the bottom
 }
 
-// A band is one colour of the chart. The last may be for "all others", with no Reason.
+// A band is one cause's failures, or its heals, on all upstreams.
 type band struct {
-	Reason diagnostics.Reason
+	cause  string
+	healed bool
 	counts perMinute
-}
-
-// Name labels the band.
-func (b band) Name() string {
-	if b.Reason == "" {
-		return "all others"
-	}
-	return string(b.Reason)
 }
 
 type bar struct {
 	X, Y, Width, Height percentage
 	Colour              int
+	Healed              bool
 	Title               string
 }
 
@@ -53,30 +57,51 @@ func (p percentage) String() string { return fmt.Sprintf("%.2f%%", float64(p)) }
 
 func share(part, whole int) percentage { return 100 * percentage(part) / percentage(whole) }
 
-// newChart gives colours in the order of the rows, so that the most urgent
-// reason lies on the baseline, where its shape is easiest to read.
-func newChart(rows []row, now time.Time) chart {
-	var c chart
-	var totals perMinute
-	for _, r := range rows {
-		colour := c.colourOf(r.Reason)
-		if colour == len(c.Legend) {
-			c.Legend = append(c.Legend, band{})
-			if colour < colours {
-				c.Legend[colour].Reason = r.Reason
-			}
+// bandsOf puts failures on the baseline, where their shape is easiest to read.
+func bandsOf(rows []*causeRow) []band {
+	var bands []band
+	add := func(cause string, healed bool, counts *perMinute) {
+		at := slices.IndexFunc(bands, func(b band) bool { return b.cause == cause && b.healed == healed })
+		if at < 0 {
+			at = len(bands)
+			bands = append(bands, band{cause: cause, healed: healed})
 		}
-		for minute, n := range r.PerMinute {
-			c.Legend[colour].counts[minute] += n
+		for minute, n := range counts {
+			bands[at].counts[minute] += n
+		}
+	}
+	for _, r := range rows {
+		add(r.Name, false, &r.Failed)
+	}
+	for _, r := range rows {
+		add(r.Name, true, &r.Healed)
+	}
+	return bands
+}
+
+func (b *band) title(at time.Time, n int) string {
+	fate := "failed"
+	if b.healed {
+		fate = "healed"
+	}
+	return fmt.Sprintf("%s %s: %d %s", at.Format("15:04"), b.cause, n, fate)
+}
+
+func newChart(rows []*causeRow, now time.Time) chart {
+	bands := bandsOf(rows)
+	var totals perMinute
+	for _, b := range bands {
+		for minute, n := range b.counts {
 			totals[minute] += n
 		}
 	}
 
+	var c chart
 	peak := slices.Max(totals[:])
 	step := roundStep(peak)
 	top := max(1, (peak+step-1)/step) * step
 	for level := 0; level <= top; level += step {
-		c.Levels = append(c.Levels, tick{100 - share(level, top), roughly(int64(level))})
+		c.Levels = append(c.Levels, tick{100 - share(level, top), roughly(float64(level))})
 	}
 
 	slot := share(1, len(totals))
@@ -87,25 +112,17 @@ func newChart(rows []row, now time.Time) chart {
 			c.Times = append(c.Times, tick{x + slot/2, at.Format("15:04")})
 		}
 		stacked := 0
-		for colour, b := range c.Legend {
+		for _, b := range bands {
 			if n := b.counts[minute]; n > 0 {
 				stacked += n
 				c.Bars = append(c.Bars, bar{
 					X: x + slot/10, Y: 100 - share(stacked, top), Width: slot * 0.8, Height: share(n, top),
-					Colour: colour, Title: fmt.Sprintf("%s %s: %d", at.Format("15:04"), b.Name(), n),
+					Colour: colourOf(b.cause), Healed: b.healed, Title: b.title(at, n),
 				})
 			}
 		}
 	}
 	return c
-}
-
-// colourOf returns the band that a reason has, or would get.
-func (c chart) colourOf(reason diagnostics.Reason) int {
-	if i := slices.IndexFunc(c.Legend, func(b band) bool { return b.Reason == reason }); i >= 0 {
-		return i
-	}
-	return min(len(c.Legend), colours)
 }
 
 // roundStep returns the least of 1, 2, 5, 10, 20 and so on that reaches peak in five steps.

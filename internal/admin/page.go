@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-
-	"github.com/turnmend/turnmend/diagnostics"
 )
 
 var (
@@ -37,29 +35,39 @@ func newStatusPage(o Options) statusPage {
 		policy: "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'; " +
 			"img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
 		template: template.Must(template.New("page").Funcs(template.FuncMap{
-			"css":       func() template.CSS { return template.CSS(pageCSS) },
-			"catalogue": diagnostics.Catalogue,
-			"count":     func(n int) string { return humanize.Comma(int64(n)) },
-			"total":     humanize.Comma,
-			"tokens":    roughly,
-			"percent":   percent,
-			"span":      span,
+			"css":     func() template.CSS { return template.CSS(pageCSS) },
+			"count":   count,
+			"total":   humanize.Comma,
+			"plural":  plural,
+			"tokens":  roughly,
+			"float":   func(n int64) float64 { return float64(n) },
+			"colour":  colourOf,
+			"causeOf": causeOf,
+			"join":    strings.Join,
+			"minutes": func() int { return nowMinutes },
+			"took":    took,
+			"percent": percent,
+			"span":    span,
 			// A catalogue sentence is split at its backticks, so every second part is code.
 			"pieces": func(sentence string) []string { return strings.Split(sentence, "`") },
 			"odd":    func(i int) bool { return i%2 == 1 },
 			// A reason is one long word, and may break only after an underscore.
-			"words": func(r diagnostics.Reason) []string { return strings.SplitAfter(string(r), "_") },
+			"words": func(name string) []string { return strings.SplitAfter(name, "_") },
 		}).Parse(pageHTML)),
 	}
 }
 
 func (p statusPage) serve(w http.ResponseWriter, r *http.Request) {
-	filter, err := filterOf(r)
+	filter, err := filterOf(r, "live", "deleted")
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	s := newStatus(p.Monitor.Snapshot(), filter, p.Monitor.Recent(filter))
+	s := newStatus(p.Monitor, p.Config().Upstreams, filter)
+	if len(s.Query) == 0 || s.FiltersNames() {
+		s.Lessons = listLessons(r.Context(), p.Lessons, filter, s.Taken)
+	}
+	s.Deleted = r.URL.Query().Get("deleted")
 	s.Version = p.Version
 	s.Draining = !p.Ready()
 	s.Live = r.URL.Query().Has("live")
@@ -71,13 +79,24 @@ func (p statusPage) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", p.policy)
-	w.Header().Set("Referrer-Policy", "no-referrer")
+	// With no-referrer, a form is sent with "Origin: null", and over plain HTTP the guard would take it for another site's.
+	w.Header().Set("Referrer-Policy", "same-origin")
 	_, _ = page.WriteTo(w) // fails only when the reader has left
 }
 
 // roughly writes 1234567 as 1.2 M.
-func roughly(n int64) string {
-	return strings.TrimSpace(humanize.SIWithDigits(float64(n), 1, ""))
+func roughly(n float64) string {
+	return strings.TrimSpace(humanize.SIWithDigits(float64(int64(n)), 1, ""))
+}
+
+func count(n int) string { return humanize.Comma(int64(n)) }
+
+// plural writes "1 request" or "1,200 requests".
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return count(n) + " " + noun + "s"
 }
 
 // percent rounds down, so that 100% means all.
@@ -86,6 +105,14 @@ func percent(part, whole int64) string {
 		return "–"
 	}
 	return humanize.Comma(100*part/whole) + "%"
+}
+
+// took writes a request's duration.
+func took(milliseconds int64) string {
+	if milliseconds < 1000 {
+		return humanize.Comma(milliseconds) + " ms"
+	}
+	return humanize.CommafWithDigits(float64(milliseconds)/1000, 1) + " s"
 }
 
 // span writes a duration in its largest unit, such as "3 hours".

@@ -2,153 +2,155 @@ package admin
 
 import (
 	"cmp"
+	"net/url"
 	"slices"
 	"time"
 
 	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/activity"
 )
 
+// The most rows that a table shows. A filter reaches the rest.
 const (
-	// A reason is rising when the last trendMinutes hold at least minRising
-	// rejections, and twice as many as the same time before them.
-	trendMinutes = 10
-	minRising    = 5
-
-	// Unfiltered, the page lists only the newest few diagnostics of each cause.
-	listedPerCause = 2
-	maxListed      = 20
-	maxMatches     = 100
+	maxClients  = 25
+	maxMatches  = 50
+	maxUnknowns = 20
+	maxLessons  = 25
 )
 
 // A status is all that the page shows.
 type status struct {
 	diagnostics.Snapshot
+	Config         config
 	Version        string
 	Uptime         time.Duration
 	Draining, Live bool
+	Deleted        string // "yes" or "no" after a lesson's button was pressed
 
-	Rows             []row // the most urgent first
-	Rejected, Healed int
-	Chart            chart
+	Headline  headline
+	Truncated *diagnostics.Diagnostic // the hour's last silent truncation
 
-	Repairs []repair
+	Filter diagnostics.Filter
+	Query  url.Values // the filter; empty for none
+	// These follow the filter's upstream, client and model.
+	Clients part[client]
+	Causes  []*causeRow
+	Chart   chart
+	Lessons lessonList
 
-	Filter   diagnostics.Filter
-	Filtered bool
-	Listed   []diagnostics.Diagnostic
-	Kept     int
+	Stories  part[*story]
+	Unknowns part[activity.Unknown]
+	Bills    []bill
+	Repairs  []repair
 }
 
-// A row is one reason's last hour on one upstream.
-type row struct {
-	diagnostics.Trend
-	Upstream     string
-	Last, Before int // rejections in the last trendMinutes, and in those before
-	Rising       bool
-	Colour       int
+// A part is the first rows of a table.
+type part[T any] struct {
+	Rows  []T
+	Total int
 }
 
-// Unhealed counts the rejections that no remedy got accepted.
-func (r row) Unhealed() int { return max(0, r.Rejected-r.Healed) }
+func partOf[T any](rows []T, most int) part[T] { return part[T]{first(rows, most), len(rows)} }
 
-// Unhealed adds up the rows'.
-func (s status) Unhealed() int { return s.Rejected - s.Healed }
+// Hidden counts the rows that were left out.
+func (p part[T]) Hidden() int { return p.Total - len(p.Rows) }
 
 type repair struct {
 	diagnostics.RuleRepairs
 	Upstream string
 }
 
-// Outcomes returns the columns of the table of requests.
-func (status) Outcomes() []diagnostics.Outcome {
+func newStatus(m *diagnostics.Monitor, c config, filter diagnostics.Filter) *status {
+	s := &status{Snapshot: m.Snapshot(), Config: c, Filter: filter, Query: queryOf(filter)}
+	s.Uptime = s.Taken.Sub(s.Started)
+
+	var inFlight int64
+	for _, u := range s.Upstreams {
+		inFlight += u.InFlight
+	}
+	clients := newClients(m.Activity().Traffic(s.Taken), s.Taken)
+	s.Headline = newHeadline(clients, inFlight, s.Taken)
+	if cut := m.Recent(diagnostics.Filter{Code: silentTruncation}); len(cut) > 0 && s.Taken.Sub(cut[0].Time) < time.Hour {
+		s.Truncated = &cut[0]
+	}
+
+	selected := slices.DeleteFunc(slices.Clone(clients), func(c client) bool { return !selectsNames(filter, c.Names) })
+	s.Clients = partOf(selected, maxClients)
+	s.Causes = newCauseRows(selected, s.Uptime, c)
+	s.Chart = newChart(s.Causes, s.Taken)
+
+	stories := findStories(m, filter)
+	s.Stories = partOf(stories, maxMatches)
+	if len(s.Query) == 0 {
+		s.Stories.Rows = sample(stories, s.Taken)
+	}
+	unknowns := slices.DeleteFunc(m.Activity().Unknowns(), func(u activity.Unknown) bool {
+		return filter.Fingerprint != "" && u.Fingerprint != filter.Fingerprint
+	})
+	s.Unknowns = partOf(unknowns, maxUnknowns)
+	s.Bills = newBills(m.Activity().Costs(), c)
+	s.Repairs = repairsOf(s.Upstreams)
+	return s
+}
+
+func repairsOf(upstreams []diagnostics.UpstreamSnapshot) []repair {
+	var repairs []repair
+	for _, u := range upstreams {
+		for _, r := range u.Repairs {
+			repairs = append(repairs, repair{r, u.Name})
+		}
+	}
+	slices.SortStableFunc(repairs, func(a, b repair) int {
+		return cmp.Or(cmp.Compare(b.Reverted, a.Reverted), cmp.Compare(b.Applied+b.Reported, a.Applied+a.Reported))
+	})
+	return repairs
+}
+
+// FiltersNames reports whether the filter names an upstream, a client or a model.
+func (s *status) FiltersNames() bool {
+	return s.Filter.Upstream != "" || s.Filter.Client != "" || s.Filter.Model != ""
+}
+
+// Address returns the page's own, with its filter.
+func (s *status) Address(live bool) string {
+	query := queryOf(s.Filter)
+	if live {
+		query.Set("live", "")
+	}
+	return "./?" + query.Encode()
+}
+
+// JSONAddress returns that of the diagnostics that pass the filter.
+func (s *status) JSONAddress() string { return "diagnostics?" + s.Query.Encode() }
+
+// Advise explains a cause, for the config in force.
+func (s *status) Advise(cause activity.Cause, names activity.Names) advice {
+	return s.Config.advise(cause, names)
+}
+
+// SettingsOf returns an upstream's settings, or nil.
+func (s *status) SettingsOf(upstream string) *settings { return s.Config.of(upstream) }
+
+// Ago writes how long ago something was, such as "3 minutes ago".
+func (s *status) Ago(t time.Time) string { return span(s.Taken.Sub(t)) + " ago" }
+
+// Compacting returns the upstreams on which compaction has done anything.
+func (s *status) Compacting() []diagnostics.UpstreamSnapshot {
+	return slices.DeleteFunc(slices.Clone(s.Upstreams), func(u diagnostics.UpstreamSnapshot) bool {
+		return u.Checkpoints+u.FailedCompactions+u.SummaryTokens+u.Stalls == 0
+	})
+}
+
+// Outcomes returns those that the table of upstreams counts.
+func (*status) Outcomes() []diagnostics.Outcome {
 	return []diagnostics.Outcome{
 		diagnostics.OK, diagnostics.Healed, diagnostics.Rejected, diagnostics.Refused,
 		diagnostics.UpstreamFailed, diagnostics.Broken, diagnostics.Cancelled,
 	}
 }
 
-// Unserved counts requests that failed with no rejection to explain it.
-func (s status) Unserved() (n int64) {
-	for _, u := range s.Upstreams {
-		n += u.Requests[diagnostics.UpstreamFailed] + u.Requests[diagnostics.Broken]
-	}
-	return n
-}
-
-// Compacting returns the upstreams on which compaction has done anything.
-func (s status) Compacting() []diagnostics.UpstreamSnapshot {
-	return slices.DeleteFunc(slices.Clone(s.Upstreams), func(u diagnostics.UpstreamSnapshot) bool {
-		return u.Checkpoints+u.FailedCompactions+u.RemovedTokens+u.SummaryTokens+u.Stalls == 0
-	})
-}
-
-func newStatus(snapshot diagnostics.Snapshot, filter diagnostics.Filter, found []diagnostics.Diagnostic) status {
-	s := status{
-		Snapshot: snapshot, Uptime: snapshot.Taken.Sub(snapshot.Started),
-		Filter: filter, Filtered: filter != diagnostics.Filter{}, Kept: len(found),
-	}
-	s.Listed = found[:min(len(found), maxMatches)]
-	if !s.Filtered {
-		s.Listed = limitPerCause(found)
-	}
-	for _, u := range snapshot.Upstreams {
-		for _, trend := range u.Trends {
-			r := newRow(u.Name, trend, s.Uptime)
-			s.Rows = append(s.Rows, r)
-			s.Rejected += r.Rejected
-			s.Healed += r.Healed
-		}
-		for _, r := range u.Repairs {
-			s.Repairs = append(s.Repairs, repair{r, u.Name})
-		}
-	}
-	slices.SortStableFunc(s.Rows, byUrgency)
-	slices.SortStableFunc(s.Repairs, func(a, b repair) int {
-		return cmp.Or(cmp.Compare(b.Reverted, a.Reverted), cmp.Compare(b.Applied+b.Reported, a.Applied+a.Reported))
-	})
-	s.Chart = newChart(s.Rows, snapshot.Taken)
-	for i, r := range s.Rows {
-		s.Rows[i].Colour = s.Chart.colourOf(r.Reason)
-	}
-	return s
-}
-
-func newRow(upstream string, trend diagnostics.Trend, uptime time.Duration) row {
-	// A heal is counted a moment after its rejection, so it leaves the hour later.
-	trend.Healed = min(trend.Healed, trend.Rejected)
-	r := row{Trend: trend, Upstream: upstream}
-	last := len(trend.PerMinute) - trendMinutes
-	for i := range trendMinutes {
-		r.Last += trend.PerMinute[last+i]
-		r.Before += trend.PerMinute[last-trendMinutes+i]
-	}
-	// Just after a start there is nothing to compare with.
-	r.Rising = uptime >= 2*trendMinutes*time.Minute && r.Last >= minRising && r.Last >= 2*r.Before
-	return r
-}
-
-// byUrgency puts what is rising first, and then what clients feel now.
-func byUrgency(a, b row) int {
-	if a.Rising != b.Rising {
-		if a.Rising {
-			return -1
-		}
-		return 1
-	}
-	felt := func(r row) int { return r.Last * r.Unhealed() / r.Rejected }
-	return cmp.Or(cmp.Compare(felt(b), felt(a)), cmp.Compare(b.Last, a.Last), cmp.Compare(b.Rejected, a.Rejected))
-}
-
-// limitPerCause thins a list so that a flood of one cause does not fill it.
-func limitPerCause(found []diagnostics.Diagnostic) []diagnostics.Diagnostic {
-	var listed []diagnostics.Diagnostic
-	seen := map[[3]string]int{}
-	for _, d := range found {
-		cause := [3]string{d.Upstream, string(d.Reason), d.CompactionFailure}
-		seen[cause]++
-		if seen[cause] <= listedPerCause && len(listed) < maxListed {
-			listed = append(listed, d)
-		}
-	}
-	return listed
+// Kept says how many requests can be looked up.
+func (*status) Kept() string {
+	return "This replica keeps " + count(activity.KeptFailed) + " failed requests, " + count(activity.KeptUnusual) +
+		" healed or cancelled ones, and the last " + count(activity.KeptEdited) + " that were only edited."
 }

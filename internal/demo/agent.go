@@ -7,22 +7,38 @@ import (
 	"net/http"
 )
 
+// The services of the live traffic name themselves in clientHeader.
+const (
+	clientHeader = "X-Service"
+
+	clientCoder    = "coding-agent"
+	clientSupport  = "support-bot"
+	clientResearch = "research"
+	clientUnlisted = "nightly-evals" // so it counts as "other" in metrics
+)
+
 // An agent is a client with a key of its own, so nothing that the proxy
 // learnt from another applies to it.
 type agent struct {
 	stage   *Stage
 	baseURL string
 	key     string
+	name    string
 }
 
 // direct returns an agent that talks to the provider itself.
 func (s *Stage) direct(u upstream, key string) agent {
-	return agent{s, s.providerURLs[u] + "/v1", key}
+	return agent{stage: s, baseURL: s.providerURLs[u] + "/v1", key: key, name: clientSupport}
 }
 
 // proxied returns the same agent with only its base URL changed.
 func (s *Stage) proxied(u upstream, key string) agent {
-	return agent{s, s.ProxyURL + u.prefix + "/v1", key}
+	return agent{stage: s, baseURL: s.ProxyURL + u.prefix + "/v1", key: key, name: clientSupport}
+}
+
+func (a agent) named(name string) agent {
+	a.name = name
+	return a
 }
 
 // A reply is what an agent got.
@@ -46,6 +62,7 @@ func (a agent) post(ctx context.Context, path string, body []byte) (reply, error
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Authorization", "Bearer "+a.key)
+	request.Header.Set(clientHeader, a.name)
 	before := a.stage.sends.Load()
 	response, err := a.stage.client.Do(request)
 	if err != nil {

@@ -34,6 +34,12 @@ var (
 	llama  = upstream{name: "llamacpp", prefix: "/llamacpp"}
 )
 
+// prices are made up.
+var prices = map[string]proxy.Price{
+	"gpt-sim*": {Input: 1.25, Cached: 0.125, Output: 10},
+	modelSlow:  {Input: 5, Cached: 0.5, Output: 30},
+}
+
 // A Stage is a running proxy, its admin listener and the providers behind it.
 type Stage struct {
 	// ProxyURL and AdminURL have no path.
@@ -78,7 +84,8 @@ func Start(o Options) (_ *Stage, err error) {
 		profile, _ := responses.ProfileNamed(u.name)
 		config.Upstreams = append(config.Upstreams, proxy.Upstream{
 			Name: u.name, Prefix: u.prefix, Profile: profile, Window: window, Report: o.report,
-			URL: &url.URL{Scheme: "http", Host: listener.Addr().String()},
+			URL:          &url.URL{Scheme: "http", Host: listener.Addr().String()},
+			ClientHeader: clientHeader, Clients: []string{clientCoder, clientSupport, clientResearch}, Prices: prices,
 		})
 	}
 	s.store, err = store.Open("memory:", store.Options{})
@@ -94,7 +101,9 @@ func Start(o Options) (_ *Stage, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.AdminURL = s.serve(o.Admin, admin.Handler(admin.Options{Monitor: monitor, Ready: s.proxy.Ready, Version: o.Version}))
+	s.AdminURL = s.serve(o.Admin, admin.Handler(admin.Options{
+		Monitor: monitor, Ready: s.proxy.Ready, Version: o.Version, Lessons: s.proxy, Config: func() proxy.Config { return config },
+	}))
 	o.Proxy, err = orFreePort(o.Proxy)
 	if err != nil {
 		return nil, err

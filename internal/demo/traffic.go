@@ -49,14 +49,15 @@ func (s *Stage) Round(ctx context.Context, pace time.Duration) error {
 			steps = append(steps, slices.Repeat([]step{{s.proxied(scene.upstream, key), scene.body}}, repeats)...)
 		}
 	}
-	for _, body := range faultyRequests(round) {
-		steps = append(steps, step{either(), body})
+	steps = append(steps, step{either().named(clientResearch), resumedDiscussion(round)})
+	for _, body := range faultyRequests() {
+		steps = append(steps, step{either().named(clientUnlisted), body})
 	}
 	steps = append(steps, make([]step, sessionTurns)...) // the session's turns, which must keep their order
 	random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
 
 	session := workload.Generate(round, workload.ToolHeavy, sessionTurns)
-	coder := either()
+	coder := either().named(clientCoder)
 	turn := 0
 	for _, next := range steps {
 		if next.body == nil {
@@ -71,12 +72,16 @@ func (s *Stage) Round(ctx context.Context, pace time.Duration) error {
 	return nil
 }
 
-// faultyRequests returns requests with faults that the tour does not show.
-func faultyRequests(seed uint64) [][]byte {
-	// A long discussion that arrives all at once must wait for its summary.
+// resumedDiscussion is long and arrives all at once, so it must wait for its summary.
+func resumedDiscussion(seed uint64) []byte {
 	resumed := workload.Generate(seed, workload.ProseHeavy, sessionTurns)
 	resumed.Model = modelSlow
-	bodies := [][]byte{resumed.Request(resumed.Input(sessionTurns-1), true), []byte(`{"input": [`)}
+	return resumed.Request(resumed.Input(sessionTurns-1), true)
+}
+
+// faultyRequests returns requests with faults that the tour does not show.
+func faultyRequests() [][]byte {
+	bodies := [][]byte{[]byte(`{"input": [`)}
 	for _, model := range []string{modelLimited, modelOverloaded, modelCryptic, modelStubborn, modelCut} {
 		bodies = append(bodies, sim.Body(
 			sim.Object{"model": model, "stream": true, "tools": []sim.Object{sim.Tool("shell", "command")}},

@@ -2,6 +2,8 @@ package demo
 
 import (
 	"context"
+	"io"
+	"strings"
 	"testing"
 	"time"
 )
@@ -23,6 +25,27 @@ func TestTrafficRunsUntilItIsStopped(t *testing.T) {
 	stop()
 	if err := <-done; err != nil {
 		t.Errorf("being stopped is an error: %v", err)
+	}
+}
+
+func TestARoundFillsTheStatusPage(t *testing.T) {
+	s := start(t, Options{})
+	if err := s.Round(t.Context(), 0); err != nil {
+		t.Fatal(err)
+	}
+	response, err := s.client.Get(s.AdminURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	page, err := io.ReadAll(response.Body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{clientCoder, clientSupport, clientResearch, clientUnlisted, `id="unknown"`, ">Delete</button>", ">gpt-sim*</td>", "enforce mode"} {
+		if !strings.Contains(string(page), want) {
+			t.Errorf("the page lacks %s", want)
+		}
 	}
 }
 

@@ -1,0 +1,194 @@
+package admin
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/turnmend/turnmend/internal/activity"
+)
+
+const (
+	// nowMinutes is what the page means by now. The last of them is the current one.
+	nowMinutes = 5
+
+	// Fewer than minFailures prove nothing about a client, and fewer than one
+	// in minorShare requests are no emergency.
+	minFailures = 3
+	minorShare  = 20
+	// A run of this many failures is an outage, however well things went before it.
+	outageRun = 10
+	// A client that asks rarely counts as failing for this long after its last try.
+	rareClientWait = 15 * time.Minute
+)
+
+// A state is how a client fares now. The greater is the worse.
+type state int
+
+const (
+	idle       state = iota
+	served           // no request failed
+	recovered        // some failed, and that is over
+	someFailed       // a few, or a small share
+	givingUp         // it cancels most of its requests, as when the provider hangs
+	unserved         // its last requests failed, and it has not asked for some minutes
+	failing
+	down // every request fails
+)
+
+// A client is one client's last hour with one model on one upstream.
+type client struct {
+	*activity.Traffic
+	Now, Hour activity.Counts
+	State     state
+	Cause     activity.Cause // the most common now, or else the last
+}
+
+// newClients returns the clients that suffer most first.
+func newClients(traffic []activity.Traffic, now time.Time) []client {
+	clients := make([]client, len(traffic))
+	for i := range traffic {
+		clients[i] = newClient(&traffic[i], now)
+	}
+	slices.SortFunc(clients, func(a, b client) int {
+		return cmp.Or(cmp.Compare(b.State, a.State), cmp.Compare(b.failedShare(), a.failedShare()),
+			cmp.Compare(b.Hour.Failed, a.Hour.Failed), cmp.Compare(b.Hour.Requests, a.Hour.Requests),
+			cmp.Compare(a.Client, b.Client), cmp.Compare(a.Model, b.Model), cmp.Compare(a.Upstream, b.Upstream))
+	})
+	return clients
+}
+
+func newClient(traffic *activity.Traffic, now time.Time) client {
+	c := client{Traffic: traffic, Cause: traffic.LastCause}
+	causes := map[activity.Cause]int{}
+	for at, minute := range &traffic.Minutes {
+		c.Hour.Add(minute.Counts)
+		if at >= activity.Minutes-nowMinutes {
+			c.Now.Add(minute.Counts)
+			addAll(causes, minute.Failures)
+		}
+	}
+	if len(causes) > 0 {
+		c.Cause = mostCommon(causes)
+	}
+	c.State = c.stateAt(now)
+	return c
+}
+
+func addAll(sums, counts map[activity.Cause]int) {
+	for cause, n := range counts {
+		sums[cause] += n
+	}
+}
+
+func mostCommon(counts map[activity.Cause]int) activity.Cause {
+	return slices.MaxFunc(slices.Collect(maps.Keys(counts)), func(a, b activity.Cause) int {
+		return cmp.Or(cmp.Compare(counts[a], counts[b]), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+func (c client) stateAt(now time.Time) state {
+	sinceFailure := now.Sub(c.LastFailure)
+	answered := c.Now.Requests - c.Now.Cancelled
+	switch {
+	case c.Now.Failed > 0 && c.FailedInARow >= outageRun:
+		return down
+	case c.Now.Failed > 0 && c.FailedInARow >= minFailures && c.Now.Failed == answered:
+		return down
+	case c.Now.Failed == 0 && c.FailedInARow >= minFailures && sinceFailure < rareClientWait:
+		return unserved
+	case c.Now.Failed >= minFailures && c.Now.Failed*minorShare >= answered && !c.hasRecovered(sinceFailure):
+		return failing
+	case c.Now.Cancelled >= outageRun && c.Now.Cancelled > answered:
+		return givingUp
+	case c.Now.Failed > 0 && c.hasRecovered(sinceFailure):
+		return recovered
+	case c.Now.Failed > 0:
+		return someFailed
+	case c.Now.Requests > 0:
+		return served
+	}
+	return idle
+}
+
+// hasRecovered reports whether so many requests were served since the last
+// failure that five of them would have failed, had the trouble gone on.
+func (c client) hasRecovered(sinceFailure time.Duration) bool {
+	before := max(c.Now.Failed, c.Now.Requests-c.Now.Cancelled-c.ServedInARow)
+	return sinceFailure >= time.Minute && c.ServedInARow*c.Now.Failed >= 5*before
+}
+
+// failingSince writes when the last run of minutes with failures began. A minute with no requests does not end a run.
+func (c client) failingSince(now time.Time) string {
+	began := activity.Minutes
+	for at, minute := range slices.Backward(c.Minutes[:]) {
+		if minute.Failed > 0 {
+			began = at
+		} else if minute.Requests > 0 && began < activity.Minutes {
+			break
+		}
+	}
+	clock := now.UTC().Add(time.Duration(began+1-activity.Minutes) * time.Minute).Format("15:04")
+	if began == 0 {
+		return clock + ", or earlier"
+	}
+	return clock
+}
+
+// failedShare counts two more requests as served, so that 1 of 1 ranks below 90 of 100.
+func (c client) failedShare() float64 { return float64(c.Now.Failed) / float64(c.Now.Requests+2) }
+
+// Who names the client and its model in a sentence.
+func (c client) Who() string {
+	who := c.Client
+	if who == "other" {
+		who = "an unnamed client"
+	}
+	if c.Pooled {
+		who = "the clients counted as " + c.Client
+	}
+	if c.Model == "" {
+		return who
+	}
+	return who + " on " + c.Model
+}
+
+// Link returns the address of the client's requests.
+func (c client) Link() string {
+	if c.Pooled {
+		return linkTo(activity.Names{Upstream: c.Upstream}, activity.Cause{})
+	}
+	return linkTo(c.Names, activity.Cause{})
+}
+
+// A spark is one minute in the small chart of a client's hour.
+type spark struct {
+	Minute int
+	Tone   tone
+}
+
+// Sparks returns the minutes in which the client sent anything.
+func (c client) Sparks() []spark {
+	var sparks []spark
+	for at, minute := range &c.Minutes {
+		switch {
+		case minute.Failed > 0 && 2*minute.Failed >= minute.Requests:
+			sparks = append(sparks, spark{at, bad})
+		case minute.Failed > 0:
+			sparks = append(sparks, spark{at, warn})
+		case minute.Requests > minute.Cancelled:
+			sparks = append(sparks, spark{at, good})
+		case minute.Requests > 0:
+			sparks = append(sparks, spark{at, quiet})
+		}
+	}
+	return sparks
+}
+
+func (s state) String() string {
+	return [...]string{"idle", "served", "recovered", "some failed", "giving up", "not served", "failing", "all failing"}[s]
+}
+
+// Tone colours the state.
+func (s state) Tone() tone { return [...]tone{quiet, good, good, warn, warn, warn, bad, bad}[s] }

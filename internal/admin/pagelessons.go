@@ -1,0 +1,56 @@
+package admin
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/activity"
+)
+
+// lessonsWait is short, since the page is needed most when the store is in trouble.
+const lessonsWait = 2 * time.Second
+
+// A lessonList is the page's table of lessons.
+type lessonList struct {
+	part[diagnostics.Lesson]
+	Cut    bool // there may be more than Total
+	Failed bool
+	// New are those of the last hour that cover all of a tenant's requests, newest first.
+	New []diagnostics.Lesson
+}
+
+func listLessons(ctx context.Context, source Lessons, f diagnostics.Filter, now time.Time) lessonList {
+	ctx, cancel := context.WithTimeout(ctx, lessonsWait)
+	defer cancel()
+	lessons, cut, err := source.Lessons(ctx)
+	f.Client = "" // a lesson belongs to a tenant, which has no name
+	lessons = slices.DeleteFunc(slices.Clone(lessons), func(l diagnostics.Lesson) bool {
+		return !selectsNames(f, activity.Names{Upstream: l.Upstream, Model: l.Model})
+	})
+	list := lessonList{part: partOf(lessons, maxLessons), Cut: cut, Failed: err != nil}
+	for _, l := range lessons {
+		if now.Sub(l.Learnt) < time.Hour && !l.Conversation && l.Kind != diagnostics.LessonAcceptedCount {
+			list.New = append(list.New, l)
+		}
+	}
+	return list
+}
+
+// deleteLessonByForm serves the page's button, since a form cannot send DELETE.
+func (o Options) deleteLessonByForm(w http.ResponseWriter, r *http.Request) {
+	found, err := o.Lessons.DeleteLesson(r.Context(), r.PathValue("id"))
+	if err != nil {
+		http.Error(w, "the deletion could not be stored, so try again: "+err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	deleted := "no"
+	if found {
+		deleted = "yes"
+	}
+	// The address is relative, so that it works behind a proxy that adds a prefix.
+	w.Header().Set("Location", "../../?deleted="+deleted+"#lessons")
+	w.WriteHeader(http.StatusSeeOther)
+}
