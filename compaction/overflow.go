@@ -13,8 +13,9 @@ type overflow struct {
 	// The conversation's window is limit if the provider's own numbers gave one.
 	// Otherwise it is guess, which is kept as an estimate: a guess in counted
 	// tokens would be wrong as soon as the token ratio became known.
-	limit countedTokens
-	guess estimatedTokens
+	limit  countedTokens
+	guess  estimatedTokens
+	stated bool // the provider named the limit
 
 	// The rest holds only until a request is accepted.
 	open      bool
@@ -28,7 +29,7 @@ func (o overflow) happened() bool { return !o.at.IsZero() }
 
 // afterAccepted returns what still holds once a request has been accepted.
 func (o overflow) afterAccepted(usage requestUsage) overflow {
-	next := overflow{at: o.at, limit: o.limit}
+	next := overflow{at: o.at, limit: o.limit, stated: o.stated}
 	if o.limit > 0 {
 		next.limit = max(o.limit, usage.counted)
 	}
@@ -48,6 +49,17 @@ func (t *Turn) window() countedTokens {
 		return max(given, own)
 	}
 	return min(given, own)
+}
+
+// OwnWindow returns the window that the provider's numbers have shown for this
+// conversation, and whether the provider stated it. It returns 0 if there is
+// none, or if the turn was given a smaller one.
+func (t *Turn) OwnWindow() (tokens int, stated bool) {
+	o := t.conversation.overflow
+	if t.options.Window > 0 && t.options.Window <= int(o.limit) {
+		return 0, false
+	}
+	return int(o.limit), o.stated
 }
 
 func (t *Turn) estimator() estimator {
@@ -71,7 +83,7 @@ func (t *Turn) isSuspectFile(s sizedItem) bool {
 func (s *Sent) Overflowed(window, size int) int {
 	stated := countedTokens(window)
 	shown := cmp.Or(stated, s.acceptedJustBefore())
-	o := overflow{at: time.Now(), open: true, unseen: s.unseen, limit: shown}
+	o := overflow{at: time.Now(), open: true, unseen: s.unseen, limit: shown, stated: stated > 0}
 	switch {
 	case s.toolFiles >= 0 && s.predicted < cmp.Or(stated, s.window, assumedWindow)*7/10:
 		o.hideFiles = true
@@ -79,6 +91,7 @@ func (s *Sent) Overflowed(window, size int) int {
 		// A file says nothing of the window, so the conversation keeps the one that it had.
 		known := s.conversation.overflow.afterAccepted(requestUsage{})
 		o.limit = cmp.Or(stated, known.limit)
+		o.stated = stated > 0 || known.stated
 		o.guess = known.guess
 		o.unseen = known.guess == 0
 	case stated > 0:

@@ -41,13 +41,28 @@ func (t *turn) window() (tokens int, source string) {
 		return configured, windowConfigured
 	}
 	learnt := t.session.Lessons().Window(t.proxy.engine.LargestAccepted(t.scope, t.model))
-	switch {
-	case learnt.Tokens == 0:
+	if learnt.Tokens == 0 {
 		return 0, ""
-	case learnt.Stated:
-		return learnt.Tokens, windowStated
 	}
-	return learnt.Tokens, windowAccepted
+	return learnt.Tokens, learntSource(learnt.Stated)
+}
+
+func learntSource(stated bool) string {
+	if stated {
+		return windowStated
+	}
+	return windowAccepted
+}
+
+// recordOwnWindow has the record show a conversation's lower window in place of the model's.
+func (t *turn) recordOwnWindow() {
+	if t.compaction == nil {
+		return
+	}
+	if tokens, stated := t.compaction.OwnWindow(); tokens > 0 {
+		t.record.window = tokens
+		t.record.windowSource = learntSource(stated)
+	}
 }
 
 // noteWindowApplied tells the book which lessons a learnt window rests on.

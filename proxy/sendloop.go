@@ -138,6 +138,7 @@ func (t *turn) recordSends(accepted bool) {
 	last := t.session.Next()
 	t.record.repairedAll(last.Repairs, repairState(t.report))
 	t.record.repairedAll(t.session.Undone(), diagnostics.RevertedRepair)
+	t.recordOwnWindow()
 	t.record.edited(t.loggedEdits(last))
 	t.record.sent(accepted, t.checkpointIn(last.Request))
 }

@@ -100,6 +100,20 @@ func TestLogShowsTheFirstEditsAndNoInventedKey(t *testing.T) {
 	lacks(t, "log", r.logText(), "PRIVATE")
 }
 
+func TestLogShowsAConversationsOwnWindowAndNoOtherGetsIt(t *testing.T) {
+	t.Parallel()
+	provider := simulate(simulator.Options{Dialect: "vllm", Window: smallWindow, Model: summarizing()})
+	r := start(t, provider, window(10*smallWindow))
+	logged := func(items ...item) string {
+		got := r.turn(request(nil, items...)).ok()
+		line := r.logLine("kind", "turn", "request_id", got.Header.Get("X-Turnmend-Request-Id"))
+		return line.Get("window").Raw + " " + line.Get("window_source").Str
+	}
+	equal(t, "the turn that overflowed", logged(hugeChat()...), fmt.Sprint(smallWindow, " stated"))
+	equal(t, "its next turn", logged(continued(hugeChat(), "And?")...), fmt.Sprint(smallWindow, " stated"))
+	equal(t, "another conversation", logged(simulator.User("Hi")), fmt.Sprint(10*smallWindow, " configured"))
+}
+
 func TestOwnErrorLeavesADiagnostic(t *testing.T) {
 	t.Parallel()
 	r := start(t, play(abort), namingServices())
