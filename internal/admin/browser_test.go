@@ -1,8 +1,11 @@
 package admin
 
 import (
+	"bytes"
 	"context"
 	"image"
+	"image/color"
+	"image/draw"
 	"image/png"
 	"maps"
 	"net/http"
@@ -10,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -38,8 +42,9 @@ func browse(t *testing.T, url string, flags ...string) string {
 	return string(out)
 }
 
-func screenshot(t *testing.T, url, path string, flags ...string) image.Image {
+func screenshot(t *testing.T, url string, flags ...string) image.Image {
 	t.Helper()
+	path := filepath.Join(t.TempDir(), "page.png")
 	browse(t, url, append(flags, "--window-size=1240,1450", "--disable-lcd-text", "--screenshot="+path)...)
 	file, err := os.Open(path)
 	if err != nil {
@@ -51,6 +56,26 @@ func screenshot(t *testing.T, url, path string, flags ...string) image.Image {
 		t.Fatal(err)
 	}
 	return picture
+}
+
+// saveSmall writes a picture in its 256 commonest colours.
+func saveSmall(t *testing.T, picture image.Image, path string) {
+	t.Helper()
+	bounds := picture.Bounds()
+	pixels := map[color.Color]int{}
+	for i := range bounds.Dx() * bounds.Dy() {
+		pixels[picture.At(i%bounds.Dx(), i/bounds.Dx())]++
+	}
+	commonest := slices.SortedFunc(maps.Keys(pixels), func(a, b color.Color) int { return pixels[b] - pixels[a] })
+	small := image.NewPaletted(bounds, first(commonest, 256))
+	draw.Draw(small, bounds, picture, bounds.Min, draw.Src)
+	var file bytes.Buffer
+	if err := (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(&file, small); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, file.Bytes(), 0o644); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func rgb(picture image.Image, x, y int) uint32 {
@@ -71,14 +96,12 @@ func TestBrowserDrawsTheChartInLightAndDark(t *testing.T) {
 	}))
 	defer server.Close()
 
-	light, dark := filepath.Join(t.TempDir(), "light.png"), filepath.Join(t.TempDir(), "dark.png")
+	light := screenshot(t, server.URL, "--blink-settings=preferredColorScheme=1")
+	dark := screenshot(t, server.URL, "--blink-settings=preferredColorScheme=0")
 	if os.Getenv("UPDATE") == "1" {
-		light = filepath.Join(testenv.Root(t), "docs", "status.png")
+		saveSmall(t, light, filepath.Join(testenv.Root(t), "docs", "status.png"))
 	}
-	for background, picture := range map[uint32]image.Image{
-		0xf4f5f7: screenshot(t, server.URL, light, "--blink-settings=preferredColorScheme=1"),
-		0x0f1218: screenshot(t, server.URL, dark, "--blink-settings=preferredColorScheme=0"),
-	} {
+	for background, picture := range map[uint32]image.Image{0xf4f5f7: light, 0x0f1218: dark} {
 		if got := rgb(picture, 2, 2); got != background {
 			t.Errorf("the background is #%06x, want #%06x", got, background)
 		}
