@@ -30,7 +30,7 @@ func converse(r *rig, sockets, kilobytes int) error {
 		if err != nil {
 			return err
 		}
-		defer conn.CloseNow()
+		defer func() { _ = conn.CloseNow() }() // the case is over
 		parents[conn], err = create(r, conn, history)
 		if err != nil {
 			return err
