@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/url"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -136,6 +137,33 @@ func TestAConversationTakesLinearSpaceAndTwoCallsATurn(t *testing.T) {
 		if s.Size() > atHalf*21/10 || s.calls > 2*turns {
 			t.Errorf("%s: %d bytes at half and %d at the end, in %d calls", name, atHalf, s.Size(), s.calls)
 		}
+	}
+}
+
+func TestReferencesIntoOneResponseTakeLinearWork(t *testing.T) {
+	allocations := func(count int) float64 {
+		var output, references []string
+		for n := range count {
+			output = append(output, said(fmt.Sprint(n)))
+			references = append(references, reference(fmt.Sprint(n)))
+		}
+		k := chains.Keeper{Lasting: newShelf(t)}
+		body := `{"id":"r","status":"completed","output":` + responses.Array(output...) + `}`
+		if err := k.Look(t.Context(), request(t, "", user("hello")), true).Pending(false).Keep(t.Context(), body, false); err != nil {
+			t.Fatal(err)
+		}
+		naming := request(t, "", references...)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		texts, err := expand(t, k, naming)
+		runtime.ReadMemStats(&after)
+		if err != nil || texts[count-1] != fmt.Sprint("said ", count-1) {
+			t.Fatalf("%d references gave %q, %v", count, texts, err)
+		}
+		return float64(after.TotalAlloc - before.TotalAlloc)
+	}
+	if ratio := allocations(500) / allocations(50); ratio > 20 {
+		t.Errorf("ten times the references allocate %.0f times the bytes", ratio)
 	}
 }
 

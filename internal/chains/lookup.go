@@ -2,7 +2,6 @@ package chains
 
 import (
 	"context"
-	"slices"
 
 	"github.com/turnmend/turnmend/internal/shelf"
 	"github.com/turnmend/turnmend/responses"
@@ -93,6 +92,7 @@ func (l *Lookup) read(ctx context.Context, s shelf.Shelf) {
 		l.err = err
 		return
 	}
+	outputs := map[string]itemsByID{}
 	for at, want := range wants {
 		kind := want.Key[:len(recordKey)]
 		name := want.Key[len(recordKey):]
@@ -100,7 +100,7 @@ func (l *Lookup) read(ctx context.Context, s shelf.Shelf) {
 		case recordKey:
 			l.chain = l.chain.extend(found[at].Values)
 		case itemKey:
-			l.resolve(name, found[at].Values)
+			l.resolve(name, found[at].Values, outputs)
 		case inputKey:
 			l.resending.consider(name, found[at])
 		}
@@ -118,8 +118,9 @@ func (l *Lookup) nextAncestor() string {
 	return l.chain.oldest().Parent
 }
 
-// resolve takes an item from the record that its node links to.
-func (l *Lookup) resolve(id string, values []string) {
+// resolve takes an item from the record that its node links to. Many references
+// may lead to one record, so outputs holds those parsed so far, by the response's id.
+func (l *Lookup) resolve(id string, values []string, outputs map[string]itemsByID) {
 	if len(values) < 2 {
 		return
 	}
@@ -127,9 +128,11 @@ func (l *Lookup) resolve(id string, values []string) {
 	if err != nil {
 		return
 	}
-	_, output, _ := r.items() // a damaged record has none
-	if at := slices.IndexFunc(output, func(it *responses.Item) bool { return it.ID == id }); at >= 0 {
-		l.references[id] = &referenced{output[at], r.Unstored}
+	if outputs[r.ID] == nil {
+		outputs[r.ID] = r.outputByID()
+	}
+	if it := outputs[r.ID][id]; it != nil {
+		l.references[id] = &referenced{it, r.Unstored}
 	}
 }
 

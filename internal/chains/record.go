@@ -9,6 +9,7 @@ package chains
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/turnmend/turnmend/responses"
@@ -76,6 +77,18 @@ func (r record) items() (input, output []*responses.Item, err error) {
 	}
 	at := len(all) - r.Outputs
 	return all[:at:at], all[at:], nil
+}
+
+type itemsByID map[string]*responses.Item
+
+// outputByID returns the record's output. Of two items with one id, the first counts.
+func (r record) outputByID() itemsByID {
+	_, output, _ := r.items() // a damaged record has none
+	byID := make(itemsByID, len(output))
+	for _, it := range slices.Backward(output) {
+		byID[it.ID] = it
+	}
+	return byID
 }
 
 // A chain is a response's record and those before it, the newest first.
