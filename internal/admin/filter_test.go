@@ -52,7 +52,7 @@ func TestPageAndDiagnosticsTakeTheSameFilters(t *testing.T) {
 func TestABadFilterIsRefusedWithTheValidOnes(t *testing.T) {
 	url := serve(t, Options{Monitor: diagnostics.NewMonitor("v1", nil)})
 	for query, want := range map[string]string{
-		"service=gpt-5":       `"service". The filters are: client, error_code, fingerprint, model, reason, request_id, upstream`,
+		"service=gpt-5":     `"service". The filters are: client, error_code, fingerprint, model, reason, request_id, upstream`,
 		"reason=ratelimit":  "rate_limit, overloaded",
 		"client=a&client=b": "client takes one value",
 		"client=%zz":        "cannot be read",

@@ -34,7 +34,8 @@ type draft struct {
 func newDraft(owner string, input []*responses.Item, isHistory bool) draft {
 	var d draft
 	buffer := buffers.Get().(*[]byte)
-	text := append((*buffer)[:0], `{"input":[`...)
+	text := (*buffer)[:0]
+	text = append(text, `{"input":[`...)
 	for _, it := range input {
 		if it.Type == responses.CompactionTrigger { // it asks for this one response
 			continue

@@ -76,7 +76,8 @@ func (c *upstreamConn) writeBody(pieces []string) (int64, error) {
 	if size <= maxJoined {
 		buffer := joinBuffers.Get().(*[maxJoined]byte)
 		defer joinBuffers.Put(buffer)
-		joined := append(buffer[:0], head...)
+		joined := buffer[:0]
+		joined = append(joined, head...)
 		for _, piece := range pieces {
 			joined = append(joined, piece...)
 		}
