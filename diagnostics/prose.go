@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"regexp"
 	"strings"
+
+	"github.com/turnmend/turnmend/internal/complaint"
 )
 
 // Providers quote the request in their errors, and a user can write anything
@@ -49,7 +51,7 @@ func masked(message string, keep func(string) bool) string {
 			out.WriteByte(message[i])
 			continue
 		}
-		end := closingQuote(message, i)
+		end := i + complaint.ClosingQuote(message[i:])
 		if quoted := message[i+1 : end]; keep(quoted) {
 			out.WriteString("'" + quoted + "'")
 		} else {
@@ -69,33 +71,6 @@ func withoutPrefix(message string) string { return message[len(relayPrefix.FindS
 // opensQuote tells a quotation mark from an apostrophe.
 func opensQuote(s string, i int) bool {
 	return strings.IndexByte(quoteMarks, s[i]) >= 0 && (i == 0 || !isAlphanumeric(s[i-1]))
-}
-
-// closingQuote returns where the quotation that opens at s[open] ends, or
-// len(s). Providers do not escape what they quote, so quotations may nest.
-func closingQuote(s string, open int) int {
-	depth := 1
-	for i := open + 1; i < len(s); i++ {
-		if s[i] == '\\' {
-			i++
-			continue
-		}
-		if s[i] != s[open] {
-			continue
-		}
-		// A mark before a word opens a quotation, unless it is an apostrophe.
-		if i+1 < len(s) && isAlphanumeric(s[i+1]) {
-			if !isAlphanumeric(s[i-1]) {
-				depth++
-			}
-			continue
-		}
-		depth--
-		if depth == 0 {
-			return i
-		}
-	}
-	return len(s)
 }
 
 // prose is the form that rules match: the provider's own words in lower case,

@@ -102,7 +102,7 @@ func (s *scanner) quotation(before, rest string, outermost bool) int {
 	if key := objectKey.FindString(rest); s.inObject && key != "" {
 		return len(key)
 	}
-	end := closingQuote(rest)
+	end := ClosingQuote(rest)
 	quoted := rest[1:end]
 	switch {
 	case outermost && messageKey.MatchString(before):
@@ -153,9 +153,9 @@ func (s *scanner) addPath(text string) {
 	}
 }
 
-// closingQuote returns where the quotation that s starts with ends, or len(s).
+// ClosingQuote returns where the quotation that s starts with ends, or len(s).
 // Providers do not escape what they quote, so quotations may nest.
-func closingQuote(s string) int {
+func ClosingQuote(s string) int {
 	depth := 1
 	for i := 1; i < len(s); i++ {
 		if s[i] == '\\' {
@@ -186,7 +186,7 @@ func valueLength(s string) int {
 	for i := 0; i < len(s); i++ {
 		switch s[i] {
 		case '\'', '"':
-			i += closingQuote(s[i:])
+			i += ClosingQuote(s[i:])
 		case '[', '{', '(':
 			depth++
 		case ']', '}', ')':
