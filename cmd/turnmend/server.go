@@ -44,8 +44,9 @@ func startServer(settings *config.Config, storeOptions store.Options, logs io.Wr
 	s := &server{fixed: settings.Fixed, monitor: proxy.NewMonitor(version()), failed: make(chan error, 2)}
 	s.settings.Store(settings)
 	s.level.Set(settings.LogLevel)
-	s.log = newLogger(logs, settings.LogFormat, &s.level)
-	s.events = newLogger(logs, settings.LogFormat, slog.LevelInfo)
+	buffer := &logBuffer{out: logs}
+	s.log = buffer.logger(settings.LogFormat, &s.level)
+	s.events = buffer.logger(settings.LogFormat, slog.LevelInfo)
 	closeOnError := func(c io.Closer) {
 		if err != nil {
 			_ = c.Close()
