@@ -100,6 +100,22 @@ func TestGenericProfileLearnsADialectFromItsWording(t *testing.T) {
 	})
 }
 
+func TestLongArgumentsAreCutOnlyForAProviderThatRejectsThem(t *testing.T) {
+	arguments := `{"patch":"` + filler(2<<20) + `"}`
+	body := request(nil, simulator.User("GOAL"), simulator.Call("call_1", "edit", arguments), simulator.Output("call_1", "done"))
+
+	lenient := play(accept())
+	start(t, lenient).turn(body).ok().says("Repairs", "")
+
+	strict := simulate(simulator.Options{Window: 4 << 20})
+	r := start(t, strict)
+	r.turn(body).ok().says("Healed", "item_too_large").says("Repairs", "oversized=1")
+	contains(t, "healed request", lastBody(strict), "GOAL", "bytes were cut")
+	equal(t, "sends of the next turn", sends(strict, func() { r.turn(body).ok() }), 1)
+
+	start(t, strict, profile("openai")).turn(body).ok().says("Healed", "").says("Repairs", "oversized=1")
+}
+
 func TestNothingThatMeansSomethingIsDroppedToForceA200(t *testing.T) {
 	unsupported := func(name string, value any) poison {
 		return poison{knows: simulator.Knowledge{UnsupportedParams: []string{name}}, top: fields{name: value}}

@@ -31,6 +31,7 @@ const (
 	NeedsJSONArguments    Quirk = "json_arguments"
 	NeedsAlternatingRoles Quirk = "join_messages"
 	ShortCallIDs          Quirk = "long_call_id"
+	ShortToolText         Quirk = "oversized"
 	NeedsCallIDs          Quirk = "missing_call_id"
 	NeedsUniqueTools      Quirk = "repeated_tool"
 	NoNullFields          Quirk = "null_field"
@@ -75,7 +76,7 @@ func Quirks() []Quirk {
 		NeedsJSONArguments, NeedsAlternatingRoles, ShortCallIDs, NeedsCallIDs, NeedsUniqueTools, NoNullFields, NoAgentMessages,
 		NoReasoningItems, OneSystemMessage, OnlyTextOutputs, NoImages, NoFiles, OnlyFunctionTools, NoHostedTools,
 		NeedsArrayItems, CompleteReplies, FreeFormIDs, Stateless, IgnoresServerHistory, TruncatesSilently, DisputesStoreFalse,
-		NoChatForms, KeepsHistory, KeepsNoHistory, CollidingIDs,
+		NoChatForms, KeepsHistory, KeepsNoHistory, CollidingIDs, ShortToolText,
 	}
 }
 
@@ -111,23 +112,23 @@ func Profiles() []Profile {
 		{Name: "generic"},
 		{
 			Name: "openai", Hosts: []string{"api.openai.com", "*.api.openai.com"},
-			Quirks:  []Quirk{ShortCallIDs, NeedsArrayItems, CompleteReplies, KeepsHistory},
+			Quirks:  []Quirk{ShortCallIDs, ShortToolText, NeedsArrayItems, CompleteReplies, KeepsHistory},
 			Compact: Supported, Trigger: Supported, ContextManagement: Supported,
 		},
 		{
 			Name: "azure", Hosts: []string{"*.openai.azure.com", "*.cognitiveservices.azure.com", "*.services.ai.azure.com"},
-			Quirks:  []Quirk{SummaryCallsTools, OnlyComputerActions, ShortCallIDs, NeedsArrayItems, CompleteReplies, DisputesStoreFalse, KeepsHistory},
+			Quirks:  []Quirk{SummaryCallsTools, OnlyComputerActions, ShortCallIDs, ShortToolText, NeedsArrayItems, CompleteReplies, DisputesStoreFalse, KeepsHistory},
 			Compact: Supported, Trigger: Supported,
 		},
 		{
 			Name: "codex", Hosts: []string{"chatgpt.com"}, TenantHeader: "Chatgpt-Account-Id",
-			Quirks:     []Quirk{NeedsStoreFalse, NeedsStream, NeedsInstructions, NeedsInputArray, NoSystemRole, NoReasoningContent, ShortCallIDs, NeedsArrayItems, KeepsNoHistory},
+			Quirks:     []Quirk{NeedsStoreFalse, NeedsStream, NeedsInstructions, NeedsInputArray, NoSystemRole, NoReasoningContent, ShortCallIDs, ShortToolText, NeedsArrayItems, KeepsNoHistory},
 			DropParams: []string{"max_output_tokens", "temperature", "metadata", "prompt_cache_retention", "context_management"},
 			Compact:    Unsupported, Trigger: Supported, ContextManagement: Unsupported,
 		},
 		{
 			Name: "copilot", Hosts: []string{"api.githubcopilot.com", "api.*.githubcopilot.com"},
-			Quirks:  []Quirk{ToolChoiceNeedsTools, ShortCallIDs, FreeFormIDs},
+			Quirks:  []Quirk{ToolChoiceNeedsTools, ShortCallIDs, ShortToolText, FreeFormIDs},
 			Compact: Unsupported, Trigger: Supported, ContextManagement: Unsupported,
 		},
 		{

@@ -88,7 +88,7 @@ var rules = []Rule{
 	quirkRule(responses.OnlyTextOutputs, moveOutputAttachments, "Moves a tool's images and files to a labelled message after its output."),
 	rule("clamp_value", applyEdits(edit.Set, edit.AtLeast, edit.AtMost, edit.Hash, edit.Cut), "Brings a rejected value within what the provider allows: a number to its bound, a level or role to the nearest, an opaque key to its hash."),
 	rule("content_form", applyEdits(edit.ToText, edit.ToParts), "Writes text as a string or as a list of parts, whichever the provider has asked for."),
-	rule("oversized", each(cutOversized), "Cuts the middle from a tool's output or arguments that are over the provider's limit, and says so there."),
+	quirkRule(responses.ShortToolText, each(cutOversized), "Cuts the middle from a tool's output over 10 MiB, or from arguments over 1 MiB, and says so there."),
 	quirkRule(responses.OnlyComputerActions, each(computerActions), "Gives a computer call `actions` in place of `action`."),
 	quirkRule(responses.NoSystemRole, each(systemToDeveloper), "Turns system messages into developer messages."),
 	quirkRule(responses.OneSystemMessage, mergeSystemMessages, "Moves the text of system and developer messages into `instructions`."),

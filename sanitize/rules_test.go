@@ -312,7 +312,10 @@ func TestKeepParamsBeatsEveryRemedy(t *testing.T) {
 func TestOversizedToolTextIsCutAndAUsersIsNot(t *testing.T) {
 	huge := responses.Quote("start" + strings.Repeat(`"x`, 5<<20) + "end")
 	c := ruleCase{items: items(with(ask, "content", huge), with(call, "arguments", huge), with(result, "output", huge))}
-	mended, _ := mend(t, c.body(), sanitize.Options{})
+	if whole, _ := mend(t, c.body(), sanitize.Options{}); !strings.Contains(whole.Items()[2].Raw(), huge) {
+		t.Error("an output was cut for a provider that is not known to have a limit")
+	}
+	mended, _ := mend(t, c.body(), sanitize.Options{Remedies: []sanitize.Remedy{quirk(responses.ShortToolText)}})
 	user, arguments, output := mended.Items()[0].Get("content"), mended.Items()[1].Get("arguments").Str(), mended.Items()[2].Get("output").Str()
 	if _, err := responses.ParseValue(arguments); err != nil || len(arguments) > 1<<20 || user.Raw() != huge {
 		t.Errorf("%d bytes of arguments (%v), and %d of the user's", len(arguments), err, len(user.Raw()))

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/complaint"
 	"github.com/turnmend/turnmend/internal/edit"
 	"github.com/turnmend/turnmend/responses"
@@ -53,6 +54,14 @@ func (f fault) clampRemedies(t target) []sanitize.Remedy {
 		return edits(e)
 	}
 	return nil
+}
+
+// shorterToolText tries OpenAI's limits where no stated one could be applied.
+func (f fault) shorterToolText() []sanitize.Remedy {
+	if f.Reason != diagnostics.ItemTooLarge {
+		return nil
+	}
+	return quirks(responses.ShortToolText)
 }
 
 func (f fault) clampNumber(t target) []edit.Edit {

@@ -50,7 +50,7 @@ func Remedies(r diagnostics.Rejection, sent, own *responses.Request) []sanitize.
 	for _, t := range targets {
 		remedies = slices.Concat(remedies, f.fillRemedies(t), f.clampRemedies(t), f.convertRemedies(t), f.dropRemedies(t))
 	}
-	return slices.Concat(remedies, f.toolRemedies(targets), f.plainerForms())
+	return slices.Concat(remedies, f.toolRemedies(targets), f.shorterToolText(), f.plainerForms())
 }
 
 // Invalid reports whether a rejection finds fault with what the request says,
