@@ -19,8 +19,9 @@ type Request struct {
 }
 
 type field struct {
-	name  string
-	value Value
+	name   string
+	quoted string // the name as the client spelled it, which may not be valid UTF-8
+	value  Value
 }
 
 // Parse validates and indexes a request body. A byte-order mark is ignored. A
@@ -49,7 +50,7 @@ func parse(body string, known *knownInput) (*Request, error) {
 	}
 	r := &Request{body: body, index: root.doc, fields: make([]field, 0, 8)}
 	for member := range root.All() {
-		r.fields = append(r.fields, field{member.Key(), member})
+		r.fields = append(r.fields, field{member.Key(), member.quotedKey(), member})
 	}
 	var sections []*section
 	if known != nil {
@@ -173,7 +174,7 @@ func (r *Request) With(name, value string) *Request {
 	if at := r.find(name); at >= 0 {
 		next.fields[at].value = mustScan(value)
 	} else {
-		next.fields = append(next.fields, field{name, mustScan(value)})
+		next.fields = append(next.fields, field{name, Quote(name), mustScan(value)})
 	}
 	if name == "input" {
 		next.items = readInput(next.Get(name), countElements(next.Get(name)), nil)
@@ -221,7 +222,7 @@ func (r *Request) Pieces() []string {
 	pieces := append(make([]string, 0, 2*len(r.fields)+12), "{")
 	separator := ""
 	for _, f := range r.fields {
-		pieces = append(pieces, separator+Quote(f.name)+":")
+		pieces = append(pieces, separator+f.quoted+":")
 		separator = ","
 		if f.name == "input" && r.itemsEdited {
 			pieces = appendItems(pieces, r.items)

@@ -194,3 +194,14 @@ func TestEditingOtherFieldsKeepsTheHistory(t *testing.T) {
 		t.Errorf("got %s with %d items, want %s", got, len(got.Items()), want)
 	}
 }
+
+func TestAnEditLeavesOtherKeysAsTheyWereSpelled(t *testing.T) {
+	const others = "{\"\xed\":1,\"\xf9\":2," + `"\ud800":3,"caf\u00e9":4`
+	request, err := responses.Parse(others + "}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := request.With("store", "false").String(); got != others+`,"store":false}` {
+		t.Errorf("got %q", got)
+	}
+}

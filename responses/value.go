@@ -174,7 +174,13 @@ func (v Value) Key() string {
 	if n.keyEnd == 0 {
 		return ""
 	}
-	return unquote(v.doc.text[n.key:n.keyEnd], n.keyEscaped)
+	return unquote(v.quotedKey(), n.keyEscaped)
+}
+
+// quotedKey returns the key of an object's member as it stands in the text.
+func (v Value) quotedKey() string {
+	n := v.node()
+	return v.doc.text[n.key:n.keyEnd]
 }
 
 // All yields an array's elements or an object's members.
