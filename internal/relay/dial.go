@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"net"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 )
@@ -14,10 +13,10 @@ import (
 func dialer(d *net.Dialer) func(ctx context.Context, network, address string) (net.Conn, error) {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		c, err := d.DialContext(ctx, network, address)
-		if tcp, ok := c.(*net.TCPConn); ok {
-			return &upstreamConn{Conn: newSocket(tcp), tcp: tcp}, nil
+		if err != nil {
+			return nil, err
 		}
-		return c, err
+		return &upstreamConn{Conn: newSocket(c)}, nil
 	}
 }
 
@@ -25,7 +24,6 @@ func dialer(d *net.Dialer) func(ctx context.Context, network, address string) (n
 // send the head in a packet of its own, and then the body 32 KiB at a time.
 type upstreamConn struct {
 	net.Conn
-	tcp *net.TCPConn
 
 	bodyFollows atomic.Bool // the next head may wait for its body, which is in memory
 	head        []byte      // that waits
@@ -61,33 +59,13 @@ func (c *upstreamConn) ReadFrom(r io.Reader) (int64, error) {
 	return io.Copy(struct{ io.Writer }{c}, r)
 }
 
-// A request up to maxJoined is copied to one buffer, since the socket's own Write is cheaper than a writev.
-const maxJoined = 64 << 10
-
-var joinBuffers = sync.Pool{New: func() any { return new([maxJoined]byte) }}
-
 // writeBody writes the head that waits, and the pieces. It counts only the pieces.
 func (c *upstreamConn) writeBody(pieces []string) (int64, error) {
 	head := c.takeHead()
-	size := len(head)
-	for _, piece := range pieces {
-		size += len(piece)
-	}
-	if size <= maxJoined {
-		buffer := joinBuffers.Get().(*[maxJoined]byte)
-		defer joinBuffers.Put(buffer)
-		joined := buffer[:0]
-		joined = append(joined, head...)
-		for _, piece := range pieces {
-			joined = append(joined, piece...)
-		}
-		written, err := c.Conn.Write(joined)
-		return int64(max(written-len(head), 0)), err
-	}
 	buffers := append(make(net.Buffers, 0, 1+len(pieces)), head)
 	for _, piece := range pieces {
 		buffers = append(buffers, unsafe.Slice(unsafe.StringData(piece), len(piece)))
 	}
-	written, err := buffers.WriteTo(c.tcp)
+	written, err := writeBuffers(c.Conn, buffers)
 	return max(written-int64(len(head)), 0), err
 }

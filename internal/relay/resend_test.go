@@ -140,7 +140,7 @@ func TestARequestArrivesWholeWhateverTheSizeOfItsHeadAndBody(t *testing.T) {
 		_, _ = io.WriteString(w, r.Header.Get("X-Long")+string(body))
 	})), Reuse{})
 	for _, headSize := range []int{1, connBuffer, 10 * connBuffer} {
-		for _, bodySize := range []int{0, 1, maxJoined, maxPooled + 1} {
+		for _, bodySize := range []int{0, 1, 64 << 10, maxPooled + 1} {
 			long := strings.Repeat("h", headSize)
 			body := strings.Repeat("b", bodySize)
 			reply, err := u.Post(t.Context(), u.base, http.Header{"X-Long": {long}}, []string{body[:bodySize/2], body[bodySize/2:]}, nil)

@@ -19,14 +19,28 @@ type socket struct {
 	in, out transfer
 }
 
+// maxVectors is how many buffers Linux takes in one writev.
+const maxVectors = 1024
+
 // A transfer is one direction of a socket.
 type transfer struct {
 	sync.Mutex
-	trap  uintptr
 	try   func(fd uintptr) bool // the attempt method, bound once so that a call does not allocate
-	buf   []byte
+	call  systemCall
 	n     int
 	errno syscall.Errno
+}
+
+// A systemCall is a read, a write or a writev, with its bytes or vectors.
+type systemCall struct {
+	name  string
+	trap  uintptr
+	data  unsafe.Pointer
+	count int
+}
+
+func callWith[T byte | syscall.Iovec](name string, trap uintptr, data []T) systemCall {
+	return systemCall{name, trap, unsafe.Pointer(unsafe.SliceData(data)), len(data)}
 }
 
 func newSocket(c net.Conn) net.Conn {
@@ -38,7 +52,7 @@ func newSocket(c net.Conn) net.Conn {
 	if err != nil {
 		return c
 	}
-	s := &socket{TCPConn: tcp, raw: raw, in: transfer{trap: syscall.SYS_READ}, out: transfer{trap: syscall.SYS_WRITE}}
+	s := &socket{TCPConn: tcp, raw: raw}
 	s.in.try = s.in.attempt
 	s.out.try = s.out.attempt
 	return s
@@ -47,7 +61,7 @@ func newSocket(c net.Conn) net.Conn {
 // attempt reports whether the transfer is over, or else must wait for the poller.
 func (t *transfer) attempt(fd uintptr) bool {
 	for {
-		n, _, errno := syscall.RawSyscall(t.trap, fd, uintptr(unsafe.Pointer(unsafe.SliceData(t.buf))), uintptr(len(t.buf)))
+		n, _, errno := syscall.RawSyscall(t.call.trap, fd, uintptr(t.call.data), uintptr(t.call.count))
 		if errno != syscall.EINTR {
 			t.n = int(n)
 			t.errno = errno
@@ -56,12 +70,12 @@ func (t *transfer) attempt(fd uintptr) bool {
 	}
 }
 
-func (t *transfer) run(op string, poll func(func(uintptr) bool) error, p []byte) (int, error) {
-	t.buf = p
+func (t *transfer) run(poll func(func(uintptr) bool) error, call systemCall) (int, error) {
+	t.call = call
 	err := poll(t.try)
-	t.buf = nil
+	t.call = systemCall{}
 	if err == nil && t.errno != 0 {
-		err = &net.OpError{Op: op, Net: "tcp", Err: os.NewSyscallError(op, t.errno)}
+		err = &net.OpError{Op: call.name, Net: "tcp", Err: os.NewSyscallError(call.name, t.errno)}
 	}
 	if err != nil {
 		return 0, err
@@ -72,7 +86,7 @@ func (t *transfer) run(op string, poll func(func(uintptr) bool) error, p []byte)
 func (s *socket) Read(p []byte) (int, error) {
 	s.in.Lock()
 	defer s.in.Unlock()
-	n, err := s.in.run("read", s.raw.Read, p)
+	n, err := s.in.run(s.raw.Read, callWith("read", syscall.SYS_READ, p))
 	if n == 0 && err == nil && len(p) > 0 {
 		err = io.EOF
 	}
@@ -83,7 +97,44 @@ func (s *socket) Write(p []byte) (written int, err error) {
 	s.out.Lock()
 	defer s.out.Unlock()
 	for n := 0; written < len(p) && err == nil; written += n {
-		n, err = s.out.run("write", s.raw.Write, p[written:])
+		n, err = s.out.run(s.raw.Write, callWith("write", syscall.SYS_WRITE, p[written:]))
 	}
 	return written, err
+}
+
+// writeBuffers writes all of buffers, which it uses up, with as few calls as it can.
+func writeBuffers(c net.Conn, buffers net.Buffers) (written int64, _ error) {
+	s, ok := c.(*socket)
+	if !ok {
+		return buffers.WriteTo(c)
+	}
+	s.out.Lock()
+	defer s.out.Unlock()
+	vectors := make([]syscall.Iovec, min(len(buffers), maxVectors))
+	for len(buffers) > 0 {
+		vectors = vectors[:min(len(buffers), maxVectors)]
+		for at := range vectors {
+			vectors[at].Base = unsafe.SliceData(buffers[at])
+			vectors[at].SetLen(len(buffers[at]))
+		}
+		n, err := s.out.run(s.raw.Write, callWith("write", syscall.SYS_WRITEV, vectors))
+		if err != nil {
+			return written, err
+		}
+		written += int64(n)
+		buffers = withoutFirst(buffers, n)
+	}
+	return written, nil
+}
+
+// withoutFirst drops n bytes from the start of buffers, and any empty buffers that follow them.
+func withoutFirst(buffers net.Buffers, n int) net.Buffers {
+	for len(buffers) > 0 && n >= len(buffers[0]) {
+		n -= len(buffers[0])
+		buffers = buffers[1:]
+	}
+	if n > 0 {
+		buffers[0] = buffers[0][n:]
+	}
+	return buffers
 }
