@@ -19,16 +19,18 @@ func limitMemory(config proxy.Config, responsesSize int64) {
 	}
 }
 
-// paceCollector lets the heap grow by 16 MiB or a third between collections,
+// paceCollector lets the heap grow by 32 MiB or a third between collections,
 // unless the operator has set a pace. Left alone, it doubles: a small heap is
 // then collected every few dozen requests, and open streams cost twice their size.
 func paceCollector() {
-	const headroom, leastPercent, mostPercent = 16 << 20, 33, 400
+	const headroom, leastPercent, mostPercent = 32 << 20, 33, 800
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(int(min(max(100*headroom/(live[0].Value.Uint64()+1), leastPercent), mostPercent)))
+	// The runtime applies the percentage to the stacks too.
+	sizes := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
+	metrics.Read(sizes)
+	live := sizes[0].Value.Uint64() + sizes[1].Value.Uint64()
+	debug.SetGCPercent(int(min(max(100*headroom/(live+1), leastPercent), mostPercent)))
 	runtime.AddCleanup(new([32]byte), func(struct{}) { paceCollector() }, struct{}{}) // again after the next collection
 }
