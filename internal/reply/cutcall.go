@@ -27,6 +27,8 @@ type CutCallGuard struct {
 	size    int
 	// lastCall is the output_index of the newest call. llama-server finishes all of its items at the end.
 	lastCall int64
+	// open has the arguments so far of the newest item, while that is a call which no event has finished.
+	open *strings.Builder
 }
 
 // isUnfinished reports whether text is the start of a JSON value, and no more.
@@ -51,7 +53,7 @@ func lastOf(array gjson.Result) (last gjson.Result) {
 func (g *CutCallGuard) EditEvent(event responses.Event, emit func(responses.Event)) error {
 	switch event.Type {
 	case responses.EventCompleted, "response.done":
-		if len(g.held) > 0 || isCutCall(lastOf(peek(event, "response.output"))) {
+		if len(g.held) > 0 || g.openCallIsCut() || isCutCall(lastOf(peek(event, "response.output"))) {
 			return g.cut()
 		}
 	case responses.EventIncomplete, "response.output_item.added":
@@ -59,9 +61,7 @@ func (g *CutCallGuard) EditEvent(event responses.Event, emit func(responses.Even
 	case responses.EventFailed, responses.EventError:
 		g.held = nil
 	}
-	if event.Type == "response.output_item.added" && peek(event, "item.type").Str == responses.FunctionCall {
-		g.lastCall = peek(event, "output_index").Int()
-	}
+	g.follow(event)
 	if !g.holds(event) {
 		emit(event)
 		return nil
@@ -74,6 +74,36 @@ func (g *CutCallGuard) EditEvent(event responses.Event, emit func(responses.Even
 	return nil
 }
 
+// follow keeps track of the newest call. A stream may end with nothing but deltas to show that it is cut.
+func (g *CutCallGuard) follow(event responses.Event) {
+	switch event.Type {
+	case "response.output_item.added":
+		g.open = nil
+		if peek(event, "item.type").Str == responses.FunctionCall {
+			g.lastCall = peek(event, "output_index").Int()
+			g.open = &strings.Builder{}
+			g.open.WriteString(peek(event, "item.arguments").Str)
+		}
+	case "response.function_call_arguments.delta":
+		if g.open != nil && g.open.Len() <= responses.MaxEventSize && !g.isOfEarlierItem(event) {
+			g.open.WriteString(peek(event, "delta").Str)
+		}
+	case "response.function_call_arguments.done", responses.EventItemDone:
+		if !g.isOfEarlierItem(event) {
+			g.open = nil
+		}
+	}
+}
+
+func (g *CutCallGuard) openCallIsCut() bool {
+	return g.open != nil && isUnfinished(g.open.String())
+}
+
+func (g *CutCallGuard) isOfEarlierItem(event responses.Event) bool {
+	index := peek(event, "output_index")
+	return index.Exists() && index.Int() < g.lastCall
+}
+
 // holds reports whether an event would finish the newest call though it is cut, or must wait behind one that would.
 func (g *CutCallGuard) holds(event responses.Event) bool {
 	if !strings.HasSuffix(event.Type, ".done") {
@@ -82,7 +112,7 @@ func (g *CutCallGuard) holds(event responses.Event) bool {
 	if len(g.held) > 0 {
 		return true
 	}
-	if index := peek(event, "output_index"); index.Exists() && index.Int() < g.lastCall {
+	if g.isOfEarlierItem(event) {
 		return false
 	}
 	if event.Type == "response.function_call_arguments.done" {

@@ -12,6 +12,11 @@ import (
 
 const half = `{"cmd":"rm -r /tmp`
 
+// unclosed returns the events of a call up to its last delta.
+func unclosed(index int, id, arguments string) []string {
+	return calling(index, id, "run", arguments)[:2]
+}
+
 func TestACutCallBreaksTheStream(t *testing.T) {
 	for name, stream := range map[string]string{
 		"llama-server":         llamaStream(half),
@@ -20,6 +25,8 @@ func TestACutCallBreaksTheStream(t *testing.T) {
 		"translated":           numbered(calling(0, "1", "exec", half), ending(call("1", "exec", half))),
 		"empty final output":   numbered(calling(0, "1", "run", half), ending()),
 		"only in final output": numbered(nil, ending(call("1", "run", half))),
+		"only in deltas":       numbered(unclosed(0, "1", half), ending()),
+		"deltas after a call":  numbered(slices.Concat(calling(0, "1", "run", "{}"), unclosed(1, "2", half)), ending(call("1", "run", "{}"))),
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := repair(t, stream+"data: [DONE]\n\n")
@@ -47,6 +54,22 @@ func TestACallThatWasNotCutPasses(t *testing.T) {
 			got := repair(t, stream)
 			equal(t, "error", got.err, nil)
 			followStrictly(t, got)
+		})
+	}
+}
+
+func TestDeltasAloneDoNotCondemnAWholeCall(t *testing.T) {
+	const whole = half + `/x"}`
+	for name, stream := range map[string]string{
+		"whole deltas":          numbered(unclosed(0, "1", whole), ending()),
+		"whole in final output": numbered(unclosed(0, "1", half), ending(call("1", "run", whole))),
+		"whole when done":       numbered(append(unclosed(0, "1", half), done(0, call("1", "run", whole))), ending()),
+		"the model went on":     numbered(slices.Concat(unclosed(0, "1", half), saying(1, "msg_1", "Hi.")), ending()),
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := repair(t, stream)
+			equal(t, "error", got.err, nil)
+			equal(t, "ends well", strings.HasSuffix(got.types(), " completed"), true)
 		})
 	}
 }
