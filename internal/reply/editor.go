@@ -1,10 +1,6 @@
 package reply
 
-import (
-	"strings"
-
-	"github.com/turnmend/turnmend/responses"
-)
+import "github.com/turnmend/turnmend/responses"
 
 // An Editor changes a reply on its way to the client.
 type Editor interface {
@@ -15,13 +11,4 @@ type Editor interface {
 	EditEvent(event responses.Event, emit func(responses.Event)) error
 	// EditBody changes the Body, and any headers, of a Whole reply.
 	EditBody(whole *Reply)
-}
-
-var withoutLineBreaks = strings.NewReplacer("\n", "", "\r", "")
-
-// newEvent returns an event of a type with JSON as its data.
-func newEvent(eventType, data string) responses.Event {
-	head := "event: " + withoutLineBreaks.Replace(eventType) + "\ndata: "
-	raw := []byte(head + withoutLineBreaks.Replace(data) + "\n\n")
-	return responses.Event{Raw: raw, Data: raw[len(head) : len(raw)-2], Type: eventType}
 }

@@ -3,10 +3,6 @@ package reply
 import (
 	"slices"
 	"strings"
-	"unsafe"
-
-	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"github.com/turnmend/turnmend/responses"
 )
@@ -67,23 +63,4 @@ func withDefaults(v responses.Value, fields ...field) string {
 func parse(text string) responses.Value {
 	v, _ := responses.ParseValue(text)
 	return v
-}
-
-// view returns data as a string without copying it. It is valid as long as the event is.
-func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
-
-// peek reads one field of an event, at no cost in memory.
-func peek(event responses.Event, path string) gjson.Result { return gjson.Get(view(event.Data), path) }
-
-// withFields returns a small event with some fields set.
-func withFields(event responses.Event, fields ...field) responses.Event {
-	data := view(event.Data)
-	for _, f := range fields {
-		edited, err := sjson.SetRaw(data, f.key, f.value)
-		if err != nil {
-			return event
-		}
-		data = edited
-	}
-	return newEvent(event.Type, data)
 }
