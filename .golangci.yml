@@ -51,7 +51,7 @@ linters:
           files: ["!**/internal/relay/*.go"]
           deny:
             - pkg: github.com/valyala/fasthttp
-              desc: HTTP mechanics stay in internal/relay
+              desc: HTTP mechanics stay in proxy/internal/transport
         flags:
           files: ["!**/cmd/**", "!$test"]
           deny:

@@ -1,5 +1,7 @@
 package compaction
 
+import "github.com/turnmend/turnmend/internal/apierror"
+
 // An Attempt is one try at making a checkpoint.
 type Attempt struct {
 	Trigger Trigger
@@ -51,23 +53,12 @@ const (
 	StillAtWork Outcome = "still_at_work" // a turn stopped waiting; the attempt goes on
 )
 
-var outcomeMeanings = map[Outcome]string{
-	NoGain:      "nothing more can be taken out of the history",
-	ClaimHeld:   "another replica is compacting this history",
-	ClaimLost:   "the claim on this history was lost",
-	StoreError:  "the store cannot be reached",
-	Busy:        "too many histories are being compacted",
-	Shutdown:    "turnmend is shutting down",
-	Empty:       "the model's summary was empty or too short",
-	Incomplete:  "the model's summary was cut short",
-	ToolCall:    "the model called a tool in place of writing a summary",
-	Rejected:    "the provider rejected the summary request",
-	Unreachable: "the provider was not available for the summary request",
-	Internal:    "turnmend failed on this history",
-	StillAtWork: "the summary is still being written",
+func (o Outcome) Error() string {
+	if own, failed := apierror.Lookup("compaction_" + string(o)); failed {
+		return own.Clause()
+	}
+	return string(o)
 }
-
-func (o Outcome) Error() string { return outcomeMeanings[o] }
 
 // Passing reports whether trying again soon may end otherwise.
 func (o Outcome) Passing() bool {

@@ -2,10 +2,14 @@ package diagnostics
 
 import (
 	"log/slog"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/responses"
 )
 
 const (
@@ -28,9 +32,9 @@ type Diagnostic struct {
 	// A rejection has a Reason. A failed compaction has a CompactionFailure, which
 	// is a [Compaction]'s outcome. The proxy's own error has an Outcome and a Code,
 	// and a Reason too if it stands for a provider's.
-	Outcome           Outcome `json:"outcome,omitempty"`
-	Reason            Reason  `json:"reason,omitempty"`
-	CompactionFailure string  `json:"compaction_failure,omitempty"`
+	Outcome           Outcome          `json:"outcome,omitempty"`
+	Reason            rejection.Reason `json:"reason,omitempty"`
+	CompactionFailure string           `json:"compaction_failure,omitempty"`
 
 	Status            int    `json:"status,omitempty"`
 	ResponseStatus    string `json:"response_status,omitempty"`
@@ -59,7 +63,7 @@ type Context struct {
 // NewDiagnostic makes the record of a rejection. Names that are not
 // identifiers are left out, other strings are cut to 256 bytes, and none
 // shares memory with the arguments.
-func NewDiagnostic(r Rejection, c Context) Diagnostic {
+func NewDiagnostic(r rejection.Rejection, c Context) Diagnostic {
 	d := Diagnostic{
 		Time:              time.Now().UTC(),
 		RequestID:         Printable(c.RequestID),
@@ -130,22 +134,11 @@ func Printable(s string) string {
 			return r
 		}
 		return utf8.RuneError
-	}, cut(s, maxRecorded+utf8.UTFMax))
+	}, responses.Head(s, maxRecorded+utf8.UTFMax))
 	if len(printable) > maxRecorded {
-		return cut(printable, maxRecorded-len(truncatedMark)) + truncatedMark
+		return responses.Head(printable, maxRecorded-len(truncatedMark)) + truncatedMark
 	}
 	return strings.Clone(printable)
-}
-
-// cut returns at most n bytes of s, and splits no rune.
-func cut(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	for least := max(0, n-utf8.UTFMax+1); n > least && !utf8.RuneStart(s[n]); {
-		n--
-	}
-	return s[:n]
 }
 
 // identifier returns a copy of s if it is an identifier, or else nothing: some
@@ -165,18 +158,6 @@ func opaqueID(s string) string {
 	return Printable(s)
 }
 
-func isIdentifier(s string) bool {
-	if s == "" || len(s) > maxIdentifier {
-		return false
-	}
-	for i := range len(s) {
-		if c := s[i]; !isAlphanumeric(c) && c != '_' && c != '-' && c != '.' {
-			return false
-		}
-	}
-	return true
-}
+var identifierPattern = regexp.MustCompile(`^[\w.-]+$`)
 
-func isAlphanumeric(c byte) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
-}
+func isIdentifier(s string) bool { return len(s) <= maxIdentifier && identifierPattern.MatchString(s) }

@@ -9,6 +9,7 @@ import (
 
 	dto "github.com/prometheus/client_model/go"
 
+	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/testenv"
 )
 
@@ -25,8 +26,8 @@ func checkPage(t *testing.T, name, table string) {
 
 func TestReasonsPageIsCurrent(t *testing.T) {
 	var table strings.Builder
-	table.WriteString("| Reason | Fault | What it means | What to do |\n|---|---|---|---|\n")
-	for _, e := range Catalogue() {
+	table.WriteString("| rejection.Reason | rejection.Fault | What it means | What to do |\n|---|---|---|---|\n")
+	for _, e := range rejection.Catalogue() {
 		fmt.Fprintf(&table, "| <a id=\"%[1]s\"></a>`%[1]s` | %s | %s | %s |\n", e.Reason, e.Fault, e.Meaning, e.Fix)
 	}
 	checkPage(t, "reasons.md", table.String())

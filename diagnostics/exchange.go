@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/activity"
 )
 
@@ -25,8 +26,8 @@ type Exchange struct {
 	Labels Labels
 
 	Status int
-	Error  string // the code of the proxy's own error, or ""
-	Reason Reason // of the rejection that the client got, or ""
+	Error  string           // the code of the proxy's own error, or ""
+	Reason rejection.Reason // of the rejection that the client got, or ""
 
 	// What was done, as the log line says it. Each is "" if nothing was.
 	Repairs, WouldRepair, ReplyRepairs, Healed, Compaction string

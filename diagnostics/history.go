@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/activity"
 )
 
@@ -28,7 +29,7 @@ type history struct {
 
 type minute struct {
 	number  int64 // since the Unix epoch
-	reasons [len(catalogue)]tally
+	reasons map[rejection.Reason]tally
 }
 
 type tally struct{ rejected, healed, failed int }
@@ -45,23 +46,25 @@ func (h *history) keep(d Diagnostic, clientLabel string) {
 	h.kept.Add(keptDiagnostics, d, clientLabel, d.Client, cause, string(d.Action)+" "+d.Fingerprint)
 }
 
-func (h *history) count(reason Reason, t tally) {
+func (h *history) count(reason rejection.Reason, t tally) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	now := minuteOf(time.Now())
 	m := &h.minutes[now%minutesKept]
 	if m.number != now {
-		*m = minute{number: now}
+		*m = minute{number: now, reasons: map[rejection.Reason]tally{}}
 	}
-	sum := &m.reasons[reason.index()]
+	reason = reason.Entry().Reason
+	sum := m.reasons[reason]
 	sum.rejected += t.rejected
 	sum.healed += t.healed
 	sum.failed += t.failed
+	m.reasons[reason] = sum
 }
 
 // A Trend is one reason's last hour on one upstream.
 type Trend struct {
-	Reason Reason
+	Reason rejection.Reason
 	// PerMinute counts rejections, oldest first. The last is the current minute.
 	PerMinute [minutesKept]int
 	// Healed and Failed count the remedies that were tried.
@@ -74,12 +77,12 @@ func (h *history) trends(now time.Time) []Trend {
 	defer h.mu.Unlock()
 	var trends []Trend
 	first := minuteOf(now) - minutesKept + 1
-	for r, entry := range catalogue {
+	for _, entry := range rejection.Catalogue() {
 		trend := Trend{Reason: entry.Reason}
 		for i := range h.minutes {
 			m := &h.minutes[i]
 			if at := m.number - first; at >= 0 && at < minutesKept {
-				t := m.reasons[r]
+				t := m.reasons[entry.Reason]
 				trend.PerMinute[at] = t.rejected
 				trend.Rejected += t.rejected
 				trend.Healed += t.healed
@@ -96,7 +99,7 @@ func (h *history) trends(now time.Time) []Trend {
 // A Filter selects diagnostics. An empty field matches all.
 type Filter struct {
 	RequestID string // the proxy's, the provider's or a trace's
-	Reason    Reason
+	Reason    rejection.Reason
 	Upstream  string
 
 	Client      string

@@ -5,32 +5,34 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/turnmend/turnmend/diagnostics/rejection"
 )
 
-func reject(u *Upstream, id string, reason Reason) {
-	u.Rejected(NewDiagnostic(Rejection{Reason: reason}, Context{RequestID: id, ProviderRequestID: "p-" + id}))
+func reject(u *Upstream, id string, reason rejection.Reason) {
+	u.Rejected(NewDiagnostic(rejection.Rejection{Reason: reason}, Context{RequestID: id, ProviderRequestID: "p-" + id}))
 }
 
 func TestAFloodKeepsARareDiagnostic(t *testing.T) {
 	m := NewMonitor("v1", nil)
-	reject(m.Upstream("a"), "rare", DuplicateItem)
-	reject(m.Upstream("b"), "elsewhere", RateLimit)
+	reject(m.Upstream("a"), "rare", rejection.DuplicateItem)
+	reject(m.Upstream("b"), "elsewhere", rejection.RateLimit)
 	for n := range 1000 {
-		reject(m.Upstream("a"), fmt.Sprint(n), RateLimit)
+		reject(m.Upstream("a"), fmt.Sprint(n), rejection.RateLimit)
 	}
 	for filter, want := range map[Filter]int{
-		{}:                                 keptDiagnostics + 1,
-		{RequestID: "rare"}:                1,
-		{RequestID: "p-rare"}:              1,
-		{RequestID: "0"}:                   0,
-		{Upstream: "b"}:                    1,
-		{Reason: RateLimit, Upstream: "a"}: keptDiagnostics - 1,
+		{}:                    keptDiagnostics + 1,
+		{RequestID: "rare"}:   1,
+		{RequestID: "p-rare"}: 1,
+		{RequestID: "0"}:      0,
+		{Upstream: "b"}:       1,
+		{Reason: rejection.RateLimit, Upstream: "a"}: keptDiagnostics - 1,
 	} {
 		if got := len(m.Recent(filter)); got != want {
 			t.Errorf("%+v matches %d, want %d", filter, got, want)
 		}
 	}
-	if newest := m.Recent(Filter{Reason: RateLimit, Upstream: "a"})[0]; newest.RequestID != "999" {
+	if newest := m.Recent(Filter{Reason: rejection.RateLimit, Upstream: "a"})[0]; newest.RequestID != "999" {
 		t.Errorf("the first is %+v", newest)
 	}
 }
@@ -53,15 +55,15 @@ func TestTrendsCoverTheLastHour(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := NewMonitor("v1", nil)
 		u := m.Upstream("a")
-		reject(u, "too old, and its slot is used again", RateLimit)
+		reject(u, "too old, and its slot is used again", rejection.RateLimit)
 		time.Sleep(time.Minute)
-		reject(u, "oldest", RateLimit)
+		reject(u, "oldest", rejection.RateLimit)
 		time.Sleep(59 * time.Minute)
-		reject(u, "now", RateLimit)
-		reject(u, "now", RateLimit)
-		u.Heal(RateLimit, true)
+		reject(u, "now", rejection.RateLimit)
+		reject(u, "now", rejection.RateLimit)
+		u.Heal(rejection.RateLimit, true)
 
-		want := Trend{Reason: RateLimit, PerMinute: [60]int{0: 1, 59: 2}, Rejected: 3, Healed: 1}
+		want := Trend{Reason: rejection.RateLimit, PerMinute: [60]int{0: 1, 59: 2}, Rejected: 3, Healed: 1}
 		if got := m.Snapshot().Upstreams[0].Trends; len(got) != 1 || got[0] != want {
 			t.Errorf("trends: %+v", got)
 		}
@@ -76,7 +78,7 @@ func TestOneClientsFloodKeepsAnothersDiagnostics(t *testing.T) {
 	m := NewMonitor("v1", nil)
 	u := m.Upstream("a")
 	rejectFor := func(client string) {
-		u.Rejected(NewDiagnostic(Rejection{Reason: RateLimit}, Context{Client: client}))
+		u.Rejected(NewDiagnostic(rejection.Rejection{Reason: rejection.RateLimit}, Context{Client: client}))
 	}
 	u.End(Exchange{Outcome: OK, Labels: Labels{"listed", "other"}})
 	for range 50 {

@@ -1,6 +1,10 @@
 package diagnostics
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+)
 
 // A Kind is the purpose of a request.
 type Kind string
@@ -99,8 +103,9 @@ var (
 	compactionLabel   = labelOf("outcome", slices.Concat(benignCompactions, failedCompactions, []string{other})...)
 )
 
-func reasons() []Reason {
-	all := make([]Reason, len(catalogue))
+func reasons() []rejection.Reason {
+	catalogue := rejection.Catalogue()
+	all := make([]rejection.Reason, len(catalogue))
 	for i, entry := range catalogue {
 		all[i] = entry.Reason
 	}

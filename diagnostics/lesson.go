@@ -1,6 +1,10 @@
 package diagnostics
 
-import "time"
+import (
+	"time"
+
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+)
 
 // A LessonKind says what a lesson is about.
 type LessonKind string
@@ -39,8 +43,8 @@ type Lesson struct {
 	// Effect says what the lesson does, in one sentence.
 	Effect string `json:"effect"`
 	// Reason is that of the rejection which taught it, if that is known.
-	Reason Reason `json:"reason,omitempty"`
-	Tenant string `json:"tenant"`
+	Reason rejection.Reason `json:"reason,omitempty"`
+	Tenant string           `json:"tenant"`
 	// Conversation: it covers one conversation, and not all of its tenant's.
 	Conversation bool `json:"conversation"`
 

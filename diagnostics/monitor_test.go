@@ -10,6 +10,7 @@ import (
 
 	"github.com/prometheus/common/expfmt"
 
+	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/testenv"
 )
 
@@ -35,9 +36,9 @@ func TestEachRecordReachesItsSeries(t *testing.T) {
 	u.Begin()
 	m.Upstream("a").Begin()
 	u.End(Exchange{Kind: KindCompact, Outcome: Healed, Duration: 3 * time.Second, FirstEvent: time.Second, Overhead: time.Millisecond})
-	u.Rejected(Diagnostic{Reason: RateLimit})
-	u.Heal(ItemNotFound, true)
-	u.Heal(DuplicateItem, false)
+	u.Rejected(Diagnostic{Reason: rejection.RateLimit})
+	u.Heal(rejection.ItemNotFound, true)
+	u.Heal(rejection.DuplicateItem, false)
 	u.Repair("detach", Applied, 3)
 	u.Repair("unlisted", RevertedRepair, 2)
 	u.Tokens(100, 80, 5)
@@ -103,8 +104,8 @@ func TestNoCallerCanMintASeries(t *testing.T) {
 		wg.Go(func() {
 			u, odd := m.Upstream("a"), fmt.Sprint(n, strings.Repeat("\xff", n*n))
 			u.Begin()
-			u.Rejected(Diagnostic{RequestID: odd, Reason: Reason(odd)})
-			u.Heal(Reason(odd), false)
+			u.Rejected(Diagnostic{RequestID: odd, Reason: rejection.Reason(odd)})
+			u.Heal(rejection.Reason(odd), false)
 			u.Learnt(LessonKind(odd), odd)
 			u.Repair(odd, RepairState(odd), 1)
 			u.Compaction(Compaction{RequestID: odd, Trigger: odd, Method: odd, Outcome: odd})

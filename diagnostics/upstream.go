@@ -6,6 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/activity"
 )
 
@@ -111,7 +112,7 @@ func (u *Upstream) Rejected(d Diagnostic) {
 	incWithExemplar(u.rejections.at(string(d.Reason)), d.RequestID, d.TraceID)
 	u.keep(d)
 	u.history.count(d.Reason, tally{rejected: 1})
-	if d.Reason == Unknown {
+	if d.Reason == rejection.Unknown {
 		names := activity.Names{Upstream: u.name, Client: d.Client, Model: d.Model}
 		u.activity.RecordUnknown(d.Fingerprint, &activity.Request{Time: d.Time, ID: d.RequestID, Names: names, Status: d.Status})
 	}
@@ -120,7 +121,7 @@ func (u *Upstream) Rejected(d Diagnostic) {
 func (u *Upstream) keep(d Diagnostic) { u.history.keep(d, u.clients.labelOf(d.Client)) }
 
 // Heal records whether the remedy for a rejection got the request accepted.
-func (u *Upstream) Heal(reason Reason, healed bool) {
+func (u *Upstream) Heal(reason rejection.Reason, healed bool) {
 	outcome, t := "failed", tally{failed: 1}
 	if healed {
 		outcome, t = "healed", tally{healed: 1}
@@ -187,7 +188,7 @@ func (u *Upstream) Compaction(c Compaction) {
 // Truncated leaves a diagnostic for a server that answers from a part of a
 // history that is too long. It is not counted as a rejection.
 func (u *Upstream) Truncated(requestID, model string) {
-	overflow := Rejection{Reason: ContextLengthExceeded, Status: 200, Code: "silent_truncation"}
+	overflow := rejection.Rejection{Reason: rejection.ContextLengthExceeded, Status: 200, Code: "silent_truncation"}
 	u.keep(NewDiagnostic(overflow, Context{RequestID: requestID, Upstream: u.name, Kind: KindTurn, Model: model, ItemIndex: -1, Action: Relayed}))
 }
 

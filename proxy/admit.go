@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/relay"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -17,7 +18,7 @@ type Refusal struct {
 	Rule        string // require_tools, or the reason that a provider would give
 	Explanation string // a sentence for an operator
 
-	fault *relay.Fault
+	fault *apierror.Error
 }
 
 // admit refuses a request that the provider would answer, and answer wrongly.
@@ -38,21 +39,21 @@ func (t *turn) refusals() []Refusal {
 		names := strings.Join(missing, ", ")
 		refusals = append(refusals, Refusal{
 			Rule: repairRequireTools, Explanation: "Refuses a turn that does not offer " + names + ".",
-			fault: relay.BadRequest("missing_required_tools", "This upstream requires tools that the request does not offer: "+names+"."),
+			fault: apierror.MissingRequiredTools.With(names),
 		})
 	}
 	if t.namesIgnoredHistory() {
-		const reason = string(diagnostics.PreviousResponseUnsupported)
+		const reason = string(rejection.PreviousResponseUnsupported)
 		refusals = append(refusals, Refusal{
 			Rule: reason, Explanation: "Refuses a request whose history is on the server, since this provider keeps none, unless the proxy has kept the response that it names.",
-			fault: relay.BadRequest(reason, "This provider keeps no history, and would answer without it. Send the whole history in `input`."),
+			fault: apierror.PreviousResponseUnsupported,
 		})
 	}
 	if t.options.Profile.Has(responses.NoAgentMessages) && slices.ContainsFunc(t.request.Items(), sanitize.IsEncryptedAgentMessage) {
-		const reason = string(diagnostics.UnsupportedItemType)
+		const reason = string(rejection.UnsupportedItemType)
 		refusals = append(refusals, Refusal{
 			Rule: reason, Explanation: "Refuses a sub-agent's message that only OpenAI can read.",
-			fault: relay.BadRequest(reason, "An `agent_message` was encrypted by OpenAI, so this provider's model cannot read it. Run both agents on one provider."),
+			fault: apierror.EncryptedAgentMessage,
 		})
 	}
 	return refusals
@@ -80,7 +81,7 @@ func (r *record) refused(refusal Refusal) {
 	if refusal.Rule == repairRequireTools {
 		r.repaired(refusal.Rule, repairState(r.route.Report), 1)
 	} else if !r.route.Report {
-		r.refusedAs(diagnostics.Reason(refusal.Rule))
+		r.refusedAs(rejection.Reason(refusal.Rule))
 	}
 }
 

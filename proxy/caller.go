@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/turnmend/turnmend/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/heal"
 	"github.com/turnmend/turnmend/responses"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/heal"
-	"github.com/turnmend/turnmend/internal/relay"
-	"github.com/turnmend/turnmend/internal/reply"
-	"github.com/turnmend/turnmend/internal/shelf"
+	"github.com/turnmend/turnmend/internal/store"
+	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
+	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -61,10 +61,10 @@ type turn struct {
 	record       *record
 	kind         diagnostics.Kind
 	request      *responses.Request
-	memory       *relay.Body // lies under request; nil for a request of ours
+	memory       *transport.Body // lies under request; nil for a request of ours
 	maxBody      int
 	clientHeader http.Header // as it came, with the X-Turnmend headers
-	socket       shelf.Shelf // the responses of the client's WebSocket; nil over HTTP
+	socket       store.Shelf // the responses of the client's WebSocket; nil over HTTP
 
 	expanded   bool             // from keepResponses
 	canExpand  bool             // from keepResponses: if the provider lacks what the request names, we have it

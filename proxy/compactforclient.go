@@ -8,9 +8,9 @@ import (
 	"runtime/debug"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/heal"
-	"github.com/turnmend/turnmend/internal/relay"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -61,13 +61,11 @@ func (t *turn) providerSupport() responses.Support {
 func (t *turn) whyNotLocally() error {
 	switch {
 	case t.compaction == nil:
-		return relay.BadRequest("history_on_server", "This provider cannot compact, and turnmend cannot see a history that is behind "+
-			"`previous_response_id` or `conversation`. Send the history in `input`.")
+		return apierror.HistoryOnServer
 	case t.proxy.sealer == nil:
-		return relay.BadRequest("no_sealing_key", "This provider cannot compact, and turnmend has no lasting key to seal an item with. "+
-			"Set TURNMEND_KEYS, or use a store in a directory.")
+		return apierror.NoSealingKey
 	case t.model == "":
-		return relay.BadRequest("missing_required_parameter", "A compaction request needs `model`.")
+		return apierror.CompactionWithoutModel
 	}
 	return nil
 }

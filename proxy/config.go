@@ -13,7 +13,7 @@ import (
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/who"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -53,7 +53,7 @@ type Upstream struct {
 	RequireTools    []string
 	DropTools       []string // types of tool that may be removed from a request
 	SummaryPatterns []*regexp.Regexp
-	Wordings        diagnostics.Wordings // of errors that the built-in rules do not know
+	Wordings        rejection.Wordings // of errors that the built-in rules do not know
 
 	NoCompaction bool
 	Compaction   compaction.Settings
@@ -70,11 +70,6 @@ type Upstream struct {
 
 	RootCAs                                    *x509.CertPool // nil for the system's
 	ConnectTimeout, HeaderTimeout, IdleTimeout time.Duration
-}
-
-// A Price is for a million tokens. All of an operator's prices are in one currency.
-type Price struct {
-	Input, Cached, Output float64
 }
 
 // Keeping says where responses are kept, so that a later request can name them.
@@ -106,7 +101,7 @@ func (c Config) Validate() error {
 			return fmt.Errorf("upstream %q: the URL must hold no credentials, since each client's own are passed on", u.Name)
 		case !slices.Contains([]Keeping{"", KeepAuto, KeepInMemory, KeepInStore, KeepNone}, u.KeepResponses):
 			return fmt.Errorf("upstream %q: KeepResponses must be auto, memory, store or off", u.Name)
-		case slices.ContainsFunc(u.Wordings, func(w diagnostics.Wording) bool { return w.Match == nil || w.Reason.Entry().Reason != w.Reason }):
+		case slices.ContainsFunc(u.Wordings, func(w rejection.Wording) bool { return w.Match == nil || w.Reason.Entry().Reason != w.Reason }):
 			return fmt.Errorf("upstream %q: each wording needs a pattern, and a reason from the catalogue", u.Name)
 		case prefix != "" && prefix[0] != '/' || prefixes[prefix]:
 			return fmt.Errorf("upstream %q: each upstream needs a path prefix of its own, starting with a slash", u.Name)
@@ -119,17 +114,17 @@ func (c Config) Validate() error {
 
 // window returns the configured window of a model, or 0.
 func (u *Upstream) window(model string) int {
-	if name, ok := who.BestMatch(maps.Keys(u.Windows), model); ok {
+	if name, ok := diagnostics.BestMatch(maps.Keys(u.Windows), model); ok {
 		return u.Windows[name]
 	}
 	return u.Window
 }
 
 // names returns the clients and models that the operator has named.
-func (u *Upstream) names() who.Names {
+func (u *Upstream) names() diagnostics.Names {
 	models := slices.Concat(u.Models, slices.Collect(maps.Keys(u.Windows)), slices.Collect(maps.Keys(u.Prices)))
 	if u.SummaryModel != "" {
 		models = append(models, u.SummaryModel)
 	}
-	return who.Names{Header: u.ClientHeader, Clients: u.Clients, Models: models}
+	return diagnostics.Names{Header: u.ClientHeader, Clients: u.Clients, Models: models}
 }

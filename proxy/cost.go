@@ -6,9 +6,7 @@ import (
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/cost"
-	"github.com/turnmend/turnmend/internal/reply"
-	"github.com/turnmend/turnmend/internal/who"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -43,33 +41,33 @@ func (b *bill) count(end reply.End) {
 		return
 	}
 	billed.Output = 0 // it is the same on every basis
-	hitShare := b.route.caches.of(b.label).HitShare(billed, b.shape)
+	hitShare := b.route.caches.of(b.label).hitShare(billed, b.shape)
 	b.add(diagnostics.Paid, billed)
 	if b.compacted {
-		b.add(diagnostics.Uncompacted, cost.Uncompacted(billed, b.shape, hitShare))
+		b.add(diagnostics.Uncompacted, uncompacted(billed, b.shape, hitShare))
 	} else {
 		b.add(diagnostics.Uncompacted, billed)
 	}
 	if b.route.Report && b.compacted {
 		b.add(diagnostics.Forecast, billed)
 	} else if b.route.Report {
-		b.add(diagnostics.Forecast, cost.Forecast(billed, b.shape, hitShare))
+		b.add(diagnostics.Forecast, forecast(billed, b.shape, hitShare))
 	}
 }
 
 func (b *bill) add(basis diagnostics.Basis, usage responses.Usage) {
-	name, priced := who.BestMatch(maps.Keys(b.route.Prices), b.model)
-	price := cost.Price(b.route.Prices[name])
-	b.route.metrics.Cost(diagnostics.Cost{Model: b.label, Basis: basis, Tokens: price.Tokens(usage), Priced: priced, Currency: price.Currency(usage)})
+	name, priced := diagnostics.BestMatch(maps.Keys(b.route.Prices), b.model)
+	price := b.route.Prices[name]
+	b.route.metrics.Cost(diagnostics.Cost{Model: b.label, Basis: basis, Tokens: price.tokens(usage), Priced: priced, Currency: price.currency(usage)})
 }
 
-// promptCaches holds a *cost.Cache for each model's label.
+// promptCaches holds a *promptCache for each model's label.
 type promptCaches struct{ byLabel sync.Map }
 
-func (c *promptCaches) of(label string) *cost.Cache {
+func (c *promptCaches) of(label string) *promptCache {
 	cache, ok := c.byLabel.Load(label)
 	if !ok {
-		cache, _ = c.byLabel.LoadOrStore(label, &cost.Cache{})
+		cache, _ = c.byLabel.LoadOrStore(label, &promptCache{})
 	}
-	return cache.(*cost.Cache)
+	return cache.(*promptCache)
 }

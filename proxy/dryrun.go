@@ -8,12 +8,9 @@ import (
 	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/heal"
-	"github.com/turnmend/turnmend/internal/relay"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
 )
-
-var errNoDryRun = relay.BadRequest("invalid_header", "X-Turnmend-Dry-Run works only on a POST to /responses, /responses/compact or /responses/input_tokens.")
 
 // wantsDryRun takes any value but a plain no for a yes: a misspelt one must not cost a real turn.
 func wantsDryRun(header http.Header) bool {

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/heal"
-	"github.com/turnmend/turnmend/internal/protocol"
+	"github.com/turnmend/turnmend/internal/vocabulary"
+	"github.com/turnmend/turnmend/proxy/internal/heal"
 )
 
 // maxLoggedEdits is how many of a request's edits its log line shows.
@@ -54,7 +54,7 @@ func (t *turn) loggedEdits(send heal.Send) loggedEdits {
 	}
 	edits := t.edits(send, maxLoggedEdits)
 	for at := range edits {
-		edits[at].Param = protocol.PublicPath(edits[at].Param)
+		edits[at].Param = vocabulary.PublicPath(edits[at].Param)
 	}
 	return edits
 }

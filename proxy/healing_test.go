@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/simulator"
 	"github.com/turnmend/turnmend/proxy"
 )
@@ -206,7 +207,7 @@ func TestDiagnosticBlamesTheItemAsTheClientNumbersIt(t *testing.T) {
 	got := found[0]
 	equal(t, "index", *got.ItemIndex, 2)
 	equal(t, "diagnostic", got, diagnostics.Diagnostic{
-		Time: got.Time, RequestID: id, Upstream: "main", Kind: diagnostics.KindTurn, Reason: diagnostics.UnknownItemField, Status: 400,
+		Time: got.Time, RequestID: id, Upstream: "main", Kind: diagnostics.KindTurn, Reason: rejection.UnknownItemField, Status: 400,
 		Code: "unknown_parameter", Type: "invalid_request_error", ProviderRequestID: "req_1", Client: "other", Model: "gpt-sim",
 		ItemType: "message", ItemIndex: got.ItemIndex, Action: diagnostics.Resent,
 	})

@@ -8,22 +8,17 @@ import (
 	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/relay"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
+	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
 )
 
 // indexCacheSize bounds what is remembered of resent histories. An index is about a tenth of its text.
 const indexCacheSize = 32 << 20
 
-var (
-	errNoRoute = &relay.Fault{Status: http.StatusNotFound, Code: "no_upstream", Message: "No upstream has a prefix that matches this path."}
-	// Codex falls back to HTTP at once on a 426, and only after seven attempts on a 404.
-	errNoWebSocket = &relay.Fault{Status: http.StatusUpgradeRequired, Code: "websocket_unsupported", Message: "Responses are not served over a WebSocket here. Send a POST."}
-)
-
 // serveHTTP is the front door: it turns a call into a turn, and delivers the reply.
-func (p *Proxy) serveHTTP(call *relay.Call) {
+func (p *Proxy) serveHTTP(call *transport.Call) {
 	routing := p.routing.Load()
 	if route, target := routing.socketRoute(call); route != nil {
 		p.serveSocket(call, route, target, routing.maxBody)
@@ -38,17 +33,17 @@ func (p *Proxy) serveHTTP(call *relay.Call) {
 	}
 	if err != nil {
 		rec.failed(causeOf(call.Context(), err))
-		call.Refuse(reply.FaultOf(err))
+		call.Refuse(apierror.Of(err))
 		return
 	}
 	deliver(call, answer)
 }
 
-func (p *Proxy) answerHTTP(call *relay.Call, rec *record) (*reply.Reply, error) {
+func (p *Proxy) answerHTTP(call *transport.Call, rec *record) (*reply.Reply, error) {
 	routing := p.routing.Load()
 	route, rest := routing.find(call.Target)
 	if route == nil {
-		return nil, errNoRoute
+		return nil, apierror.NoUpstream
 	}
 	p.arrived(rec, route, call.Header)
 	target, fault := route.client.Resolve(rest)
@@ -57,14 +52,14 @@ func (p *Proxy) answerHTTP(call *relay.Call, rec *record) (*reply.Reply, error) 
 	}
 	rec.kind = kindOfCall(call, target)
 	if rec.kind == diagnostics.KindOther && wantsDryRun(call.Header) {
-		return nil, errNoDryRun
+		return nil, apierror.NoDryRun
 	}
 	if rec.kind == diagnostics.KindOther {
 		return p.answerOther(call, target, rec)
 	}
 	if call.Method != http.MethodPost {
 		rec.handshake = true
-		return nil, errNoWebSocket
+		return nil, apierror.WebSocketUnsupported
 	}
 	if route.Report && !wantsDryRun(call.Header) { // a dry run must never be sent
 		return p.answerInReportMode(call, target, rec, routing.maxBody)
@@ -83,7 +78,7 @@ func (p *Proxy) answerHTTP(call *relay.Call, rec *record) (*reply.Reply, error) 
 }
 
 // startTurn completes a turn that has its body, and runs the chain.
-func (p *Proxy) startTurn(call *relay.Call, target *url.URL, rec *record, t turn) (*reply.Reply, error) {
+func (p *Proxy) startTurn(call *transport.Call, target *url.URL, rec *record, t turn) (*reply.Reply, error) {
 	t.caller = p.identify(rec.route, target, call.Header, t.request)
 	t.header = call.JSONHeader()
 	t.clientHeader = call.Header
@@ -92,7 +87,7 @@ func (p *Proxy) startTurn(call *relay.Call, target *url.URL, rec *record, t turn
 	return p.turns(call.Context(), t)
 }
 
-func kindOfCall(call *relay.Call, target *url.URL) diagnostics.Kind {
+func kindOfCall(call *transport.Call, target *url.URL) diagnostics.Kind {
 	path := strings.TrimSuffix(target.Path, "/")
 	posted := call.Method == http.MethodPost
 	switch {
@@ -108,15 +103,15 @@ func kindOfCall(call *relay.Call, target *url.URL) diagnostics.Kind {
 
 // parse indexes a body, and counts the index against the budget. Only the
 // owner's own earlier requests can spare it work.
-func (p *Proxy) parse(body *relay.Body, owner string) (*responses.Request, error) {
+func (p *Proxy) parse(body *transport.Body, owner string) (*responses.Request, error) {
 	p.parsing <- struct{}{}
 	defer func() { <-p.parsing }()
 	request, err := p.indexes.Parse(owner, body.String())
 	if errors.Is(err, responses.ErrTooLarge) {
-		return nil, &relay.Fault{Status: http.StatusRequestEntityTooLarge, Code: "request_too_large", Message: "The request is " + err.Error() + "."}
+		return nil, apierror.TooManyValues.With(err)
 	}
 	if err != nil {
-		return nil, relay.BadRequest("invalid_json", "The request cannot be read: "+err.Error()+".")
+		return nil, apierror.InvalidJSON.With(err)
 	}
 	if fault := body.Charge(request.IndexSize()); fault != nil {
 		return nil, fault
@@ -124,7 +119,7 @@ func (p *Proxy) parse(body *relay.Body, owner string) (*responses.Request, error
 	return request, nil
 }
 
-func (p *Proxy) answerOther(call *relay.Call, target *url.URL, rec *record) (*reply.Reply, error) {
+func (p *Proxy) answerOther(call *transport.Call, target *url.URL, rec *record) (*reply.Reply, error) {
 	answer, err := p.serveKept(call, target, rec)
 	if answer != nil || err != nil {
 		return answer, err
@@ -134,20 +129,20 @@ func (p *Proxy) answerOther(call *relay.Call, target *url.URL, rec *record) (*re
 
 // passThrough streams a request that we do not inspect. A small body is read
 // first where HTTP/2 is possible, so that it can be sent again after a GOAWAY.
-func (p *Proxy) passThrough(call *relay.Call, target *url.URL, rec *record) (*reply.Reply, error) {
+func (p *Proxy) passThrough(call *transport.Call, target *url.URL, rec *record) (*reply.Reply, error) {
 	if target.Scheme != "https" || !call.IsSmall() {
 		return passOn(call, target, rec, nil)
 	}
 	start, fault := call.ReadAsSent(&p.budget, DefaultMaxBody)
 	defer start.Release()
-	if fault != nil && !fault.OverLimit() {
+	if fault != nil && !transport.OverLimit(fault) {
 		return nil, fault
 	}
 	return passOn(call, target, rec, start)
 }
 
 // passOn sends a call as it came. Start is what was read of its body already, or nil.
-func passOn(call *relay.Call, target *url.URL, rec *record, start *relay.Body) (*reply.Reply, error) {
+func passOn(call *transport.Call, target *url.URL, rec *record, start *transport.Body) (*reply.Reply, error) {
 	response, err := rec.route.client.Pass(call, target, start)
 	if err != nil {
 		return nil, err
@@ -163,7 +158,7 @@ func passOn(call *relay.Call, target *url.URL, rec *record, start *relay.Body) (
 	return answer, nil
 }
 
-func deliver(call *relay.Call, answer *reply.Reply) {
+func deliver(call *transport.Call, answer *reply.Reply) {
 	call.Defer(answer.Close)
 	switch answer.Form {
 	case reply.Whole:
@@ -181,7 +176,7 @@ func deliver(call *relay.Call, answer *reply.Reply) {
 
 // causeOf prefers the client's leaving to the errors that follow from it.
 func causeOf(ctx context.Context, err error) error {
-	if cause := context.Cause(ctx); errors.Is(cause, relay.ErrClientLeft) {
+	if cause := context.Cause(ctx); errors.Is(cause, transport.ErrClientLeft) {
 		return cause
 	}
 	return err

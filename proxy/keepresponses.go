@@ -4,16 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"strings"
 	"time"
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/chains"
-	"github.com/turnmend/turnmend/internal/heal"
-	"github.com/turnmend/turnmend/internal/relay"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/kept"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -65,7 +65,7 @@ func hasOwnID(response string) bool {
 	return isOwnID(value.Get("id").Str())
 }
 
-func (t *turn) expandsAtOnce(lookup *chains.Lookup) bool {
+func (t *turn) expandsAtOnce(lookup *kept.Lookup) bool {
 	switch {
 	case !lookup.Names():
 		return false
@@ -80,7 +80,7 @@ func (t *turn) standsAlone() bool {
 	return t.route.Profile.Has(responses.KeepsNoHistory) || t.socket != nil && t.request.Get("store").IsFalse()
 }
 
-func (t turn) answerExpanded(ctx context.Context, lookup *chains.Lookup, next handler) (*reply.Reply, error) {
+func (t turn) answerExpanded(ctx context.Context, lookup *kept.Lookup, next handler) (*reply.Reply, error) {
 	if err := t.expand(lookup); err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func (t turn) answerExpanded(ctx context.Context, lookup *chains.Lookup, next ha
 }
 
 // expand counts the items that it adds against the budget.
-func (t *turn) expand(lookup *chains.Lookup) error {
+func (t *turn) expand(lookup *kept.Lookup) error {
 	t.proxy.parsing <- struct{}{}
 	defer func() { <-t.proxy.parsing }()
 	request, size, err := lookup.Expand(t.standsAlone())
@@ -111,24 +111,15 @@ func (t *turn) expand(lookup *chains.Lookup) error {
 
 // missed answers as OpenAI does, so that a client sends the whole history if it can.
 func (t *turn) missed(err error) error {
-	if errors.Is(err, chains.ErrUnavailable) {
-		return errKeptUnavailable
+	if errors.Is(err, apierror.PreviousResponseNotFound) || errors.Is(err, apierror.ItemNotFound) {
+		t.record.refusedAs(rejection.Reason(apierror.Of(err).Code))
 	}
-	reason := diagnostics.PreviousResponseNotFound
-	status := http.StatusBadRequest
-	if errors.Is(err, chains.ErrItemNotFound) {
-		reason = diagnostics.ItemNotFound
-		status = http.StatusNotFound
-	}
-	t.record.refusedAs(reason)
-	message := "The history cannot be restored, since the " + err.Error() + " was not found. It may have expired, been deleted or been sent with " +
-		"`store` set to false. Send the whole history in `input`."
-	return &relay.Fault{Status: status, Code: string(reason), Message: message}
+	return err
 }
 
 // keepAtEnd stores the response before the client hears that it is complete.
 // If that fails, the reply is still delivered, and a later miss says so.
-func (t *turn) keepAtEnd(answer *reply.Reply, pending *chains.Pending) {
+func (t *turn) keepAtEnd(answer *reply.Reply, pending *kept.Pending) {
 	rec := t.record
 	compacts := !t.route.NoCompaction
 	start := cmp.Or(t.route.Compaction.Start, compaction.DefaultStart)

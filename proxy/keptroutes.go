@@ -6,23 +6,20 @@ import (
 	"net/url"
 	"regexp"
 
-	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/chains"
-	"github.com/turnmend/turnmend/internal/relay"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
+	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
 )
 
 var (
-	errKeptUnavailable = &relay.Fault{
-		Status: http.StatusServiceUnavailable, Code: "store_unavailable", Message: "The store of kept responses cannot be reached.", RetryAfter: 1,
-	}
 	keptPath = regexp.MustCompile(`/responses/([^/]+)(/input_items)?/?$`)
 )
 
 // serveKept answers GET and DELETE of a response for a provider that keeps none.
 // For any other, it only erases our copy. It returns no reply if the call is to be passed on.
-func (p *Proxy) serveKept(call *relay.Call, target *url.URL, rec *record) (*reply.Reply, error) {
+func (p *Proxy) serveKept(call *transport.Call, target *url.URL, rec *record) (*reply.Reply, error) {
 	match := keptPath.FindStringSubmatch(target.Path)
 	if match == nil {
 		return nil, nil
@@ -44,20 +41,20 @@ func (p *Proxy) serveKept(call *relay.Call, target *url.URL, rec *record) (*repl
 	case listsItems:
 		body, err = keeper.InputItems(call.Context(), id, target.Query())
 	case target.Query().Get("stream") == "true":
-		return nil, relay.BadRequest("invalid_query", "A kept response cannot be streamed again.")
+		return nil, apierror.NoStreamingAgain
 	default:
 		body, err = keeper.Response(call.Context(), id)
 	}
 	switch {
-	case errors.Is(err, chains.ErrUnavailable):
-		return nil, errKeptUnavailable
+	case errors.Is(err, apierror.StoreUnavailable):
+		return nil, apierror.StoreUnavailable
 	case !serves:
 		return nil, nil
-	case errors.Is(err, chains.ErrBadQuery):
-		return nil, relay.BadRequest("invalid_query", "The items cannot be listed: "+err.Error()+".")
+	case errors.Is(err, apierror.ResponseNotFound):
+		rec.refusedAs(rejection.PreviousResponseNotFound)
+		return nil, err
 	case err != nil:
-		rec.refusedAs(diagnostics.PreviousResponseNotFound)
-		return nil, &relay.Fault{Status: http.StatusNotFound, Code: "response_not_found", Message: "The " + err.Error() + " was not found."}
+		return nil, err
 	}
 	answer := reply.JSON(body)
 	rec.follow(call.Context(), answer)

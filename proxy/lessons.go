@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/heal"
 )
 
 // Lessons lists the lessons in force that this proxy has learnt, or has read

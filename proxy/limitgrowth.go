@@ -4,12 +4,10 @@ import (
 	"context"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/relay"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/sanitize"
 )
-
-var errCompactNow = relay.BadRequest(reply.OverflowCode, "The history is close to the largest body that is accepted, and so "+reply.OverflowWords+". Compact it.")
 
 // limitGrowth tells a client to compact before its body reaches the limit,
 // where a 413 would end the conversation. Clients go by the usage that they are
@@ -27,7 +25,7 @@ func limitGrowth(ctx context.Context, t turn, next handler) (*reply.Reply, error
 	}
 	if t.request.Size() > t.maxBody/10*9 {
 		t.record.repaired(repairAskToCompact, diagnostics.Applied, 1)
-		return nil, errCompactNow
+		return nil, apierror.CompactNow
 	}
 	return next(ctx, t)
 }

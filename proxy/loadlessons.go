@@ -3,8 +3,8 @@ package proxy
 import (
 	"context"
 
-	"github.com/turnmend/turnmend/internal/heal"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
 )
 
 // loadLessons begins the turn's session with what earlier turns have taught.

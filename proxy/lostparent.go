@@ -4,15 +4,15 @@ import (
 	"context"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/chains"
-	"github.com/turnmend/turnmend/internal/heal"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/kept"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 )
 
 // refuseLostParent guards the chains that work only because we expand them. Their
 // provider stores nothing, and may answer a parent that we have lost as if there were none.
-func (t *turn) refuseLostParent(ctx context.Context, lookup *chains.Lookup) error {
+func (t *turn) refuseLostParent(ctx context.Context, lookup *kept.Lookup) error {
 	if !t.mayStoreNothing() || lookup.Parent() == "" {
 		return nil
 	}

@@ -17,9 +17,9 @@ import (
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/heal"
-	"github.com/turnmend/turnmend/internal/relay"
 	"github.com/turnmend/turnmend/internal/tracing"
+	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -42,9 +42,9 @@ type Options struct {
 
 // A Proxy serves clients on any number of listeners.
 type Proxy struct {
-	server  *relay.Server
+	server  *transport.Server
 	turns   handler // the chain
-	budget  relay.Budget
+	budget  transport.Budget
 	parsing chan struct{} // limits how many indexes are being built, since the budget counts one only afterwards
 	indexes *responses.Cache
 	lessons *heal.Book
@@ -106,7 +106,7 @@ func New(config Config, options Options) (*Proxy, error) {
 	p.turns = turnChain()
 	p.lessons = p.newBook(options.Store)
 	p.engine = compaction.New(options.Store)
-	p.server = relay.NewServer(p.serveHTTP, cmp.Or(options.ClientTimeout, DefaultClientTimeout), p.log)
+	p.server = transport.NewServer(p.serveHTTP, cmp.Or(options.ClientTimeout, DefaultClientTimeout), p.log)
 	p.monitor.BodyBytes(p.budget.Used)
 	return p, nil
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/tracing"
-	"github.com/turnmend/turnmend/internal/who"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -47,7 +47,7 @@ type record struct {
 	rejections []diagnostics.Diagnostic
 	accepted   bool
 	checkpoint compaction.Result
-	reason     diagnostics.Reason // of the rejection that the client gets
+	reason     rejection.Reason // of the rejection that the client gets
 
 	refusals []Refusal // in report mode, those that were held back
 	ending   ending
@@ -84,7 +84,7 @@ func (p *Proxy) arrived(r *record, route *route, header http.Header) {
 	r.routed(route)
 	client, label := route.names.Client(header)
 	r.client = diagnostics.Printable(client)
-	r.labels = diagnostics.Labels{Client: label, Model: who.Other}
+	r.labels = diagnostics.Labels{Client: label, Model: diagnostics.Other}
 	r.span = p.tracer.Request(header, r.began)
 }
 
@@ -139,7 +139,7 @@ func (r *record) repairedAll(repairs []sanitize.Repair, state diagnostics.Repair
 }
 
 // rejected records a provider's rejection, the item that it blames, if any, and what was done about it.
-func (r *record) rejected(rejection diagnostics.Rejection, header http.Header, blamed *responses.Item, action diagnostics.Action) {
+func (r *record) rejected(rejected rejection.Rejection, header http.Header, blamed *responses.Item, action diagnostics.Action) {
 	about := diagnostics.Context{
 		RequestID: r.id, Upstream: r.route.Name, Kind: r.kind, Model: r.model, ItemIndex: -1, Action: action,
 		ProviderRequestID: providerRequestID(header), Client: r.client, TraceID: r.span.TraceID(),
@@ -150,7 +150,7 @@ func (r *record) rejected(rejection diagnostics.Rejection, header http.Header, b
 	if blamed != nil && r.kind != diagnostics.KindOwnSummary {
 		about.ItemIndex = blamed.Origin
 	}
-	d := diagnostics.NewDiagnostic(rejection, about)
+	d := diagnostics.NewDiagnostic(rejected, about)
 	r.route.metrics.Rejected(d)
 	r.route.metrics.ClientRejected(r.labels, d)
 	r.mu.Lock()
@@ -191,7 +191,7 @@ func (r *record) sent(accepted bool, checkpoint compaction.Result) {
 }
 
 // refusedAs names the reason of the error that the client gets.
-func (r *record) refusedAs(reason diagnostics.Reason) {
+func (r *record) refusedAs(reason rejection.Reason) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.reason = reason

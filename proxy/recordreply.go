@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/relay"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
+	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -19,8 +21,8 @@ const statusClientLeft = 499
 type ending struct {
 	status  int
 	outcome diagnostics.Outcome
-	fault   string             // the code of our own error
-	reason  diagnostics.Reason // of a rejection, in a stream too
+	fault   string           // the code of our own error
+	reason  rejection.Reason // of a rejection, in a stream too
 	firstAt time.Time
 	usage   responses.Usage
 }
@@ -76,7 +78,7 @@ func (r *record) failed(err error) {
 		r.ending.outcome = diagnostics.Cancelled
 		return
 	}
-	fault := reply.FaultOf(err)
+	fault := apierror.Of(err)
 	r.ending.status = fault.Status
 	r.ending.fault = fault.Code
 	r.ending.outcome = diagnostics.Refused
@@ -92,9 +94,9 @@ func (r *record) broke(err error) {
 		return
 	}
 	r.ending.outcome = diagnostics.Broken
-	r.ending.fault = reply.FaultOf(err).Code
+	r.ending.fault = apierror.Of(err).Code
 }
 
 func clientLeft(err error) bool {
-	return errors.Is(err, relay.ErrClientLeft) || errors.Is(err, context.Canceled)
+	return errors.Is(err, transport.ErrClientLeft) || errors.Is(err, context.Canceled)
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/turnmend/turnmend/internal/reply"
-	"github.com/turnmend/turnmend/internal/tools"
+	"github.com/turnmend/turnmend/internal/toolmap"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -31,7 +31,7 @@ func repairReply(ctx context.Context, t turn, next handler) (*reply.Reply, error
 	answer.Edit(completer)
 	answer.Edit(&reply.CutCallGuard{Repairs: repairs})
 	if translated {
-		answer.Edit(&reply.ToolCalls{Map: tools.NewMap(t.session.Base()), Repairs: repairs})
+		answer.Edit(&reply.ToolCalls{Map: toolmap.NewMap(t.session.Base()), Repairs: repairs})
 	}
 	answer.Edit(&reply.Numbering{Repairs: repairs})
 	t.record.replyRepairs = repairs

@@ -4,8 +4,9 @@ import (
 	"context"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/relay"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
+	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -28,12 +29,12 @@ func restore(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
 }
 
 // unseal counts the items that it adds against the budget.
-func (p *Proxy) unseal(request *responses.Request, memory *relay.Body) (*responses.Request, error) {
+func (p *Proxy) unseal(request *responses.Request, memory *transport.Body) (*responses.Request, error) {
 	p.parsing <- struct{}{}
 	defer func() { <-p.parsing }()
 	unsealed, err := p.sealer.UnsealFunc(request, p.monitor.SealedItemOpened)
 	if err != nil {
-		return nil, relay.BadRequest("invalid_compaction_item", "The history cannot be restored: "+err.Error()+".")
+		return nil, apierror.InvalidCompactionItem.With(err)
 	}
 	size := 0
 	for _, it := range unsealed.Items() {

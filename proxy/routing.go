@@ -7,8 +7,7 @@ import (
 	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/relay"
-	"github.com/turnmend/turnmend/internal/who"
+	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -21,12 +20,12 @@ type routing struct {
 
 type route struct {
 	Upstream
-	client  *relay.Upstream
+	client  *transport.Upstream
 	metrics *diagnostics.Upstream
 	scope   string // tells this upstream's checkpoints and lessons from others'
 	// operatorsTenant: the tenant header is the operator's choice, and not the profile's own.
 	operatorsTenant bool
-	names           who.Names
+	names           diagnostics.Names
 	caches          promptCaches
 }
 
@@ -38,11 +37,11 @@ func newRouting(config Config, monitor *diagnostics.Monitor, log *slog.Logger) *
 		r.routes = append(r.routes, &route{
 			operatorsTenant: u.Profile.TenantHeader != builtIn.TenantHeader,
 			Upstream:        u, metrics: monitor.Upstream(u.Name), names: u.names(), scope: u.Name + "\x00" + u.URL.Host + u.URL.Path,
-			client: relay.NewUpstream(u.URL, u.RootCAs, relay.Timeouts{
+			client: transport.NewUpstream(u.URL, u.RootCAs, transport.Timeouts{
 				Connect: cmp.Or(u.ConnectTimeout, DefaultConnectTimeout),
 				Header:  cmp.Or(u.HeaderTimeout, DefaultHeaderTimeout),
 				Idle:    cmp.Or(u.IdleTimeout, DefaultIdleTimeout),
-			}, relay.Reuse{
+			}, transport.Reuse{
 				Never: u.Profile.Name == "llamacpp", // llama-server closes a connection after each stream
 				Log:   log.With("upstream", u.Name),
 			}),
@@ -66,7 +65,7 @@ func (r *routing) find(target string) (*route, string) {
 		if route.Prefix == "" {
 			return route, target
 		}
-		if rest, ok := relay.CutPrefix(target, route.Prefix); ok {
+		if rest, ok := transport.CutPrefix(target, route.Prefix); ok {
 			return route, "/" + strings.TrimPrefix(rest, "/")
 		}
 	}

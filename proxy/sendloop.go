@@ -7,9 +7,10 @@ import (
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/heal"
-	"github.com/turnmend/turnmend/internal/relay"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
+	"github.com/turnmend/turnmend/proxy/internal/transport"
 )
 
 // sendLoop gets a request accepted, if that can be done without changing what
@@ -90,7 +91,7 @@ func (t *turn) send(ctx context.Context, header http.Header) (*reply.Reply, erro
 	if silence := compaction.MaxSilence(ctx); silence > 0 { // only a summary request has one
 		client = client.GivingUpAfter(silence)
 	}
-	response, err := client.Post(ctx, t.target, relay.KeyedFor(header, pieces, t.memory), pieces, t.memory)
+	response, err := client.Post(ctx, t.target, transport.KeyedFor(header, pieces, t.memory), pieces, t.memory)
 	if err != nil {
 		return nil, err
 	}
@@ -111,24 +112,24 @@ func (t *turn) send(ctx context.Context, header http.Header) (*reply.Reply, erro
 
 // decide asks the session what to do about a rejection, compacts if it says so, and records both.
 func (t *turn) decide(ctx context.Context, answer *reply.Reply) (heal.Decision, error) {
-	rejection := answer.Rejection
-	if t.kind == diagnostics.KindCompact && heal.NoSuchRoute(*rejection) {
-		rejection.Reason = diagnostics.EndpointNotSupported
-		rejection.Fingerprint = ""
+	rejected := answer.Rejection
+	if t.kind == diagnostics.KindCompact && heal.NoSuchRoute(*rejected) {
+		rejected.Reason = rejection.EndpointNotSupported
+		rejected.Fingerprint = ""
 	}
-	blamed := heal.Blamed(*rejection, t.session.Next().Request) // before another send takes its place
-	result := compacted{decision: t.session.Rejected(*rejection, answer.Retriable)}
+	blamed := heal.Blamed(*rejected, t.session.Next().Request) // before another send takes its place
+	result := compacted{decision: t.session.Rejected(*rejected, answer.Retriable)}
 	switch result.decision.Step {
 	case heal.Compact:
-		result = t.compactAfterOverflow(ctx, *rejection)
+		result = t.compactAfterOverflow(ctx, *rejected)
 	case heal.ReplaceCheckpoint:
 		result = t.replaceCheckpoint(ctx)
 	}
 	if result.decision.Step == heal.RelayPrevious {
-		t.record.rejected(*rejection, answer.Header, blamed, diagnostics.Discarded)
+		t.record.rejected(*rejected, answer.Header, blamed, diagnostics.Discarded)
 		t.record.relayedPrevious()
 	} else {
-		t.record.rejected(*rejection, answer.Header, blamed, result.decision.Action)
+		t.record.rejected(*rejected, answer.Header, blamed, result.decision.Action)
 	}
 	answer.Edit(reply.OverflowWording{Uncompacted: result.uncompacted, Taught: t.route.Wordings})
 	return result.decision, result.err

@@ -3,7 +3,8 @@ package proxy
 import (
 	"context"
 
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -37,5 +38,5 @@ func failureOf(end reply.End) string {
 	if end.Err == nil || clientLeft(end.Err) {
 		return ""
 	}
-	return reply.FaultOf(end.Err).Code
+	return apierror.Of(end.Err).Code
 }

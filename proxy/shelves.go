@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/turnmend/turnmend/internal/chains"
-	"github.com/turnmend/turnmend/internal/shelf"
+	"github.com/turnmend/turnmend/internal/store"
+	"github.com/turnmend/turnmend/proxy/internal/kept"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -23,21 +23,21 @@ const memoryLifetime = time.Hour
 type shelves struct {
 	size    int64
 	waiting *atomic.Int64 // bytes of input whose responses have yet to end
-	memory  *shelf.Memory
-	stored  func() (shelf.Shelf, error) // opened when a config first asks for it
+	memory  *store.MemoryShelf
+	stored  func() (store.Shelf, error) // opened when a config first asks for it
 }
 
 // A shelfOpener is a store that can hold responses.
 type shelfOpener interface {
-	Shelf(limit int64) (shelf.Shelf, error)
+	Shelf(limit int64) (store.Shelf, error)
 }
 
 func newShelves(options Options) shelves {
 	size := cmp.Or(options.ResponsesSize, DefaultResponsesSize)
 	return shelves{
 		size: size, waiting: new(atomic.Int64),
-		memory: shelf.NewMemory(size, memoryLifetime),
-		stored: sync.OnceValues(func() (shelf.Shelf, error) {
+		memory: store.NewMemoryShelf(size, memoryLifetime),
+		stored: sync.OnceValues(func() (store.Shelf, error) {
 			opener, ok := options.Store.(shelfOpener)
 			if !ok {
 				return nil, errors.New("this store cannot keep responses: open one with the package store")
@@ -69,7 +69,7 @@ func (s shelves) prepare(config Config) error {
 }
 
 // of returns an upstream's shelf, or nil. Report mode keeps nothing.
-func (s shelves) of(u *Upstream) shelf.Shelf {
+func (s shelves) of(u *Upstream) store.Shelf {
 	keeping := cmp.Or(u.KeepResponses, KeepAuto)
 	if u.Report || keeping == KeepNone || keeping == KeepAuto && u.Profile.Has(responses.KeepsHistory) {
 		return nil
@@ -82,8 +82,8 @@ func (s shelves) of(u *Upstream) shelf.Shelf {
 }
 
 // keeper returns the kept responses of a request's credential.
-func (p *Proxy) keeper(route *route, target *url.URL, header http.Header) chains.Keeper {
-	return chains.Keeper{Owner: ownerOf(route, target, header), Lasting: p.shelves.of(&route.Upstream)}
+func (p *Proxy) keeper(route *route, target *url.URL, header http.Header) kept.Keeper {
+	return kept.Keeper{Owner: ownerOf(route, target, header), Lasting: p.shelves.of(&route.Upstream)}
 }
 
 // ownerOf names a request's credential and upstream. A tenant header stands for

@@ -4,11 +4,9 @@ import (
 	"context"
 	"strings"
 
-	"github.com/turnmend/turnmend/internal/relay"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
 )
-
-var errBadSkip = relay.BadRequest("invalid_header", "X-Turnmend-Skip must be compaction, repairs or all.")
 
 // skipped says what a client has asked us to leave out of one turn.
 type skipped struct {
@@ -22,7 +20,7 @@ func skip(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
 		for word := range strings.SplitSeq(strings.ToLower(value), ",") {
 			word = strings.TrimSpace(word)
 			if word != "" && word != "compaction" && word != "repairs" && word != "all" && !t.route.Report {
-				return nil, errBadSkip
+				return nil, apierror.InvalidSkip
 			}
 			t.skip.compaction = t.skip.compaction || word == "compaction" || word == "all"
 			t.skip.repairs = t.skip.repairs || word == "repairs" || word == "all"

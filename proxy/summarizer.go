@@ -9,8 +9,9 @@ import (
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/heal"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -75,9 +76,9 @@ func (s *summarizer) Summarize(ctx context.Context, request *responses.Request, 
 	return "", compaction.Rejected
 }
 
-func isTemporary(r diagnostics.Rejection) bool {
+func isTemporary(r rejection.Rejection) bool {
 	return r.Status == http.StatusTooManyRequests || r.Status >= http.StatusInternalServerError ||
-		r.Reason == diagnostics.RateLimit || r.Reason == diagnostics.Overloaded || r.Reason == diagnostics.ProviderError
+		r.Reason == rejection.RateLimit || r.Reason == rejection.Overloaded || r.Reason == rejection.ProviderError
 }
 
 func (s *summarizer) newTurn(request *responses.Request, portable bool) turn {

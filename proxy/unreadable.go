@@ -6,8 +6,9 @@ import (
 	"slices"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/relay"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
+	"github.com/turnmend/turnmend/proxy/internal/transport"
 )
 
 // sealedContent finds one of our sealed items in a body that has no index. In
@@ -17,10 +18,10 @@ var sealedContent = regexp.MustCompile(`"encrypted_content"\s*:\s*"turnmend\.`)
 // answerInReportMode keeps the body as it was sent until it proves readable.
 // One that enforce mode would refuse goes to the provider as it came, unless it
 // shows a sealed item: a provider might ignore that, and answer without its history.
-func (p *Proxy) answerInReportMode(call *relay.Call, target *url.URL, rec *record, maxBody int) (*reply.Reply, error) {
+func (p *Proxy) answerInReportMode(call *transport.Call, target *url.URL, rec *record, maxBody int) (*reply.Reply, error) {
 	sent, fault := call.ReadAsSent(&p.budget, maxBody)
 	defer sent.Release()
-	if fault != nil && (!fault.OverLimit() || showsSealedItem(sent.String())) {
+	if fault != nil && (!transport.OverLimit(fault) || showsSealedItem(sent.String())) {
 		return nil, fault
 	}
 	if fault != nil {
@@ -43,7 +44,7 @@ func (p *Proxy) answerInReportMode(call *relay.Call, target *url.URL, rec *recor
 	return p.startTurn(call, target, rec, turn{request: request, memory: body, maxBody: maxBody})
 }
 
-func passUnreadable(call *relay.Call, target *url.URL, rec *record, start *relay.Body) (*reply.Reply, error) {
+func passUnreadable(call *transport.Call, target *url.URL, rec *record, start *transport.Body) (*reply.Reply, error) {
 	rec.repaired(repairRefuseUnreadable, diagnostics.Reported, 1)
 	return passOn(call, target, rec, start)
 }
@@ -51,7 +52,7 @@ func passUnreadable(call *relay.Call, target *url.URL, rec *record, start *relay
 func showsSealedItem(text string) bool { return sealedContent.MatchString(text) }
 
 // refuseSealedItem returns a check for each further piece of a body, given its start.
-func refuseSealedItem(start string, fault *relay.Fault) func([]byte) error {
+func refuseSealedItem(start string, fault *apierror.Error) func([]byte) error {
 	const overlap = 128 // a match may span two pieces
 	tail := []byte(start[max(len(start)-overlap, 0):])
 	return func(piece []byte) error {

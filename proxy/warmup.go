@@ -3,7 +3,7 @@ package proxy
 import (
 	"context"
 
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
 )
 
 // warmUp answers a socket's generate:false, which a provider would refuse over

@@ -8,23 +8,24 @@ import (
 	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/relay"
-	"github.com/turnmend/turnmend/internal/reply"
-	"github.com/turnmend/turnmend/internal/socket"
+	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
+	"github.com/turnmend/turnmend/proxy/internal/transport"
+	"github.com/turnmend/turnmend/proxy/internal/websocket"
 	"github.com/turnmend/turnmend/responses"
 )
 
 // A socketDoor is the second front door: it turns each message of one WebSocket into a turn.
 type socketDoor struct {
 	proxy  *Proxy
-	call   *relay.Call // the handshake
+	call   *transport.Call // the handshake
 	owner  string
-	memory *socket.Memory
+	memory *websocket.Memory
 }
 
 // socketRoute returns where a handshake leads, or nil if the call is none that we accept.
 // A signature would cover only the handshake, and a dry run's answer is no response.
-func (r *routing) socketRoute(call *relay.Call) (*route, *url.URL) {
+func (r *routing) socketRoute(call *transport.Call) (*route, *url.URL) {
 	if r.noWebSocket || call.Method != http.MethodGet || call.Upgrade() == "" {
 		return nil, nil
 	}
@@ -40,19 +41,19 @@ func (r *routing) socketRoute(call *relay.Call) (*route, *url.URL) {
 }
 
 // serveSocket returns when the socket is closed.
-func (p *Proxy) serveSocket(call *relay.Call, route *route, target *url.URL, maxBody int) {
+func (p *Proxy) serveSocket(call *transport.Call, route *route, target *url.URL, maxBody int) {
 	conn := p.acceptSocket(call, route, maxBody)
 	if conn == nil {
 		return
 	}
 	// A history may be as large as a body, and a shelf adds to each item.
-	door := &socketDoor{proxy: p, call: call, owner: ownerOf(route, target, call.Header), memory: socket.NewMemory(&p.budget, 2*int64(maxBody))}
+	door := &socketDoor{proxy: p, call: call, owner: ownerOf(route, target, call.Header), memory: websocket.NewMemory(&p.budget, 2*int64(maxBody))}
 	defer door.memory.Clear()
-	socket.Serve(call, conn, door, socket.Options{Budget: &p.budget, MaxMessage: maxBody, Idle: socket.DefaultIdle, KeepAlive: socket.DefaultKeepAlive})
+	websocket.Serve(call, conn, door, websocket.Options{Budget: &p.budget, MaxMessage: maxBody, Idle: websocket.DefaultIdle, KeepAlive: websocket.DefaultKeepAlive})
 }
 
 // acceptSocket answers the handshake, which is a request of its own in the log.
-func (p *Proxy) acceptSocket(call *relay.Call, route *route, maxBody int) *relay.WebSocket {
+func (p *Proxy) acceptSocket(call *transport.Call, route *route, maxBody int) *transport.WebSocket {
 	rec := p.newSocketRecord()
 	defer rec.write()
 	p.arrived(rec, route, call.Header)
@@ -84,13 +85,13 @@ func (r *record) frameHeaders() http.Header {
 	return header
 }
 
-// Parse implements socket.Handler.
-func (d *socketDoor) Parse(body *relay.Body) (*responses.Request, error) {
+// Parse implements websocket.Handler.
+func (d *socketDoor) Parse(body *transport.Body) (*responses.Request, error) {
 	return d.proxy.parse(body, d.owner)
 }
 
-// Refuse implements socket.Handler.
-func (d *socketDoor) Refuse(fault *relay.Fault, out *socket.Response) {
+// Refuse implements websocket.Handler.
+func (d *socketDoor) Refuse(fault *apierror.Error, out *websocket.Response) {
 	rec := d.proxy.newSocketRecord()
 	rec.kind = diagnostics.KindTurn
 	defer rec.write()
@@ -101,8 +102,8 @@ func (d *socketDoor) Refuse(fault *relay.Fault, out *socket.Response) {
 	out.Fail(fault, rec.frameHeaders())
 }
 
-// Respond implements socket.Handler.
-func (d *socketDoor) Respond(ctx context.Context, m *socket.Message, out *socket.Response) {
+// Respond implements websocket.Handler.
+func (d *socketDoor) Respond(ctx context.Context, m *websocket.Message, out *websocket.Response) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	rec := d.proxy.newSocketRecord()
@@ -111,7 +112,7 @@ func (d *socketDoor) Respond(ctx context.Context, m *socket.Message, out *socket
 	answer, err := d.runTurn(ctx, m, rec)
 	if err != nil {
 		rec.failed(causeOf(ctx, err))
-		out.Fail(reply.FaultOf(err), rec.frameHeaders())
+		out.Fail(apierror.Of(err), rec.frameHeaders())
 		return
 	}
 	defer answer.Close()
@@ -119,12 +120,12 @@ func (d *socketDoor) Respond(ctx context.Context, m *socket.Message, out *socket
 }
 
 // runTurn goes by the config that is in force now, since a socket may outlive many.
-func (d *socketDoor) runTurn(ctx context.Context, m *socket.Message, rec *record) (*reply.Reply, error) {
+func (d *socketDoor) runTurn(ctx context.Context, m *websocket.Message, rec *record) (*reply.Reply, error) {
 	defer m.Release() // no resend can follow the chain, so an open stream does without it
 	routing := d.proxy.routing.Load()
 	route, target := routing.socketRoute(d.call)
 	if route == nil {
-		return nil, errNoWebSocket
+		return nil, apierror.WebSocketUnsupported
 	}
 	header := m.Header(d.call.Header)
 	d.proxy.arrived(rec, route, header)

@@ -10,9 +10,10 @@ import (
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/heal"
-	"github.com/turnmend/turnmend/internal/relay"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -77,8 +78,8 @@ func (t *turn) fitWindow(ctx context.Context) error {
 
 // ownOverflow returns the error that makes a client compact for itself.
 func (t *turn) ownOverflow(why string) error {
-	t.record.refusedAs(diagnostics.ContextLengthExceeded)
-	return relay.BadRequest(reply.OverflowCode, "The history "+reply.OverflowWords+". "+why)
+	t.record.refusedAs(rejection.ContextLengthExceeded)
+	return apierror.ContextLengthExceeded.With(why)
 }
 
 // A compacted is how a change of checkpoint after a rejection went.
@@ -88,7 +89,7 @@ type compacted struct {
 	err         error // a passing failure: the client gets it, and tries again
 }
 
-func (t *turn) compactAfterOverflow(ctx context.Context, overflow diagnostics.Rejection) compacted {
+func (t *turn) compactAfterOverflow(ctx context.Context, overflow rejection.Rejection) compacted {
 	defer t.record.stalledSince(time.Now())
 	tokens := heal.InputTokens(overflow, t.session.Next().Request)
 	window, err := t.compaction.Overflowed(ctx, overflow.Limit, tokens)
@@ -121,12 +122,10 @@ func compactionFault(err error) error {
 	if !ok {
 		return err
 	}
-	fault := &relay.Fault{Status: http.StatusBadGateway, Code: "compaction_" + string(outcome), Message: "The history must be compacted, but " + outcome.Error() + "."}
-	if outcome.Passing() {
-		fault.Status = http.StatusServiceUnavailable
-		fault.RetryAfter = 5
+	if own, known := apierror.Lookup("compaction_" + string(outcome)); known {
+		return own
 	}
-	return fault
+	return apierror.CompactionInternal
 }
 
 // prepareNextCheckpoint starts background work after an accepted turn, and has

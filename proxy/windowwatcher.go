@@ -2,9 +2,9 @@ package proxy
 
 import (
 	"github.com/turnmend/turnmend/compaction"
-	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/heal"
-	"github.com/turnmend/turnmend/internal/reply"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
 )
 
 // A windowWatcher takes in what a provider's answers show of the context window.
@@ -35,7 +35,7 @@ func (w windowWatcher) follow(answer *reply.Reply, sent *compaction.Sent) {
 			w.accepted(sent, end)
 		}
 		// It is too late to resend, but the client's next try is compacted first.
-		if r != nil && r.Reason == diagnostics.ContextLengthExceeded && !end.Billed {
+		if r != nil && r.Reason == rejection.ContextLengthExceeded && !end.Billed {
 			w.overflowed(*r, sent.Overflowed(r.Limit, r.Tokens))
 		}
 	})
@@ -56,7 +56,7 @@ func (w windowWatcher) accepted(sent *compaction.Sent, end reply.End) {
 }
 
 // overflowed takes the window that the provider's numbers showed, or 0.
-func (w windowWatcher) overflowed(r diagnostics.Rejection, window int) {
+func (w windowWatcher) overflowed(r rejection.Rejection, window int) {
 	if w.configured > 0 && window < w.configured {
 		w.warn("an overflow below the configured window; only this conversation gets a lower one", "window", w.configured, "stated_window", r.Limit)
 	}

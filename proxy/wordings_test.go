@@ -5,16 +5,16 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/keyring"
 	"github.com/turnmend/turnmend/internal/simulator"
 	"github.com/turnmend/turnmend/proxy"
 	"github.com/turnmend/turnmend/responses"
 )
 
-func teach(pattern string, reason diagnostics.Reason) func(*proxy.Upstream) {
+func teach(pattern string, reason rejection.Reason) func(*proxy.Upstream) {
 	return func(u *proxy.Upstream) {
-		u.Wordings = diagnostics.Wordings{{Match: regexp.MustCompile(pattern), Reason: reason}}
+		u.Wordings = rejection.Wordings{{Match: regexp.MustCompile(pattern), Reason: reason}}
 	}
 }
 
@@ -29,7 +29,7 @@ func TestTaughtWordingIsHealedAfterAReload(t *testing.T) {
 		body := request(nil, append([]item{simulator.User("GOAL")}, thought("old")...)...)
 		r.turn(body)
 		equal(t, "unknown rejections", r.metric("rejections_total", "unknown"), 1)
-		r.reload(teach("^refus : sceau (perime|rompu)", diagnostics.InvalidEncryptedContent))
+		r.reload(teach("^refus : sceau (perime|rompu)", rejection.InvalidEncryptedContent))
 		r.turn(body).ok().says("Healed", "invalid_encrypted_content")
 		equal(t, "sends", len(provider.requests()), 3)
 	})
@@ -37,7 +37,7 @@ func TestTaughtWordingIsHealedAfterAReload(t *testing.T) {
 
 func TestTaughtWordingReachesEveryKindOfRejection(t *testing.T) {
 	const message = "le guichet est ferme"
-	taught := upstream(teach("guichet .* ferme", diagnostics.Overloaded))
+	taught := upstream(teach("guichet .* ferme", rejection.Overloaded))
 	counted := func(t *testing.T, r *rig) {
 		eventually(t, "the rejection is counted", func() bool { return r.metric("rejections_total", "overloaded") > 0 })
 		equal(t, "unknown rejections", r.metric("rejections_total", "unknown"), 0)
@@ -62,7 +62,7 @@ func TestTaughtWordingReachesEveryKindOfRejection(t *testing.T) {
 
 func TestTaughtWordingLeavesOtherRejectionsAlone(t *testing.T) {
 	provider := play(reject("le guichet est ferme"), reject("Rate limit reached for requests"))
-	r := start(t, provider, upstream(teach("sceau perime", diagnostics.InvalidEncryptedContent)))
+	r := start(t, provider, upstream(teach("sceau perime", rejection.InvalidEncryptedContent)))
 	body := request(nil, append([]item{simulator.User("sceau perime")}, thought("old")...)...)
 	r.turn(body).says("Rejection", "unknown")
 	r.turn(body).says("Rejection", "rate_limit")
@@ -83,7 +83,7 @@ func TestOpenedItemsAreCountedByTheirKey(t *testing.T) {
 
 func TestTaughtOverflowIsGivenTheCodeThatClientsKnow(t *testing.T) {
 	late := emit(event("response.output_text.delta", `"delta":"Hi"`), failed(`{"message":"trop de jetons"}`))
-	r := start(t, late, upstream(teach("trop de jetons", diagnostics.ContextLengthExceeded)))
+	r := start(t, late, upstream(teach("trop de jetons", rejection.ContextLengthExceeded)))
 	got := r.turn(request(fields{"stream": true}, simulator.User("Hello")))
 	contains(t, "stream", got.body, `"code":"context_length_exceeded"`)
 }

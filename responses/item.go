@@ -109,14 +109,16 @@ func (it *Item) Rewritten(raw string) *Item {
 }
 
 // With returns the item with one field set to a value that is JSON already.
-func (it *Item) With(key, value string) *Item { return it.Rewritten(Set(it.Raw(), key, value)) }
+func (it *Item) With(key, value string) *Item {
+	return it.Rewritten(Edit(it.Value).Raw(key, value).String())
+}
 
 // Without returns the item without one field.
 func (it *Item) Without(key string) *Item {
 	if !it.Get(key).Exists() {
 		return it
 	}
-	return it.Rewritten(Delete(it.Raw(), key))
+	return it.Rewritten(Edit(it.Value).Delete(key).String())
 }
 
 // Detachable reports whether the item means the same with no id.

@@ -6,20 +6,46 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+	"unsafe"
 )
 
 // Quote returns text as a JSON string, with no more escapes than JSON needs.
+// A byte that is not UTF-8 becomes U+FFFD.
 func Quote(text string) string {
-	out := append(make([]byte, 0, len(text)+len(text)/16+2), '"')
-	for _, r := range text {
-		out = appendEscaped(out, r)
-	}
-	return string(append(out, '"'))
+	return view(AppendQuoted(make([]byte, 0, len(text)+len(text)/16+2), text))
 }
 
-// Array returns a JSON array of values that are JSON already.
-func Array(values ...string) string {
-	return "[" + strings.Join(values, ",") + "]"
+// AppendQuoted appends what [Quote] returns.
+func AppendQuoted(out []byte, text string) []byte {
+	out = append(out, '"')
+	from := 0
+	for at := 0; at < len(text); {
+		if c := text[at]; c >= ' ' && c < utf8.RuneSelf && c != '"' && c != '\\' {
+			at++
+			continue
+		}
+		r, width := utf8.DecodeRuneInString(text[at:])
+		if width == 1 {
+			out = appendEscaped(append(out, text[from:at]...), r)
+			from = at + 1
+		}
+		at += width
+	}
+	return append(append(out, text[from:]...), '"')
+}
+
+// view returns data as a string without copying it. It is valid while data does not change.
+func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
+// Head returns at most the first limit bytes of text, and splits no character.
+func Head(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for least := max(0, limit-utf8.UTFMax+1); limit > least && !utf8.RuneStart(text[limit]); {
+		limit--
+	}
+	return text[:limit]
 }
 
 // CutMiddle shortens text to at most limit bytes. It keeps the start and the

@@ -5,9 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"unicode/utf8"
-
-	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 )
 
 // A Value is one JSON value of an indexed document. The zero Value does not
@@ -21,6 +18,12 @@ type Value struct {
 // ParseValue indexes any JSON text, within MaxDepth and MaxValues.
 func ParseValue(text string) (Value, error) {
 	return scan(text, MaxDepth, MaxValues, nil)
+}
+
+// Read is ParseValue for text that may be anything. What is not JSON gives a Value that does not exist.
+func Read(text string) Value {
+	v, _ := ParseValue(text)
+	return v
 }
 
 // mustScan indexes JSON that was put together from valid parts. Its limits
@@ -59,6 +62,12 @@ func (v Value) IsTrue() bool { return v.first() == 't' }
 
 // IsFalse reports whether the value is the literal false.
 func (v Value) IsFalse() bool { return v.first() == 'f' }
+
+// IsNumber reports whether the value is a number.
+func (v Value) IsNumber() bool { return v.first() == '-' || v.first()-'0' < 10 }
+
+// IsNull reports whether the value is absent or null.
+func (v Value) IsNull() bool { return v.first() == 0 || v.first() == 'n' }
 
 // IsEmpty reports whether the value is absent, null, "", [] or {}.
 func (v Value) IsEmpty() bool {
@@ -215,18 +224,7 @@ func (v Value) Get(key string) Value {
 }
 
 // Set returns a JSON object with one member set to a value that is JSON already.
-func Set(object, key, value string) string {
-	return mustEdit(sjson.SetRaw(object, gjson.Escape(key), value))
-}
+func Set(object, key, value string) string { return Edit(mustScan(object)).Raw(key, value).String() }
 
 // Delete returns a JSON object without one member.
-func Delete(object, key string) string {
-	return mustEdit(sjson.Delete(object, gjson.Escape(key)))
-}
-
-func mustEdit(object string, err error) string {
-	if err != nil {
-		panic("responses: " + err.Error())
-	}
-	return object
-}
+func Delete(object, key string) string { return Edit(mustScan(object)).Delete(key).String() }

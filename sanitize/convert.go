@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/turnmend/turnmend/internal/edit"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -147,7 +146,7 @@ func retellExpiredContainers(p *pass) {
 		}
 		p.replace(at, it.EditParts("content", func(part responses.Value) string {
 			citations := part.Get("annotations")
-			kept := edit.MapArray(citations, func(citation responses.Value) string {
+			kept := responses.MapArray(citations, func(citation responses.Value) string {
 				if inExpired(citation) {
 					return ""
 				}

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/turnmend/turnmend/internal/edit"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -46,7 +45,7 @@ func dropParams(p *pass) {
 		}
 	}
 	for e := range p.edits {
-		if e.Op == edit.Drop && e.Area == edit.Param {
+		if e.Op == Drop && e.Area == InParam {
 			p.applyEdit(e)
 		}
 	}
@@ -79,7 +78,7 @@ func (p *pass) dropParam(path string) {
 		p.edit(func(it *responses.Item) *responses.Item { return itemWithoutPath(it, inner) })
 		return
 	}
-	p.applyEdit(edit.Edit{Op: edit.Drop, Area: edit.Param, Path: path})
+	p.applyEdit(Edit{Op: Drop, Area: InParam, Path: path})
 }
 
 func (p *pass) dropInclude(value string) {

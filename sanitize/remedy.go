@@ -7,7 +7,6 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/turnmend/turnmend/internal/edit"
 	"github.com/turnmend/turnmend/internal/schema"
 	"github.com/turnmend/turnmend/responses"
 )
@@ -19,7 +18,7 @@ type Remedy struct {
 	Params   []string          `json:"params,omitempty"`   // parameters to drop, as dotted paths
 	Includes []string          `json:"includes,omitempty"` // values to drop from `include`
 	Fields   []Field           `json:"fields,omitempty"`
-	Edits    []edit.Edit       `json:"edits,omitempty"`
+	Edits    []Edit            `json:"edits,omitempty"`
 	Schemas  []schema.Fix      `json:"schemas,omitempty"` // for the schemas of tools
 	Off      []string          `json:"off,omitempty"`     // rules that did harm
 

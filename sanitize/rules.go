@@ -3,7 +3,6 @@ package sanitize
 import (
 	"slices"
 
-	"github.com/turnmend/turnmend/internal/edit"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -54,7 +53,7 @@ var rules = []Rule{
 	quirkRule(responses.SummaryCallsTools, summaryToolChoice, "Sets `tool_choice` to `none` on a summary request, so that the reply is text."),
 
 	rule(ruleUnknownField, dropUnknownFields, "Removes a field that the provider has rejected as unknown from every item of that type."),
-	rule("drop_field", applyEdits(edit.Drop), "Removes a rejected option of a tool, or a field of an item that is empty or says nothing to the model."),
+	rule("drop_field", applyEdits(Drop), "Removes a rejected option of a tool, or a field of an item that is empty or says nothing to the model."),
 	quirkRule(responses.NoNullFields, each(dropNullFields), "Removes the fields of an item that are null."),
 	quirkRule(responses.NoAgentMessages, each(plainAgentMessage), "Turns a sub-agent's message into a user message that names its author."),
 	quirkRule(responses.NoReasoningItems, each(dropAllReasoning), "Drops every reasoning item, for a provider that takes none."),
@@ -86,8 +85,8 @@ var rules = []Rule{
 	quirkRule(responses.NoFiles, evictAllFiles, "Puts a note in the place of each file, except in the newest user message."),
 	rule("evict_image", evictOldImages, "Puts a note in the place of the oldest images, until the request is within the provider's limit on images or bytes."),
 	quirkRule(responses.OnlyTextOutputs, moveOutputAttachments, "Moves a tool's images and files to a labelled message after its output."),
-	rule("clamp_value", applyEdits(edit.Set, edit.AtLeast, edit.AtMost, edit.Hash, edit.Cut), "Brings a rejected value within what the provider allows: a number to its bound, a level or role to the nearest, an opaque key to its hash."),
-	rule("content_form", applyEdits(edit.ToText, edit.ToParts), "Writes text as a string or as a list of parts, whichever the provider has asked for."),
+	rule("clamp_value", applyEdits(Set, AtLeast, AtMost, Hash, Cut), "Brings a rejected value within what the provider allows: a number to its bound, a level or role to the nearest, an opaque key to its hash."),
+	rule("content_form", applyEdits(ToText, ToParts), "Writes text as a string or as a list of parts, whichever the provider has asked for."),
 	quirkRule(responses.ShortToolText, each(cutOversized), "Cuts the middle from a tool's output over 10 MiB, or from arguments over 1 MiB, and says so there."),
 	quirkRule(responses.OnlyComputerActions, each(computerActions), "Gives a computer call `actions` in place of `action`."),
 	quirkRule(responses.NoSystemRole, each(systemToDeveloper), "Turns system messages into developer messages."),
@@ -99,5 +98,5 @@ var rules = []Rule{
 	quirkRule(responses.NeedsAlternatingRoles, joinMessages, "Joins adjacent messages of one role, for a chat template that needs the user and the assistant to take turns."),
 	quirkRule(responses.NeedsStringContent, each(assistantStringContent), "Gives an assistant message with no id its content as a string."),
 	quirkRule(responses.NeedsMessageType, each(addMessageType), "Adds `type` to an assistant message."),
-	rule("fill_field", applyEdits(edit.Fill), "Gives a field that the provider requires a neutral value, or one that follows from its neighbours."),
+	rule("fill_field", applyEdits(Fill), "Gives a field that the provider requires a neutral value, or one that follows from its neighbours."),
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/turnmend/turnmend/internal/edit"
 	"github.com/turnmend/turnmend/internal/simulator"
 	"github.com/turnmend/turnmend/internal/testenv"
 	"github.com/turnmend/turnmend/responses"
@@ -64,10 +63,10 @@ func items(raws ...string) []string { return raws }
 
 func quirk(q responses.Quirk) sanitize.Remedy { return sanitize.Remedy{Quirks: []responses.Quirk{q}} }
 
-func edits(list ...edit.Edit) sanitize.Remedy { return sanitize.Remedy{Edits: list} }
+func edits(list ...sanitize.Edit) sanitize.Remedy { return sanitize.Remedy{Edits: list} }
 
 func dropTool(toolType string) sanitize.Remedy {
-	return edits(edit.Edit{Op: edit.Drop, Area: edit.Tool, Type: toolType})
+	return edits(sanitize.Edit{Op: sanitize.Drop, Area: sanitize.InTool, Type: toolType})
 }
 
 var ruleCases = []ruleCase{
@@ -160,13 +159,13 @@ var ruleCases = []ruleCase{
 	{name: "loosen_schema", profile: "openai", fields: noItems, items: items(ask)},
 	{
 		name: "drop_param at one effort", fields: `"temperature":0,"reasoning":{"effort":"high"},`, items: items(ask),
-		remedy: edits(edit.Edit{Op: edit.Drop, Area: edit.Param, Path: "temperature", When: "reasoning.effort", Is: `"high"`}),
+		remedy: edits(sanitize.Edit{Op: sanitize.Drop, Area: sanitize.InParam, Path: "temperature", When: "reasoning.effort", Is: `"high"`}),
 	},
 	{
 		name: "drop_field", fields: hosted, items: items(ask, with(call, "status", "null"), result),
 		remedy: edits(
-			edit.Edit{Op: edit.Drop, Area: edit.Tool, Type: "web_search", Path: "search_context_size"},
-			edit.Edit{Op: edit.Drop, Area: edit.Item, Type: "function_call", Path: "status", If: "null"}),
+			sanitize.Edit{Op: sanitize.Drop, Area: sanitize.InTool, Type: "web_search", Path: "search_context_size"},
+			sanitize.Edit{Op: sanitize.Drop, Area: sanitize.InItem, Type: "function_call", Path: "status", If: "null"}),
 	},
 	{name: "null_field", profile: "xai", items: items(ask, with(call, "status", "null"), result)},
 	{name: "agent_message", profile: "xai", items: items(ask,
@@ -200,11 +199,11 @@ var ruleCases = []ruleCase{
 	{
 		name: "clamp_value", fields: `"max_output_tokens":1,"reasoning":{"effort":"minimal"},"prompt_cache_key":"a key that is too long",`, items: items(ask),
 		remedy: edits(
-			edit.Edit{Op: edit.AtLeast, Area: edit.Param, Path: "max_output_tokens", Bound: 16},
-			edit.Edit{Op: edit.Set, Area: edit.Param, Path: "reasoning.effort", If: `"minimal"`, To: `"low"`},
-			edit.Edit{Op: edit.Hash, Area: edit.Param, Path: "prompt_cache_key", Bound: 16}),
+			sanitize.Edit{Op: sanitize.AtLeast, Area: sanitize.InParam, Path: "max_output_tokens", Bound: 16},
+			sanitize.Edit{Op: sanitize.Set, Area: sanitize.InParam, Path: "reasoning.effort", If: `"minimal"`, To: `"low"`},
+			sanitize.Edit{Op: sanitize.Hash, Area: sanitize.InParam, Path: "prompt_cache_key", Bound: 16}),
 	},
-	{name: "content_form", items: items(ask, reply, ask), remedy: edits(edit.Edit{Op: edit.ToParts, Area: edit.Item, Type: "message", Path: "content"})},
+	{name: "content_form", items: items(ask, reply, ask), remedy: edits(sanitize.Edit{Op: sanitize.ToParts, Area: sanitize.InItem, Type: "message", Path: "content"})},
 	{
 		name: "merge_system_messages", fields: `"instructions":"Be kind",`, remedy: quirk(responses.OneSystemMessage),
 		items: items(`{"role":"system","content":"Be brief"}`, ask, `{"role":"developer","content":[{"type":"input_text","text":"Be exact"}]}`),
@@ -212,8 +211,8 @@ var ruleCases = []ruleCase{
 	{
 		name: "fill_field", fields: tools, items: items(ask, call, result),
 		remedy: edits(
-			edit.Edit{Op: edit.Fill, Area: edit.Tool, Type: "function", Path: "parameters"},
-			edit.Edit{Op: edit.Fill, Area: edit.Item, Type: "function_call", Path: "status"}),
+			sanitize.Edit{Op: sanitize.Fill, Area: sanitize.InTool, Type: "function", Path: "parameters"},
+			sanitize.Edit{Op: sanitize.Fill, Area: sanitize.InItem, Type: "function_call", Path: "status"}),
 	},
 }
 
@@ -266,7 +265,7 @@ func TestWhatMustBeLeftAlone(t *testing.T) {
 		{name: "the newest step's images", items: items(ask, call, with(result, "output", responses.Array(picture, picture))), remedy: sanitize.Remedy{MaxImages: 1}},
 		{
 			name: "a parameter at another effort", fields: `"temperature":0,"reasoning":{"effort":"none"},`, items: items(ask),
-			remedy: edits(edit.Edit{Op: edit.Drop, Area: edit.Param, Path: "temperature", When: "reasoning.effort", Is: `"high"`}),
+			remedy: edits(sanitize.Edit{Op: sanitize.Drop, Area: sanitize.InParam, Path: "temperature", When: "reasoning.effort", Is: `"high"`}),
 		},
 		{name: "a whole run", fields: `"store":false,`, items: items(ask, thought, said, ask)},
 		{name: "a run of references", purpose: sanitize.Summary, items: items(ask, `{"id":"rs_1"}`, `{"id":"msg_1"}`, ask)},
@@ -294,9 +293,9 @@ func TestKeepParamsBeatsEveryRemedy(t *testing.T) {
 	c := ruleCase{fields: `"temperature":2,"reasoning":{"effort":"max"},"include":["a.b"],"max_output_tokens":9000,`, items: items(ask)}
 	for _, remedy := range []sanitize.Remedy{
 		{Params: []string{"temperature"}}, {Params: []string{"reasoning"}}, {Includes: []string{"a.b"}}, {OutputRoom: 5000},
-		edits(edit.Edit{Op: edit.Drop, Area: edit.Param, Path: "temperature"}),
-		edits(edit.Edit{Op: edit.AtMost, Area: edit.Param, Path: "temperature", Bound: 1}),
-		edits(edit.Edit{Op: edit.Set, Area: edit.Param, Path: "reasoning.effort", To: `"high"`}),
+		edits(sanitize.Edit{Op: sanitize.Drop, Area: sanitize.InParam, Path: "temperature"}),
+		edits(sanitize.Edit{Op: sanitize.AtMost, Area: sanitize.InParam, Path: "temperature", Bound: 1}),
+		edits(sanitize.Edit{Op: sanitize.Set, Area: sanitize.InParam, Path: "reasoning.effort", To: `"high"`}),
 	} {
 		options := sanitize.Options{Remedies: []sanitize.Remedy{remedy}}
 		if _, findings := mend(t, c.body(), options); len(findings) == 0 {

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnmend/turnmend/internal/edit"
 	"github.com/turnmend/turnmend/internal/schema"
 	"github.com/turnmend/turnmend/responses"
 )
@@ -28,7 +27,7 @@ func (p *pass) editTools(change func(tool responses.Value) string) {
 }
 
 func mapTools(list responses.Value, change func(tool responses.Value) string) string {
-	return edit.MapArray(list, func(tool responses.Value) string {
+	return responses.MapArray(list, func(tool responses.Value) string {
 		members := tool.Get("tools")
 		if raw := mapTools(members, change); raw != members.Raw() {
 			tool = responses.NewItem(responses.Set(tool.Raw(), "tools", raw)).Value
@@ -71,7 +70,7 @@ func dropRepeatedTools(p *pass) {
 	var hasher responses.Hasher
 	seen := map[responses.Digest]bool{}
 	given := p.request.Get("tools")
-	raw := edit.MapArray(given, func(tool responses.Value) string {
+	raw := responses.MapArray(given, func(tool responses.Value) string {
 		digest := hasher.Item(responses.NewItem(`{"tool":` + tool.Raw() + `}`))
 		if seen[digest] {
 			return ""
@@ -88,7 +87,7 @@ func dropRepeatedTools(p *pass) {
 // operator still allows it and the request does not force one of them.
 func dropTools(p *pass) {
 	for e := range p.edits {
-		if e.Op != edit.Drop || e.Area != edit.Tool || e.Path != "" || !slices.Contains(p.DropTools, e.Type) {
+		if e.Op != Drop || e.Area != InTool || e.Path != "" || !slices.Contains(p.DropTools, e.Type) {
 			continue
 		}
 		if p.request.Get("tool_choice").Get("type").Str() == e.Type {

@@ -1,7 +1,7 @@
 package sanitize
 
 import (
-	"github.com/turnmend/turnmend/internal/tools"
+	"github.com/turnmend/turnmend/internal/toolmap"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -9,10 +9,10 @@ import (
 // reads the reply has only that one to make the same map from.
 func toolsAsFunctions(p *pass) {
 	current := p.current()
-	if !tools.NeedsMap(current) {
+	if !toolmap.NeedsMap(current) {
 		return
 	}
-	functions := tools.NewMap(p.given)
+	functions := toolmap.NewMap(p.given)
 	if list := functions.Functions(current); list != p.request.Get("tools").Raw() && (list != "[]" || p.request.Get("tools").Exists()) {
 		p.setRequest("tools", p.request.With("tools", list))
 	}
@@ -23,14 +23,14 @@ func toolsAsFunctions(p *pass) {
 	p.edit(func(it *responses.Item) *responses.Item { return asFunctionItem(it, functions) })
 }
 
-func asFunctionItem(it *responses.Item, functions *tools.Map) *responses.Item {
+func asFunctionItem(it *responses.Item, functions *toolmap.Map) *responses.Item {
 	isSearch := it.Type == responses.ToolSearchCall || it.Kind.Call == responses.ToolSearchCall
 	switch {
 	case it.Type == responses.AdditionalTools, isSearch && !it.IsCall() && !it.IsOutput():
 		return nil // the tools that it added are all on offer now
 	case isSearch && it.IsOutput():
 		return it.Rewritten(pairItem(responses.FunctionCallOutput, it.CallID, `"output":`+responses.Quote(functions.Found(it))))
-	case it.IsOutput() && tools.IsMapped(it.Kind.Call):
+	case it.IsOutput() && toolmap.IsMapped(it.Kind.Call):
 		return asFunctionOutput(it)
 	}
 	return functions.Call(it)
@@ -40,7 +40,7 @@ func asFunctionItem(it *responses.Item, functions *tools.Map) *responses.Item {
 func dropHostedTools(p *pass) {
 	forced := p.request.Get("tool_choice").Get("type").Str()
 	p.editTools(func(tool responses.Value) string {
-		if tools.IsHosted(tool) && tool.Get("type").Str() != forced {
+		if toolmap.IsHosted(tool) && tool.Get("type").Str() != forced {
 			return ""
 		}
 		return tool.Raw()

@@ -8,7 +8,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/turnmend/turnmend/internal/demo"
+	"github.com/turnmend/turnmend/cmd/turnmend/internal/demo"
 )
 
 const (

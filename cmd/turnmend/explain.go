@@ -10,8 +10,8 @@ import (
 
 	"github.com/turnmend/turnmend/cmd/turnmend/internal/config"
 	"github.com/turnmend/turnmend/cmd/turnmend/internal/paste"
-	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/faults"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/internal/apierror"
 )
 
 const maxErrorText = 32 << 20 // a stream's whole transcript may be given
@@ -44,7 +44,7 @@ Examples:
 
 // An explanation is a catalogue entry, with what the error points at.
 type explanation struct {
-	diagnostics.Entry
+	rejection.Entry
 	Status      int    `json:"status,omitempty"`
 	Index       *int   `json:"index,omitempty"`
 	Param       string `json:"param,omitempty"`
@@ -91,22 +91,22 @@ func (c *explainCommand) text(term terminal) (string, error) {
 	return text, nil
 }
 
-func explain(status int, text string, wordings diagnostics.Wordings) explanation {
-	if named := diagnostics.Reason(text).Entry(); string(named.Reason) == text {
+func explain(status int, text string, wordings rejection.Wordings) explanation {
+	if named := rejection.Reason(text).Entry(); string(named.Reason) == text {
 		return explanation{Entry: named}
 	}
-	if own, ok := faults.Lookup(text); ok {
+	if own, ok := apierror.Lookup(text); ok {
 		return explainOwn(own, status)
 	}
 	r := paste.Read(text, status, wordings)
 	if r.Own != nil {
-		return explainOwn(*r.Own, r.Status)
+		return explainOwn(r.Own, r.Status)
 	}
 	e := explanation{
 		Entry: r.Reason.Entry(), Status: r.Status, Param: r.Param, Window: r.Limit, Tokens: r.Tokens,
 		Fingerprint: r.Fingerprint, Healed: r.Healed,
 	}
-	if r.Reason == diagnostics.Unknown {
+	if r.Reason == rejection.Unknown {
 		e.Match = r.Pattern()
 	}
 	if r.Item >= 0 {
@@ -115,8 +115,8 @@ func explain(status int, text string, wordings diagnostics.Wordings) explanation
 	return e
 }
 
-func explainOwn(own faults.Entry, status int) explanation {
-	entry := diagnostics.Entry{Reason: diagnostics.Reason(own.Code), Fault: diagnostics.Fault(own.Party), Meaning: own.Cause, Fix: own.Fix}
+func explainOwn(own *apierror.Error, status int) explanation {
+	entry := rejection.Entry{Reason: rejection.Reason(own.Code), Fault: rejection.Fault(own.Party), Meaning: own.Cause, Fix: own.Fix}
 	return explanation{Entry: entry, Status: cmp.Or(status, own.Status), Own: true}
 }
 

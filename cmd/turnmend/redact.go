@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/turnmend/turnmend/internal/redact"
+	"github.com/turnmend/turnmend/cmd/turnmend/internal/redact"
 	"github.com/turnmend/turnmend/responses"
 )
 

@@ -14,9 +14,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/turnmend/turnmend/cmd/turnmend/internal/admin"
 	"github.com/turnmend/turnmend/cmd/turnmend/internal/config"
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/admin"
 	"github.com/turnmend/turnmend/internal/store"
 	"github.com/turnmend/turnmend/internal/tracing"
 	"github.com/turnmend/turnmend/proxy"

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"testing"
 	"time"
-
-	"github.com/turnmend/turnmend/internal/shelf"
 )
 
 func nodePaths(t *testing.T, dir string) []string {
@@ -37,7 +35,7 @@ func TestAShelfLeavesTheRestOfADirectoryAlone(t *testing.T) {
 func TestNodeFilesArePrivateAndErased(t *testing.T) {
 	dir := t.TempDir()
 	r := open(t, dir).rack(roomy, long)
-	r.write(shelf.Node{Key: "resp_1", Value: "a conversation", Sum: 7}, shelf.Node{Key: "resp_2", Parent: "resp_1", Value: "a conversation", Sum: 7})
+	r.write(Node{Key: "resp_1", Value: "a conversation", Sum: 7}, Node{Key: "resp_2", Parent: "resp_1", Value: "a conversation", Sum: 7})
 	sums := map[string]bool{}
 	for _, path := range nodePaths(t, dir) {
 		data, err := os.ReadFile(path)
@@ -96,7 +94,7 @@ func TestAKillLosesNoNode(t *testing.T) {
 	}
 	_ = cmd.Process.Kill() // in case a write failed first
 	wantError(t, cmd.Wait(), "killed")
-	got := open(t, dir).rack(roomy, long).read(strconv.Itoa(written-1), shelf.All)
+	got := open(t, dir).rack(roomy, long).read(strconv.Itoa(written-1), All)
 	if written < 50 || !got.Whole || len(got.Values) != written {
 		t.Errorf("%d of %d nodes are left", len(got.Values), written)
 	}

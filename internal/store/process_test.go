@@ -12,8 +12,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/turnmend/turnmend/internal/shelf"
 )
 
 // roleVariable turns the test binary into a child that uses a store.
@@ -48,7 +46,7 @@ func playChild(role, dir string) {
 	case "shelver": // prints the outcome of each write
 		nodes, _ := s.Shelf(roomy)
 		for _, next := range chain(5000, 1000) {
-			fmt.Println(nodes.Write(ctx, "a credential", []shelf.Node{next}))
+			fmt.Println(nodes.Write(ctx, "a credential", []Node{next}))
 		}
 		time.Sleep(long)
 	case "full": // no file may grow, yet the store has free pages to write to

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/turnmend/turnmend/internal/shelf"
 	"github.com/turnmend/turnmend/internal/store/redistest"
 )
 
@@ -17,7 +16,7 @@ func TestEachCallOfARedisShelfIsOneCommand(t *testing.T) {
 	server, location := startRedis(t)
 	r := open(t, location, key(1)).rack(roomy, long)
 	nodes := chain(2000, 100)
-	wants := []shelf.Want{{Key: "5", Values: 1}, {Key: "none", Values: 1}, {Key: "1999", Values: shelf.All}}
+	wants := []Want{{Key: "5", Values: 1}, {Key: "none", Values: 1}, {Key: "1999", Values: All}}
 	for _, call := range []struct {
 		name string
 		run  func() error
@@ -42,11 +41,11 @@ func TestEachCallOfARedisShelfIsOneCommand(t *testing.T) {
 func TestAHugeChainIsReadInSeveralScripts(t *testing.T) {
 	server, location := startRedis(t)
 	r := open(t, location, key(1)).rack(roomy, long)
-	for _, nodes := range [][]shelf.Node{chain(nodesPerScript+1, 0), chain(6, bytesPerScript/4)} {
+	for _, nodes := range [][]Node{chain(nodesPerScript+1, 0), chain(6, bytesPerScript/4)} {
 		last := nodes[len(nodes)-1].Key
 		r.write(nodes...)
 		server.Do("CONFIG", "RESETSTAT")
-		if got := r.read(last, shelf.All); !got.Whole || len(got.Values) != len(nodes) || scriptsRun(t, server) < 2 {
+		if got := r.read(last, All); !got.Whole || len(got.Values) != len(nodes) || scriptsRun(t, server) < 2 {
 			t.Errorf("%d scripts read %d of %d nodes", scriptsRun(t, server), len(got.Values), len(nodes))
 		}
 		r.write(node("0", last))
@@ -62,7 +61,7 @@ func TestNodesInRedisAreSealedAndExpire(t *testing.T) {
 	opened, err := s.Shelf(roomy)
 	must(t, err)
 	r := rack{opened, t, "a credential"}
-	r.write(shelf.Node{Key: "resp_2", Parent: "resp_1", Value: "a conversation"})
+	r.write(Node{Key: "resp_2", Parent: "resp_1", Value: "a conversation"})
 	names, err := server.Do("KEYS", "turnmend:{responses}:n:*").StringSlice()
 	if err != nil || len(names) != 1 {
 		t.Fatalf("keys %q, %v; want one node", names, err)
@@ -121,7 +120,7 @@ func TestAShelfTripsTheBreaker(t *testing.T) {
 	awaitSharing(t, s, s)
 	server.Pause()
 	defer server.Resume()
-	_, err := r.Read(t.Context(), r.owner, []shelf.Want{{Key: "a"}})
+	_, err := r.Read(t.Context(), r.owner, []Want{{Key: "a"}})
 	wantError(t, err, "is unavailable")
 	wantOpenCircuit(t, s)
 	wantError(t, r.Write(t.Context(), r.owner, chain(1, 0)), "is unavailable")

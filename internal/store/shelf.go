@@ -1,151 +1,49 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"strconv"
-	"time"
-
-	"github.com/turnmend/turnmend/internal/shelf"
+	"math"
 )
 
-// nodeLifetime is how long a node lasts after its last use.
-const nodeLifetime = 30 * 24 * time.Hour
+// All is the Values of a Want for a whole chain.
+const All = math.MaxInt32
 
-// A nodeBackend keeps records that it cannot open, each under the tag of its
-// owner and key.
-type nodeBackend interface {
-	// fetch adds to found what a walk of the requests needs, and renews those
-	// nodes. It may stop early, but it always answers the first request.
-	fetch(ctx context.Context, requests []nodeRequest, found fetched) error
-	// put stores records. One that meets another sum makes its node ambiguous.
-	put(ctx context.Context, ids []tag, records []record) error
-	// erase deletes nodes, unless they are ambiguous.
-	erase(ctx context.Context, ids []tag) error
-	close() error
+// A Node is one value on a shelf.
+type Node struct {
+	Key    string
+	Parent string // the key of an earlier node, or ""
+	Value  string
+	// Pieces come before Value in what a Read returns. A MemoryShelf holds each once,
+	// however many of its nodes have it.
+	Pieces []Piece
+	// Sum stands for the content. If a key is written with two different sums,
+	// nobody can tell which value a reader means, so it reads as absent until it expires.
+	Sum uint64
 }
 
-// Shelf returns the store's shelf, which holds at most limit bytes apart from
-// the other values. The first call opens it, and later ones return the same.
-func (s *Store) Shelf(limit int64) (shelf.Shelf, error) { return s.openShelf(limit, nodeLifetime) }
-
-func (s *Store) openShelf(limit int64, lifetime time.Duration) (shelf.Shelf, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case s.closed:
-		return nil, errClosed
-	case limit <= 0:
-		return nil, fmt.Errorf("the cap on kept responses is %d: it must be positive", limit)
-	}
-	if s.nodes == nil {
-		nodes, err := s.backend.openNodes(limit, lifetime, s.onError)
-		if err != nil {
-			return nil, err
-		}
-		s.nodes = nodes
-	}
-	return &sealedShelf{store: s, nodes: s.nodes}, nil
+// A Want asks for a node, and for those that it links to, one after another.
+type Want struct {
+	Key    string
+	Values int // how many of their values are needed
 }
 
-// A sealedShelf hashes names and encrypts values on their way to a backend.
-type sealedShelf struct {
-	store *Store
-	nodes nodeBackend
+// Found answers a Want.
+type Found struct {
+	Values []string // the node's first; they stop where a node is absent
+	Whole  bool     // no node is absent, up to the one with no parent
 }
 
-// id returns the tag that stands for an owner's key.
-func (s *sealedShelf) id(owner, key string) (tag, error) {
-	return s.store.backend.tag("node " + strconv.Itoa(len(owner)) + " " + owner + key)
-}
-
-// Read implements shelf.Shelf.
-func (s *sealedShelf) Read(ctx context.Context, owner string, wants []shelf.Want) ([]shelf.Found, error) {
-	requests := make([]nodeRequest, len(wants))
-	for at, want := range wants {
-		id, err := s.id(owner, want.Key)
-		if err != nil {
-			return nil, s.store.report(ctx, opRead, err)
-		}
-		requests[at] = nodeRequest{id, max(want.Values, 0)}
-	}
-	found := fetched{}
-	for missing := requests; len(missing) > 0; missing = found.missing(requests) {
-		if err := s.nodes.fetch(ctx, missing, found); err != nil {
-			return nil, s.store.report(ctx, opRead, err)
-		}
-	}
-	return found.answer(requests, s.open(found)), nil
-}
-
-// open returns the values that were fetched. It makes those that do not open
-// absent, and reports the first.
-func (s *sealedShelf) open(found fetched) map[tag]string {
-	values := make(map[tag]string, len(found))
-	var failure error
-	for id, node := range found {
-		if node.linkOnly || !node.record.present() {
-			continue
-		}
-		value, err := node.record.open(s.store.ring, id)
-		if err != nil {
-			failure = cmp.Or(failure, err)
-			delete(found, id)
-			continue
-		}
-		values[id] = string(value)
-	}
-	if failure != nil {
-		s.store.onError(opRead, fmt.Errorf("a stored value does not open: %w", failure))
-	}
-	return values
-}
-
-// Write implements shelf.Shelf.
-func (s *sealedShelf) Write(ctx context.Context, owner string, nodes []shelf.Node) error {
-	ids := make([]tag, len(nodes))
-	records := make([]record, len(nodes))
-	for at, node := range nodes {
-		var err error
-		ids[at], records[at], err = s.seal(owner, node)
-		if err != nil {
-			return s.store.report(ctx, opWrite, err)
-		}
-	}
-	return s.store.report(ctx, opWrite, s.nodes.put(ctx, ids, records))
-}
-
-func (s *sealedShelf) seal(owner string, node shelf.Node) (tag, record, error) {
-	id, err := s.id(owner, node.Key)
-	if err != nil {
-		return tag{}, nil, err
-	}
-	// The id is hashed with the sum, so equal content looks different in each node.
-	sum, err := s.store.backend.tag("sum " + string(id[:]) + strconv.FormatUint(node.Sum, 10))
-	if err != nil {
-		return tag{}, nil, err
-	}
-	parent := noParent
-	if node.Parent != "" {
-		parent, err = s.id(owner, node.Parent)
-	}
-	return id, newRecord(s.store.ring, id, sum, parent, node.WholeValue()), err
-}
-
-// Delete implements shelf.Shelf.
-func (s *sealedShelf) Delete(ctx context.Context, owner string, keys []string) error {
-	ids := make([]tag, 0, len(keys))
-	for _, key := range keys {
-		id, err := s.id(owner, key)
-		if err != nil {
-			return s.store.report(ctx, opWrite, err)
-		}
-		ids = append(ids, id)
-	}
-	return s.store.report(ctx, opWrite, s.nodes.erase(ctx, ids))
-}
-
-func errOverCap(size, limit int64) error {
-	return fmt.Errorf("a response of %d bytes does not fit the store's cap of %d", size, limit)
+// A Shelf holds kept responses, as values that each link to an earlier one, so
+// that a chain of any length is read in one call. It holds each owner's nodes apart.
+// A node lasts for a time after it was
+// last written or read, and the least recently used go first when the shelf is
+// full. It is safe for concurrent use.
+type Shelf interface {
+	// Read answers each want, and counts as a use of every node that they lead to.
+	// Its work is linear in the number of wants and of distinct nodes.
+	Read(ctx context.Context, owner string, wants []Want) ([]Found, error)
+	// Write stores nodes. A later Read anywhere sees them once it has returned.
+	Write(ctx context.Context, owner string, nodes []Node) error
+	// Delete erases nodes.
+	Delete(ctx context.Context, owner string, keys []string) error
 }

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/turnmend/turnmend/internal/shelf"
 	"github.com/turnmend/turnmend/internal/store/redistest"
 )
 
@@ -20,7 +19,7 @@ const shelfACL = "user app on >pw ~turnmend:* +eval +get +mget +set +del +exists
 
 // A rack is one owner's view of a shelf under test.
 type rack struct {
-	shelf.Shelf
+	Shelf
 	t     testing.TB
 	owner string
 }
@@ -32,7 +31,7 @@ func (s *subject) rack(limit int64, lifetime time.Duration) rack {
 	return rack{opened, s.t, "a credential"}
 }
 
-func (r rack) write(nodes ...shelf.Node) {
+func (r rack) write(nodes ...Node) {
 	r.t.Helper()
 	must(r.t, r.Write(r.t.Context(), r.owner, nodes))
 }
@@ -42,9 +41,9 @@ func (r rack) delete(keys ...string) {
 	must(r.t, r.Delete(r.t.Context(), r.owner, keys))
 }
 
-func (r rack) read(key string, values int) shelf.Found {
+func (r rack) read(key string, values int) Found {
 	r.t.Helper()
-	found, err := r.Read(r.t.Context(), r.owner, []shelf.Want{{Key: key, Values: values}})
+	found, err := r.Read(r.t.Context(), r.owner, []Want{{Key: key, Values: values}})
 	must(r.t, err)
 	return found[0]
 }
@@ -52,19 +51,19 @@ func (r rack) read(key string, values int) shelf.Found {
 // want checks all that a key leads to.
 func (r rack) want(key string, whole bool, values ...string) {
 	r.t.Helper()
-	if got := r.read(key, shelf.All); !reflect.DeepEqual(got, shelf.Found{Values: values, Whole: whole}) {
+	if got := r.read(key, All); !reflect.DeepEqual(got, Found{Values: values, Whole: whole}) {
 		r.t.Fatalf("%q leads to %.20q, whole %v; want %.20q, %v", key, got.Values, got.Whole, values, whole)
 	}
 }
 
 // node returns a node whose value is its key in capitals.
-func node(key, parent string) shelf.Node {
-	return shelf.Node{Key: key, Parent: parent, Value: strings.ToUpper(key), Sum: 1}
+func node(key, parent string) Node {
+	return Node{Key: key, Parent: parent, Value: strings.ToUpper(key), Sum: 1}
 }
 
 // chain returns nodes named 0, 1, 2 and so on, each the parent of the next.
-func chain(length, valueSize int) []shelf.Node {
-	nodes := make([]shelf.Node, length)
+func chain(length, valueSize int) []Node {
+	nodes := make([]Node, length)
 	parent := ""
 	for at := range nodes {
 		nodes[at] = node(fmt.Sprint(at), parent)
@@ -94,7 +93,7 @@ func TestShelfContract(t *testing.T) {
 	for name, start := range map[string]func(*testing.T) rackMaker{
 		"process": func(*testing.T) rackMaker {
 			return func(t *testing.T, limit int64, lifetime time.Duration) rack {
-				memory := shelf.NewMemory(limit, lifetime)
+				memory := NewMemoryShelf(limit, lifetime)
 				t.Cleanup(memory.Clear)
 				return rack{memory, t, "a credential"}
 			}
@@ -135,12 +134,12 @@ func chainsAreReadNewestFirst(r rack) {
 	const odd = "a\x00{b}\xff\r\n"
 	r.write()
 	r.delete()
-	r.write(shelf.Node{Key: odd}, node("b", odd))
+	r.write(Node{Key: odd}, node("b", odd))
 	r.write(node("c", "b"), node("fork", "b"))
-	got, err := r.Read(r.t.Context(), r.owner, []shelf.Want{
-		{Key: "c"}, {Key: "c", Values: 1}, {Key: "none", Values: 1}, {Key: "fork", Values: 2}, {Key: "c", Values: shelf.All}, {Key: "", Values: 1},
+	got, err := r.Read(r.t.Context(), r.owner, []Want{
+		{Key: "c"}, {Key: "c", Values: 1}, {Key: "none", Values: 1}, {Key: "fork", Values: 2}, {Key: "c", Values: All}, {Key: "", Values: 1},
 	})
-	want := []shelf.Found{
+	want := []Found{
 		{Whole: true}, {Values: []string{"C"}, Whole: true}, {}, {Values: []string{"FORK", "B"}, Whole: true}, {Values: []string{"C", "B", ""}, Whole: true}, {},
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
@@ -152,8 +151,8 @@ func chainsAreReadNewestFirst(r rack) {
 }
 
 func piecesBeginAValue(r rack) {
-	pieces := []shelf.Piece{shelf.NewPiece(r.owner, "one "), shelf.NewPiece(r.owner, "two ")}
-	r.write(shelf.Node{Key: "a", Pieces: pieces, Value: "A"}, shelf.Node{Key: "b", Pieces: pieces[:1], Value: "B"})
+	pieces := []Piece{NewPiece(r.owner, "one "), NewPiece(r.owner, "two ")}
+	r.write(Node{Key: "a", Pieces: pieces, Value: "A"}, Node{Key: "b", Pieces: pieces[:1], Value: "B"})
 	r.want("a", true, "one two A")
 	r.delete("a")
 	r.want("b", true, "one B")
@@ -185,13 +184,13 @@ func aGapEndsAChain(r rack) {
 func twoSumsMakeAKeyAbsent(r rack) {
 	r.write(node("a", ""), node("b", "a"), node("a", ""))
 	r.want("b", true, "B", "A")
-	r.write(shelf.Node{Key: "a", Value: "other", Sum: 2})
+	r.write(Node{Key: "a", Value: "other", Sum: 2})
 	r.want("a", false)
 	r.want("b", false, "B")
 	r.delete("a")
 	r.write(node("a", ""))
 	r.want("a", false)
-	r.write(shelf.Node{Key: "twice", Sum: 0}, shelf.Node{Key: "twice", Sum: 1})
+	r.write(Node{Key: "twice", Sum: 0}, Node{Key: "twice", Sum: 1})
 	r.want("twice", false)
 }
 
@@ -202,7 +201,7 @@ func ownersAreApart(r rack) {
 	other.want("b", false) // the same letters as the first owner and key
 	other.write(node("child", "ab"))
 	other.want("child", false, "CHILD")
-	other.write(shelf.Node{Key: "ab", Value: "theirs", Sum: 2})
+	other.write(Node{Key: "ab", Value: "theirs", Sum: 2})
 	other.want("ab", true, "theirs")
 	other.delete("ab")
 	r.want("ab", true, "AB")
@@ -211,7 +210,7 @@ func ownersAreApart(r rack) {
 func circlesEnd(r rack) {
 	r.write(node("self", "self"), node("a", "b"), node("b", "a"), node("tail", "a"))
 	for _, key := range []string{"self", "a", "tail"} {
-		if got := r.read(key, shelf.All); got.Whole || len(got.Values) > 4 {
+		if got := r.read(key, All); got.Whole || len(got.Values) > 4 {
 			r.t.Errorf("%s leads to %d values, whole %v", key, len(got.Values), got.Whole)
 		}
 	}
@@ -223,8 +222,8 @@ func writersSeeTheirOwnChains(r rack) {
 		writers.Go(func() {
 			owner := fmt.Sprint(writer)
 			for at, next := range chain(10, writer) {
-				failure := r.Write(r.t.Context(), owner, []shelf.Node{next})
-				got, err := r.Read(r.t.Context(), owner, []shelf.Want{{Key: next.Key, Values: shelf.All}})
+				failure := r.Write(r.t.Context(), owner, []Node{next})
+				got, err := r.Read(r.t.Context(), owner, []Want{{Key: next.Key, Values: All}})
 				if failure != nil || err != nil || !got[0].Whole || len(got[0].Values) != at+1 || got[0].Values[0] != next.Value {
 					r.t.Errorf("writer %d read %v, %v, %v", writer, got, failure, err)
 				}
@@ -239,7 +238,7 @@ func theLeastRecentlyUsedGoFirst(t *testing.T, newRack rackMaker) {
 	r := newRack(t, 450_000, long)
 	write := func(key, parent string) {
 		time.Sleep(2 * time.Millisecond) // uses are told apart by the clock
-		r.write(shelf.Node{Key: key, Parent: parent, Value: value})
+		r.write(Node{Key: key, Parent: parent, Value: value})
 	}
 	write("root", "")
 	write("child", "root")
@@ -254,7 +253,7 @@ func theLeastRecentlyUsedGoFirst(t *testing.T, newRack rackMaker) {
 	r.want("idle", false)
 	r.want("rewritten", true, value)
 	r.want("child", true, value, value)
-	wantError(t, r.Write(t.Context(), r.owner, []shelf.Node{{Key: "huge", Value: strings.Repeat(value, 5)}}), "does not fit")
+	wantError(t, r.Write(t.Context(), r.owner, []Node{{Key: "huge", Value: strings.Repeat(value, 5)}}), "does not fit")
 	r.want("new", true, value)
 }
 
@@ -262,7 +261,7 @@ func nodesExpireUnlessRead(t *testing.T, newRack rackMaker) {
 	// On a stalled machine a node may expire between two reads.
 	for lifetime := 200 * time.Millisecond; lifetime < time.Minute; lifetime *= 2 {
 		r := newRack(t, roomy, lifetime)
-		r.write(node("root", ""), node("child", "root"), node("idle", ""), node("twice", ""), shelf.Node{Key: "twice", Sum: 2})
+		r.write(node("root", ""), node("child", "root"), node("idle", ""), node("twice", ""), Node{Key: "twice", Sum: 2})
 		for range 6 {
 			time.Sleep(lifetime / 4)
 			r.read("child", 0)
@@ -287,7 +286,7 @@ func TestAShelfAndTheOtherValuesHaveACapEach(t *testing.T) {
 			r.write(next)
 		}
 		s.wantLast("g", []string{"k"}, 0, checkpoint)
-		if got := r.read("29", shelf.All); got.Whole || len(got.Values) > 10 {
+		if got := r.read("29", All); got.Whole || len(got.Values) > 10 {
 			t.Errorf("%s holds %d nodes", location, len(got.Values))
 		}
 	}
@@ -301,7 +300,7 @@ func TestClosingAStoreClosesItsShelf(t *testing.T) {
 		must(t, s.Close())
 		_, err := s.Shelf(roomy)
 		wantError(t, err, "closed")
-		_, err = r.Read(t.Context(), "owner", []shelf.Want{{Key: "a"}})
+		_, err = r.Read(t.Context(), "owner", []Want{{Key: "a"}})
 		wantError(t, err, "closed")
 		wantError(t, r.Write(t.Context(), "owner", chain(1, 0)), "closed")
 		wantError(t, r.Delete(t.Context(), "owner", []string{"a"}), "closed")
@@ -355,7 +354,7 @@ func BenchmarkShelfRead(b *testing.B) {
 		r.write(chain(2000, 1000)...)
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				r.read("1999", shelf.All)
+				r.read("1999", All)
 			}
 		})
 	}

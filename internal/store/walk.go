@@ -1,7 +1,5 @@
 package store
 
-import "github.com/turnmend/turnmend/internal/shelf"
-
 // A nodeRequest asks for a node and its ancestors: the values of the first so
 // many, and only the links of the rest.
 type nodeRequest struct {
@@ -52,8 +50,8 @@ func (f fetched) missing(requests []nodeRequest) []nodeRequest {
 }
 
 // answer puts the values in the order of each request's chain.
-func (f fetched) answer(requests []nodeRequest, values map[tag]string) []shelf.Found {
-	answers := make([]shelf.Found, len(requests))
+func (f fetched) answer(requests []nodeRequest, values map[tag]string) []Found {
+	answers := make([]Found, len(requests))
 	whole := map[tag]bool{noParent: true}
 	for at, request := range requests {
 		answers[at].Whole = f.isWhole(request.id, whole)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
 )
 
 type wording struct {
@@ -27,13 +27,13 @@ func (p *messagePattern) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// A reason names a diagnostics.Reason.
+// A reason names a rejection.Reason.
 type reason string
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (r *reason) UnmarshalText(text []byte) error {
 	var names []string
-	for _, entry := range diagnostics.Catalogue() {
+	for _, entry := range rejection.Catalogue() {
 		names = append(names, string(entry.Reason))
 	}
 	return choose(r, text, "reason", names...)
@@ -41,7 +41,7 @@ func (r *reason) UnmarshalText(text []byte) error {
 
 // Wordings returns all that the file at path teaches: each upstream's, and then
 // those at its top level. It needs no other setting.
-func Wordings(path string) (diagnostics.Wordings, error) {
+func Wordings(path string) (rejection.Wordings, error) {
 	s, err := read(path)
 	if err != nil {
 		return nil, err
@@ -53,13 +53,13 @@ func Wordings(path string) (diagnostics.Wordings, error) {
 	return s.wordings(append(entries, s.Wordings...))
 }
 
-func (s *source) wordings(entries []*wording) (diagnostics.Wordings, error) {
-	var wordings diagnostics.Wordings
+func (s *source) wordings(entries []*wording) (rejection.Wordings, error) {
+	var wordings rejection.Wordings
 	for _, entry := range entries {
 		if entry.Match == nil || entry.Reason == nil {
 			return nil, s.blame("wordings", errors.New(`this entry needs both a "match" and a "reason"`), entry)
 		}
-		wordings = append(wordings, diagnostics.Wording{Match: entry.Match.Regexp, Reason: diagnostics.Reason(*entry.Reason)})
+		wordings = append(wordings, rejection.Wording{Match: entry.Match.Regexp, Reason: rejection.Reason(*entry.Reason)})
 	}
 	return wordings, nil
 }

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/faults"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/internal/apierror"
 )
 
 // isOurs reports whether an object is a line of turnmend's log, or one of its diagnostics.
@@ -20,10 +20,10 @@ func (o object) isOurs() bool {
 
 // ourLine adds the error that a line of ours names. It has no provider's message to classify.
 func (s *search) ourLine(o object) {
-	find := Find{Rejection: diagnostics.Rejection{Item: -1}}
-	rejection := o
+	find := Find{Rejection: rejection.Rejection{Item: -1}}
+	rejected := o
 	if o.has("rejections") {
-		rejection = lastRejection(o.get("rejections").value)
+		rejected = lastRejection(o.get("rejections").value)
 	}
 	code := o.get("error").value
 	if failure := o.get("compaction_failure").value; failure != "" {
@@ -33,16 +33,16 @@ func (s *search) ourLine(o object) {
 	if given := o.get("error_code").value; given == "silent_truncation" || given != "" && !o.has("reason") {
 		code = given
 	}
-	own, isOwn := faults.Lookup(code)
+	own, isOwn := apierror.Lookup(code)
 	switch {
 	case isOwn:
-		find.Own = &own
+		find.Own = own
 		find.Status = statusIn(o.get("status"))
-	case rejection.has("reason"):
-		find.Reason = diagnostics.Reason(rejection.get("reason").value).Entry().Reason
-		find.Status = statusIn(rejection.get("status"))
-		find.Fingerprint = fingerprint.FindString(rejection.get("fingerprint").value)
-		find.Item = itemIndex(rejection.get("item_index").value)
+	case rejected.has("reason"):
+		find.Reason = rejection.Reason(rejected.get("reason").value).Entry().Reason
+		find.Status = statusIn(rejected.get("status"))
+		find.Fingerprint = fingerprint.FindString(rejected.get("fingerprint").value)
+		find.Item = itemIndex(rejected.get("item_index").value)
 		find.Healed = o.get("outcome").value == "healed"
 	default:
 		return
@@ -80,14 +80,14 @@ func itemIndex(digits string) int {
 }
 
 // ownError recognises an error that a client got from turnmend itself, or returns nil.
-func ownError(r diagnostics.Rejection) *faults.Entry {
+func ownError(r rejection.Rejection) *apierror.Error {
 	_, message, isOurs := strings.Cut(r.Message, "turnmend: ")
 	// SDKs often print no code, and a broken stream's is always server_error.
-	if entry, ok := faults.Recognize(message); ok && (r.Code == "" || r.Code == "server_error") {
-		return &entry
+	if entry, ok := apierror.Recognize(message); ok && (r.Code == "" || r.Code == "server_error") {
+		return entry
 	}
-	if entry, ok := faults.Lookup(r.Code); ok && (isOurs || r.Reason == diagnostics.Unknown && r.Message == "") {
-		return &entry
+	if entry, ok := apierror.Lookup(r.Code); ok && (isOurs || r.Reason == rejection.Unknown && r.Message == "") {
+		return entry
 	}
 	return nil
 }

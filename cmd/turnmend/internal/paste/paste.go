@@ -8,8 +8,8 @@ package paste
 import (
 	"slices"
 
-	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/faults"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/internal/apierror"
 )
 
 // maxClassified bounds how many candidates are read. The last in the text go first.
@@ -17,14 +17,14 @@ const maxClassified = 256
 
 // A Find is the error that a text holds.
 type Find struct {
-	diagnostics.Rejection
-	Own    *faults.Entry // set for an error of turnmend's own
-	Healed bool          // our log says that the client was spared it
+	rejection.Rejection
+	Own    *apierror.Error // set for an error of turnmend's own
+	Healed bool            // our log says that the client was spared it
 }
 
 // Read returns the error in a text; of several, the last. Status is the HTTP
 // status that came with it, or 0.
-func Read(text string, status int, wordings diagnostics.Wordings) Find {
+func Read(text string, status int, wordings rejection.Wordings) Find {
 	s := search{budget: 8*len(text) + 4<<20}
 	s.paste(text)
 	candidates := likeliest(s.candidates)
@@ -55,22 +55,22 @@ func likeliest(all []candidate) []candidate {
 	return all[:min(len(all), maxClassified)]
 }
 
-func (c candidate) read(status int, wordings diagnostics.Wordings) Find {
+func (c candidate) read(status int, wordings rejection.Wordings) Find {
 	if c.logged != nil {
 		return *c.logged
 	}
-	rejection := wordings.Classify(status, []byte(c.text))
-	if rejection.Status == 0 && c.status != 0 {
-		rejection = wordings.Classify(c.status, []byte(c.text))
+	read := wordings.Classify(status, []byte(c.text))
+	if read.Status == 0 && c.status != 0 {
+		read = wordings.Classify(c.status, []byte(c.text))
 	}
-	return Find{Rejection: rejection, Own: ownError(rejection)}
+	return Find{Rejection: read, Own: ownError(read)}
 }
 
 // score puts a telling reason before a candidate's weight. Any line about a
 // timeout is a provider_error, and a status gives a reason to any words.
 func (c candidate) score(find Find) int {
 	const telling = int(envelope) + 1
-	isVague := find.Reason == diagnostics.Unknown || find.Reason == diagnostics.ProviderError || c.weight == onlyStatus
+	isVague := find.Reason == rejection.Unknown || find.Reason == rejection.ProviderError || c.weight == onlyStatus
 	if isVague && find.Own == nil {
 		return int(c.weight)
 	}

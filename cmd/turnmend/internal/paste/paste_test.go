@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/testenv"
 )
 
@@ -122,7 +123,7 @@ func TestErrorIsFoundInEveryForm(t *testing.T) {
 				t.Errorf("%s: %s is read as %s, from %q", name, s.name, nameOf(find), find.Message)
 			}
 			// It must lead to the same group as the proxy's own diagnostic.
-			if want := diagnostics.Classify(s.status, []byte(s.fill("BODY"))); s.name == "unknown" && find.Fingerprint != want.Fingerprint {
+			if want := rejection.Classify(s.status, []byte(s.fill("BODY"))); s.name == "unknown" && find.Fingerprint != want.Fingerprint {
 				t.Errorf("%s: the fingerprint is that of %q", name, find.Message)
 			}
 		}
@@ -139,7 +140,7 @@ func TestErrorByItselfIsReadAsTheProxyReadsIt(t *testing.T) {
 		if !isCase || strings.HasPrefix(line, "#") {
 			continue
 		}
-		var reason diagnostics.Reason
+		var reason rejection.Reason
 		var status int
 		if _, err := fmt.Sscan(labels, &reason, &status); err != nil {
 			t.Fatal(err)
@@ -151,13 +152,13 @@ func TestErrorByItselfIsReadAsTheProxyReadsIt(t *testing.T) {
 }
 
 func TestOurOwnLogIsRead(t *testing.T) {
-	rejected := func(reason diagnostics.Reason, action diagnostics.Action) diagnostics.Diagnostic {
-		return diagnostics.NewDiagnostic(diagnostics.Rejection{Reason: reason, Status: 400, Fingerprint: "0123abcd"}, diagnostics.Context{ItemIndex: -1, Action: action})
+	rejected := func(reason rejection.Reason, action diagnostics.Action) diagnostics.Diagnostic {
+		return diagnostics.NewDiagnostic(rejection.Rejection{Reason: reason, Status: 400, Fingerprint: "0123abcd"}, diagnostics.Context{ItemIndex: -1, Action: action})
 	}
-	resent := rejected(diagnostics.ItemNotFound, diagnostics.Resent)
+	resent := rejected(rejection.ItemNotFound, diagnostics.Resent)
 	for want, ending := range map[string][]any{
-		"missing_tool_output": {"outcome", "rejected", "rejections", []diagnostics.Diagnostic{resent, rejected(diagnostics.MissingToolOutput, diagnostics.Relayed)}},
-		"unknown":             {"outcome", "rejected", "rejections", []diagnostics.Diagnostic{rejected(diagnostics.Unknown, diagnostics.Relayed)}},
+		"missing_tool_output": {"outcome", "rejected", "rejections", []diagnostics.Diagnostic{resent, rejected(rejection.MissingToolOutput, diagnostics.Relayed)}},
+		"unknown":             {"outcome", "rejected", "rejections", []diagnostics.Diagnostic{rejected(rejection.Unknown, diagnostics.Relayed)}},
 		"upstream_dropped":    {"outcome", "upstream_failed", "error", "upstream_dropped", "rejections", []diagnostics.Diagnostic{resent}},
 		"item_not_found":      {"outcome", "ok"},
 	} {

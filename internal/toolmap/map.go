@@ -1,0 +1,176 @@
+// Package toolmap offers every kind of tool that a client runs to a server that
+// has only functions, and gives the model's calls back in the client's form.
+//
+// A [Map] is a pure function of the request, and names are given in the order of
+// the request's tools. So a longer history is mapped to a longer copy of the same,
+// and the provider's prompt cache keeps working.
+package toolmap
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+	"strings"
+
+	"github.com/turnmend/turnmend/responses"
+)
+
+const (
+	maxNameLength = 64
+	// defaultNamespace is the one that tools outside any namespace are in.
+	defaultNamespace = "functions"
+)
+
+// An identity is what the client knows a tool by.
+type identity struct {
+	kind            *kind
+	namespace, name string
+}
+
+// A Map holds the function that stands for each tool of one request. Names are
+// looked up in it and never split, since a name can itself hold the separator.
+// It shares no memory with the request.
+type Map struct {
+	names      map[identity]string
+	identities map[string]identity
+	members    map[string][]string     // the functions in each namespace
+	namesakes  map[identity][]identity // the tools that differ from the key only in their namespace
+}
+
+// NewMap returns the map of a request.
+func NewMap(request *responses.Request) *Map {
+	m := &Map{
+		names: map[identity]string{}, identities: map[string]identity{},
+		members: map[string][]string{}, namesakes: map[identity][]identity{},
+	}
+	for tool := range offered(request) {
+		if tool.identity.kind != nil {
+			m.add(tool.identity)
+		}
+	}
+	return m
+}
+
+func (m *Map) add(id identity) {
+	if _, known := m.names[id]; known {
+		return
+	}
+	id.namespace = strings.Clone(id.namespace)
+	id.name = strings.Clone(id.name)
+	name := m.nameOf(id)
+	m.names[id] = name
+	m.identities[name] = id
+	if id.kind.named() {
+		m.members[id.namespace] = append(m.members[id.namespace], name)
+	}
+	bare := identity{kind: id.kind, name: id.name}
+	m.namesakes[bare] = append(m.namesakes[bare], id)
+}
+
+var oddCharacters = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+
+// nameOf returns the function's name for a tool, which need not be on offer any more.
+func (m *Map) nameOf(id identity) string {
+	if name, known := m.names[id]; known {
+		return name
+	}
+	name := cmp.Or(id.name, id.kind.tool)
+	if id.namespace != "" {
+		name = id.namespace + "__" + name
+	}
+	name = oddCharacters.ReplaceAllString(name, "_")
+	if _, taken := m.identities[name]; !taken && len(name) <= maxNameLength {
+		return name
+	}
+	sum := sha256.Sum256([]byte(id.kind.tool + "\x00" + id.namespace + "\x00" + id.name))
+	for {
+		suffix := "_" + hex.EncodeToString(sum[:4])
+		hashed := name[:min(len(name), maxNameLength-len(suffix))] + suffix
+		if _, taken := m.identities[hashed]; !taken {
+			return hashed
+		}
+		sum = sha256.Sum256(sum[:])
+	}
+}
+
+// withoutDefault returns "" for the default namespace.
+func withoutDefault(namespace string) string {
+	if namespace == defaultNamespace {
+		return ""
+	}
+	return namespace
+}
+
+func identityOf(k *kind, namespace string, v responses.Value) identity {
+	if k == nil || !k.named() {
+		return identity{kind: k}
+	}
+	return identity{k, withoutDefault(namespace), v.Get("name").Str()}
+}
+
+// An offer is one tool in a request.
+type offer struct {
+	tool     responses.Value
+	identity identity // its kind is nil unless the client runs it
+	// about is its namespace's description, for the first member only.
+	about string
+}
+
+// offered yields each tool in `tools` and in the items that add some, and each member of a namespace.
+func offered(request *responses.Request) func(yield func(offer) bool) {
+	return func(yield func(offer) bool) {
+		more := yieldOffers(request.Get("tools"), responses.Value{}, yield)
+		for _, it := range request.Items() {
+			if more && addsTools(it) {
+				more = yieldOffers(it.Get("tools"), responses.Value{}, yield)
+			}
+		}
+	}
+}
+
+func addsTools(it *responses.Item) bool {
+	return it.Type == responses.AdditionalTools || it.Kind.Call == responses.ToolSearchCall
+}
+
+func yieldOffers(list, namespace responses.Value, yield func(offer) bool) bool {
+	about := namespace.Get("description").Str()
+	for tool := range list.All() {
+		toolType := tool.Get("type").Str()
+		if toolType == "namespace" {
+			if !yieldOffers(tool.Get("tools"), tool, yield) {
+				return false
+			}
+			continue
+		}
+		k := kindOfTool(toolType)
+		if !runByClient(tool) {
+			k = nil
+		}
+		if !yield(offer{tool, identityOf(k, namespace.Get("name").Str(), tool), about}) {
+			return false
+		}
+		about = ""
+	}
+	return true
+}
+
+// runByClient reports whether a tool is of a kind that we can map, and is not the provider's own form of it.
+func runByClient(tool responses.Value) bool {
+	switch toolType := tool.Get("type").Str(); toolType {
+	case "tool_search":
+		return tool.Get("execution").Str() == "client"
+	case "shell":
+		return cmp.Or(tool.Get("environment").Get("type").Str(), "local") == "local"
+	case "function", "custom":
+		return tool.Get("name").Str() != ""
+	default:
+		return kindOfTool(toolType) != nil
+	}
+}
+
+// IsHosted reports whether a tool is one that the provider would have to run or to define itself.
+func IsHosted(tool responses.Value) bool {
+	toolType := tool.Get("type").Str()
+	return toolType != "" && toolType != "namespace" && toolType != "function" && !runByClient(tool)
+}

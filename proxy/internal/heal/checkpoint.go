@@ -1,0 +1,51 @@
+package heal
+
+import (
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+)
+
+// suspectsCheckpoint reports whether the send has a checkpoint that could be the cause of a rejection.
+func (s *Session) suspectsCheckpoint(r rejection.Rejection) bool {
+	return s.history.Base != s.history.Own && s.history.Compactable && s.cutCouldCause(r)
+}
+
+// cutCouldCause reports whether a rejection may come from how a history was cut,
+// and not from a parameter or from an item as the client wrote it.
+func (s *Session) cutCouldCause(r rejection.Rejection) bool {
+	if !Invalid(r) || r.Param != "" && r.Param != "input" {
+		return false
+	}
+	if blamed := Blamed(r, s.next.Request); blamed != nil && blamed.Origin < 0 {
+		return true
+	}
+	switch r.Reason {
+	case rejection.Unknown, rejection.InvalidItem, rejection.InvalidParameter, rejection.MissingItemField,
+		rejection.MissingToolOutput, rejection.OrphanToolOutput, rejection.InvalidEncryptedContent,
+		rejection.MissingRequiredReasoningItem, rejection.ReasoningWithoutFollowingItem, rejection.UnmetProviderRequirement:
+		return true
+	}
+	return false
+}
+
+func (s *Session) replaceCheckpoint() Decision {
+	s.gaveUp = true
+	return Decision{diagnostics.Reverted, ReplaceCheckpoint}
+}
+
+// Replaced gives the session the history after its checkpoint was given up.
+func (s *Session) Replaced(history History) Decision {
+	s.history = history
+	s.trial.forget()
+	if history.Base == history.Own && !history.OwnFits {
+		return s.giveUp() // a server may cut what is too long, and say nothing
+	}
+	next := s.mend(s.options)
+	if history.Base == history.Own && len(s.rejected) == maxSends-1 {
+		next = Send{Request: history.Own} // the last send is what would have gone without us
+	}
+	if !s.try(next) {
+		return s.giveUp()
+	}
+	return Decision{Action: diagnostics.Reverted}
+}

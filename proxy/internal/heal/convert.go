@@ -1,0 +1,173 @@
+package heal
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/internal/complaint"
+	"github.com/turnmend/turnmend/internal/toolmap"
+	"github.com/turnmend/turnmend/responses"
+	"github.com/turnmend/turnmend/sanitize"
+)
+
+func quirks(list ...responses.Quirk) []sanitize.Remedy { return []sanitize.Remedy{{Quirks: list}} }
+
+// fillRemedies returns the ways to give a target that is absent or empty a value.
+func (f fault) fillRemedies(t target) []sanitize.Remedy {
+	if t.item != nil && (len(t.path) == 0 || t.dotted() == "type") && t.owner.Get("type").IsEmpty() {
+		return edits(t.withPath("type").edit(sanitize.Fill))
+	}
+	wanted := f.Kind == complaint.Missing || f.Kind == complaint.Empty || f.Kind == complaint.WrongType || t.value.Exists() && f.Kind == complaint.Other
+	switch {
+	case !t.value.IsEmpty() || len(t.path) == 0 || !wanted:
+		return nil
+	case t.item != nil && t.dotted() == "call_id":
+		return quirks(responses.NeedsCallIDs)
+	case t.item != nil && t.item.Type == responses.Reasoning && t.dotted() == "id":
+		return quirks(responses.NeedsReasoningID)
+	case t.item != nil && t.item.Type == responses.Reasoning && t.dotted() == "content" && f.Kind != complaint.WrongType:
+		return quirks(responses.NeedsReasoningContent)
+	}
+	return edits(t.edit(sanitize.Fill))
+}
+
+func (t target) withPath(path ...string) target {
+	t.path = path
+	return t
+}
+
+// convertRemedies returns the ways to give the item at a target a plainer form.
+func (f fault) convertRemedies(t target) []sanitize.Remedy {
+	if t.item == nil || !t.value.Exists() || f.Kind == complaint.Missing {
+		return nil
+	}
+	it := t.item
+	switch field := t.dotted(); {
+	case field == "role":
+		return convertRole(t)
+	case field == "type" || field == "" && f.Reason == rejection.UnsupportedItemType:
+		return convertType(it)
+	case field == "arguments" && f.Kind != complaint.TooLong:
+		return quirks(responses.NeedsJSONArguments)
+	case field == "content" && it.Type == responses.Reasoning && f.Expected == "":
+		return quirks(responses.NoReasoningContent)
+	case len(t.path) == 0 || t.path[0] != "content" && t.path[0] != "output" && t.path[0] != "summary":
+		return nil
+	case f.Kind == complaint.TooLong && t.value.IsString(): // it is as long in any form
+		return nil
+	case f.Expected == "array" && t.value.IsString():
+		return edits(t.edit(sanitize.ToParts))
+	case f.Expected != "string" && f.Kind != complaint.NoMatch && f.Reason != rejection.InvalidContentPart:
+		return nil
+	case it.Kind.Call != "":
+		return []sanitize.Remedy{{Quirks: []responses.Quirk{responses.OnlyTextOutputs}, Edits: []sanitize.Edit{t.withPath("output").edit(sanitize.ToText)}}}
+	}
+	return edits(t.withPath(t.path[0]).edit(sanitize.ToText))
+}
+
+// respellRemedies answers a rejection of something that is spelled as in Chat Completions.
+func respellRemedies(targets []target) []sanitize.Remedy {
+	for _, t := range targets {
+		nested := t.owner.Get("function").IsObject() || t.area == sanitize.InParam && t.path[0] == "tool_choice"
+		chatItem := t.item != nil && (t.item.Role == "tool" || t.owner.Get("tool_calls").IsArray())
+		chatPart := t.item != nil && (t.key() == "image_url" && t.value.IsObject() || t.key() == "type" && t.value.Str() == "file")
+		if nested || chatItem || chatPart {
+			return quirks(responses.NoChatForms)
+		}
+	}
+	return nil
+}
+
+func convertRole(t target) []sanitize.Remedy {
+	switch t.value.Str() {
+	case "developer":
+		return append(edits(setThisValue(t, `"system"`)), quirks(responses.OneSystemMessage)...)
+	case "system":
+		return append(quirks(responses.NoSystemRole), quirks(responses.OneSystemMessage)...)
+	}
+	return nil
+}
+
+func convertType(it *responses.Item) []sanitize.Remedy {
+	switch {
+	case it.Type == responses.AgentMessage:
+		return quirks(responses.NoAgentMessages)
+	case it.Type == responses.AdditionalTools:
+		return quirks(responses.NoAdditionalTools, responses.OnlyFunctionTools) // a server may ignore other kinds in `tools`
+	case it.Type == responses.Reasoning:
+		return quirks(responses.NoReasoningItems)
+	case it.Type != responses.FunctionCall && toolmap.IsMapped(cmp.Or(it.Kind.Call, it.Type)):
+		return quirks(responses.OnlyFunctionTools, responses.OnlyPlainItems)
+	case it.Kind.Name != "" && it.Type != responses.Message:
+		return quirks(responses.OnlyPlainItems)
+	}
+	return nil
+}
+
+// plainerForms answers a complaint about the history that points nowhere. The
+// first step costs the model nothing. The second rewrites other tools' items.
+func (f fault) plainerForms() []sanitize.Remedy {
+	if f.Reason == rejection.InvalidContentPart {
+		return quirks(responses.OnlyTextOutputs)
+	}
+	aboutItem := f.Reason == rejection.InvalidItem || f.Reason == rejection.UnsupportedItemType
+	if !aboutItem && f.Kind == complaint.Unreadable {
+		return quirks(responses.NeedsJSONArguments)
+	}
+	if !aboutItem {
+		return nil
+	}
+	free := sanitize.Remedy{
+		Quirks: []responses.Quirk{
+			responses.NoNullFields, responses.NoAgentMessages, responses.NoAdditionalTools, responses.NeedsMessageType,
+			responses.NeedsCallIDs, responses.NeedsJSONArguments, responses.NoChatForms,
+		},
+	}
+	if f.Reason == rejection.UnsupportedItemType {
+		free.Quirks = append(free.Quirks, responses.OnlyFunctionTools, responses.OnlyPlainItems)
+	}
+	return []sanitize.Remedy{free, {Quirks: []responses.Quirk{responses.OnlyFunctionTools, responses.OnlyPlainItems, responses.OnlyTextOutputs}}}
+}
+
+// A sign is a wording that shows a quirk, and points at no field.
+type sign struct {
+	wording *regexp.Regexp
+	quirks  []responses.Quirk
+}
+
+func says(wording string, quirks ...responses.Quirk) sign {
+	return sign{regexp.MustCompile(`(?is)` + wording), quirks}
+}
+
+// ChatGPT's backend names one of these at a time, and a turn has only three sends.
+var strictShape = []responses.Quirk{responses.NeedsStream, responses.NeedsInstructions, responses.NeedsInputArray, responses.NoSystemRole}
+
+// templateSigns are a chat template's complaints. llama-server gives them with status 500.
+var templateSigns = []sign{
+	says(`\broles\b.{0,40}(?:must|should) alternate|successive (?:user|assistant|user or assistant) messages`, responses.NeedsAlternatingRoles),
+	says(`\bsystem (?:messages?|prompts?|role)\b.{0,40}\b(?:beginning|first|start)\b|(?:only one|multiple) system (?:message|prompt)`, responses.OneSystemMessage),
+	says(`pars\w+ tool call arguments`, responses.NeedsJSONArguments),
+	says(`image input is not supported`, responses.NoImages),
+}
+
+var signs = append([]sign{
+	says(`\bstore\W* (must|has to|needs to|should) be.{0,12}false`, append(strictShape[:4:4], responses.NeedsStoreFalse)...),
+	says(`\bstream\W* (must|has to|needs to|should) be.{0,12}true|only supports? stream|streaming is required`, strictShape...),
+	says(`\binstructions\W* (are|is) required|required parameter\W+instructions`, strictShape...),
+	says(`\binput\W* (must|has to|should) be (a list|an array)`, strictShape...),
+	says(`system (messages?|role)\W* (are|is) not (allowed|supported)`, strictShape...),
+	says("one of .action. or .actions", responses.OnlyComputerActions),
+	says(`cannot determine type of .item`, responses.OnlyPlainItems, responses.NoAdditionalTools, responses.NoAgentMessages,
+		responses.NeedsMessageType, responses.NeedsReasoningContent, responses.OnlyFunctionTools),
+	says(`item\[.content.\] is (not an array|empty)|reasoning_(text|content).{0,40}must be passed back`, responses.NeedsReasoningContent),
+	says(`\bstring_type\b`, responses.NeedsStringContent),
+}, templateSigns...)
+
+func (f fault) signRemedies() []sanitize.Remedy {
+	if at := slices.IndexFunc(signs, func(s sign) bool { return s.wording.MatchString(f.Type + " " + f.Message) }); at >= 0 {
+		return quirks(signs[at].quirks...)
+	}
+	return nil
+}

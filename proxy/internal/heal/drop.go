@@ -1,0 +1,184 @@
+package heal
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/turnmend/turnmend/internal/complaint"
+	"github.com/turnmend/turnmend/responses"
+	"github.com/turnmend/turnmend/sanitize"
+)
+
+// sampling lists the hints that reasoning models take at some efforts and not at others.
+var sampling = []string{"temperature", "top_p", "top_k", "min_p", "top_logprobs", "logprobs", "seed", "frequency_penalty", "presence_penalty", "repetition_penalty"}
+
+// hints are the other parameters that a request means the same without.
+var hints = []string{
+	"prompt_cache_key", "prompt_cache_retention", "prompt_cache_options", "cache_control",
+	"metadata", "client_metadata", "safety_identifier", "user", "include", "stream_options",
+	"reasoning.summary", "reasoning.generate_summary", "reasoning.context", "reasoning.effort", "text.verbosity",
+	"truncation", "context_management", // our checkpoints then keep the history inside the window
+}
+
+// defaults are the values that a parameter has when it is left out.
+var defaults = map[string][]string{
+	"service_tier": {`"auto"`, `"default"`}, "tool_choice": {`"auto"`}, "parallel_tool_calls": {"true"}, "store": {"true"},
+	"background": {"false"}, "stream": {"false"}, "n": {"1"}, "text.format.strict": {"false"},
+}
+
+// restriction matches the options that narrow what a tool may do, or say which tool it is.
+var restriction = regexp.MustCompile(`allow|block|deny|exclu|filter|approv|restrict|max_|limit|only|domain|polic|auth|header|safe|moderat|_ids?$|` +
+	`^(?:type|name|description|parameters|format|tools|function|container|environment|execution|server_.*|display_.*|from_date|to_date)$`)
+
+// dropRemedies returns the ways to leave out what a target holds, if the request means the same without.
+func (f fault) dropRemedies(t target) []sanitize.Remedy {
+	switch {
+	case !t.value.Exists() || len(t.path) == 0 || slices.ContainsFunc(t.path[:len(t.path)-1], isSchemaKey):
+		return nil
+	case t.area == sanitize.InParam:
+		return f.dropParam(t)
+	case t.value.IsEmpty() && (t.value.Raw() == "null" || t.area == sanitize.InTool || isOptionalInItem(t)):
+		return edits(dropThisValue(t))
+	case t.area == sanitize.InTool:
+		return f.dropToolOption(t)
+	case t.item.Type == "web_search_call" && t.dotted() == "action.type" && len(t.owner.Get("action").Raw()) < 32: // it says no more than its type
+		action := t.withPath("action")
+		action.value = t.owner.Get("action")
+		return edits(dropThisValue(action))
+	case f.Kind == complaint.UnknownKey && !t.byValue && expendable(t.item, t.path):
+		return []sanitize.Remedy{{Fields: unknownFields(t, f.sent)}}
+	case f.Kind != complaint.Missing && t.key() != "id" && t.item.Type != responses.Reasoning && expendable(t.item, t.path):
+		return edits(dropThisValue(t))
+	}
+	return nil
+}
+
+func isSchemaKey(key string) bool { return key == "parameters" || key == "schema" }
+
+// isOptionalInItem reports whether an empty field can go without leaving its item with nothing to say.
+func isOptionalInItem(t target) bool {
+	return t.key() != t.item.Kind.Payload && t.key() != "text" && (t.key() != "content" || t.item.Type == responses.Reasoning)
+}
+
+func dropThisValue(t target) sanitize.Edit {
+	e := t.edit(sanitize.Drop)
+	e.If = sanitize.Token(t.value)
+	return e
+}
+
+func edits(list ...sanitize.Edit) []sanitize.Remedy {
+	if len(list) == 0 {
+		return nil
+	}
+	return []sanitize.Remedy{{Edits: list}}
+}
+
+func (f fault) dropParam(t target) []sanitize.Remedy {
+	path := t.dotted()
+	hint := slices.IndexFunc(hints, func(hint string) bool { return strings.HasPrefix(path+".", hint+".") })
+	switch {
+	case path == "input" || path == "model":
+		return nil
+	case t.value.IsEmpty(), slices.Contains(defaults[path], t.value.Raw()), f.saysNothing(t):
+		return edits(dropThisValue(t))
+	case slices.Contains(sampling, path):
+		return edits(f.dropSampling(t)...)
+	case path == "include":
+		return f.dropIncludes(t)
+	case hint >= 0 && f.Kind == complaint.UnknownKey && !t.byValue:
+		return []sanitize.Remedy{{Params: []string{strings.Clone(f.hintPath(t, hints[hint]))}}}
+	case hint >= 0 && (t.value.IsObject() || t.value.IsArray() || path != hints[hint] || slices.Contains(opaqueKeys, path)):
+		return []sanitize.Remedy{{Params: []string{hints[hint]}}} // its values differ from request to request
+	case hint >= 0:
+		return edits(dropThisValue(t))
+	}
+	return f.dropMembers(t)
+}
+
+// hintPath keeps the rest of an object of options, but not of one whose keys the client chose.
+func (f fault) hintPath(t target, hint string) string {
+	if freeForm[hint] || hint == "context_management" {
+		return hint
+	}
+	return t.dotted()
+}
+
+// saysNothing reports whether a parameter has no effect on this request.
+func (f fault) saysNothing(t target) bool {
+	return t.dotted() == "text.format" && t.value.Get("type").Str() == "text"
+}
+
+// dropMembers answers a complaint about `reasoning` or `text` as a whole, by dropping what can go from it.
+func (f fault) dropMembers(t target) []sanitize.Remedy {
+	if t.dotted() != "reasoning" && t.dotted() != "text" {
+		return nil
+	}
+	var all sanitize.Remedy
+	for member := range t.value.All() {
+		if !fieldName.MatchString(member.Key()) {
+			continue
+		}
+		for _, remedy := range f.dropParam(t.child(member.Key(), member)) {
+			all.Params = append(all.Params, remedy.Params...)
+			all.Edits = append(all.Edits, remedy.Edits...)
+		}
+	}
+	return []sanitize.Remedy{all}
+}
+
+// dropSampling covers only the request's reasoning effort, or only the pair that conflicts.
+func (f fault) dropSampling(t target) []sanitize.Edit {
+	both := f.sent.Get("temperature").Exists() && f.sent.Get("top_p").Exists()
+	isOfPair := t.key() == "temperature" || t.key() == "top_p"
+	if both && isOfPair && f.Kind == complaint.Conflict && strings.Contains(f.Message, "top_p") && strings.Contains(f.Message, "temperature") {
+		return []sanitize.Edit{{Op: sanitize.Drop, Area: sanitize.InParam, Path: "top_p", When: "temperature", Is: sanitize.Present}}
+	}
+	e := t.edit(sanitize.Drop)
+	e.When = "reasoning.effort"
+	e.Is = sanitize.Token(sanitize.ParamAt(f.own, e.When))
+	if f.Kind == complaint.OutOfRange {
+		e.If = sanitize.Token(t.value)
+	}
+	if !both || !isOfPair || f.Kind != complaint.UnknownKey {
+		return []sanitize.Edit{e}
+	}
+	// A model that refuses one of the two refuses both, and a turn has only three sends.
+	temperature, topP := e, e
+	temperature.Path = "temperature"
+	topP.Path = "top_p"
+	return []sanitize.Edit{temperature, topP}
+}
+
+// dropIncludes drops the entries that the rejection names, or else the whole list.
+func (f fault) dropIncludes(t target) []sanitize.Remedy {
+	if t.value.IsString() && len(t.value.Str()) <= 64 {
+		return []sanitize.Remedy{{Includes: []string{strings.Clone(t.value.Str())}}}
+	}
+	message := strings.ReplaceAll(strings.ToLower(f.Message), " ", "_")
+	var blamed []string
+	for entry := range t.value.All() {
+		name := entry.Str()
+		lastWord := name[strings.LastIndexByte(name, '.')+1:]
+		listed := slices.Contains(f.Allowed, name)
+		if len(name) <= 64 && lastWord != "" && !listed && (strings.Contains(message, lastWord) || len(f.Allowed) > 0) {
+			blamed = append(blamed, strings.Clone(name))
+		}
+	}
+	if len(blamed) == 0 {
+		return []sanitize.Remedy{{Params: []string{"include"}}}
+	}
+	return []sanitize.Remedy{{Includes: blamed}}
+}
+
+// dropToolOption takes a switch that is off for a restriction, as in external_web_access:false.
+func (f fault) dropToolOption(t target) []sanitize.Remedy {
+	switchedOff := t.value.IsFalse() && t.key() != "strict" && t.key() != "defer_loading"
+	if switchedOff || slices.ContainsFunc(t.path, restriction.MatchString) || f.Kind == complaint.Missing {
+		return nil
+	}
+	if t.value.IsTrue() || t.value.IsFalse() || t.byValue || f.Kind != complaint.UnknownKey {
+		return edits(dropThisValue(t))
+	}
+	return edits(t.edit(sanitize.Drop))
+}

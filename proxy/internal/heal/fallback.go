@@ -1,0 +1,68 @@
+package heal
+
+import (
+	"net/http"
+
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/responses"
+)
+
+// A Fallback says when we answer a client's compaction request in the provider's place.
+type Fallback uint8
+
+// The fallbacks.
+const (
+	NoFallback Fallback = iota
+	// FallBackIfUnable suits a provider that is known to compact: we answer only
+	// if it turns out not to, or the history is too long for it.
+	FallBackIfUnable
+	// FallBackOnAnyFault suits a provider that may not compact: we also answer if
+	// it finds any fault with the request, or crashes on it.
+	FallBackOnAnyFault
+)
+
+func (s *Session) answersInstead(r rejection.Rejection) bool {
+	if s.fallback == NoFallback {
+		return false
+	}
+	if s.lacksProtocol(r) || isOverflow(r) {
+		return true
+	}
+	return s.fallback == FallBackOnAnyFault && (Invalid(r) || r.Status == http.StatusInternalServerError)
+}
+
+// lacksProtocol reports whether a rejection of a compaction request is about the
+// route or the trigger, and not about the history.
+func (s *Session) lacksProtocol(r rejection.Rejection) bool {
+	if s.setup.Kind != diagnostics.KindCompact {
+		return false
+	}
+	sent := s.next.Request
+	if blamed := Blamed(r, sent); blamed != nil {
+		return blamed.Type == responses.CompactionTrigger
+	}
+	return NoSuchRoute(r) || r.Reason == rejection.UnsupportedItemType && sent.EndsInTrigger()
+}
+
+// NoSuchRoute reports whether a rejection says no more than that the path is not served.
+func NoSuchRoute(r rejection.Rejection) bool {
+	if r.Reason == rejection.EndpointNotSupported {
+		return true
+	}
+	vague := r.Reason == rejection.Unknown || r.Reason == rejection.ProviderError || r.Reason == rejection.UnsupportedParameter
+	return vague && (r.Status == http.StatusNotFound || r.Status == http.StatusMethodNotAllowed || r.Status == http.StatusNotImplemented)
+}
+
+// AnsweredInstead reports that we served a compaction request ourselves. If the
+// provider has just rejected the protocol, or answered a trigger as if it were
+// a turn, it is not asked the next time.
+func (s *Session) AnsweredInstead() Update {
+	if s.accepted {
+		return Update{Learn: Lessons{{NoCompaction: true}}}
+	}
+	if len(s.rejected) > 0 && s.lacksProtocol(s.lastRejection()) {
+		return Update{Learn: Lessons{{NoCompaction: true, Reason: s.lastRejection().Reason}}}
+	}
+	return s.setup.Lessons.Applied(diagnostics.LessonNoCompaction)
+}

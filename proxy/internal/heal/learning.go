@@ -1,0 +1,129 @@
+package heal
+
+import (
+	"github.com/zeebo/xxh3"
+
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+)
+
+// An Update is a change to the lessons of one scope. The zero Update changes nothing.
+type Update struct {
+	Learn Lessons
+	Renew Lessons // like Learn, but no turn waits for it
+	// RulesBackOn first forgets the lessons that switched rules off.
+	RulesBackOn bool
+
+	applied []ref        // the lessons that the turn acted on
+	crashed xxh3.Uint128 // an edited request that got a 5xx
+	retried xxh3.Uint128 // one that has now been tried without the edits
+}
+
+// A trial follows the lessons of one turn until the provider's answers have judged them.
+type trial struct {
+	current     *Lesson // went with the last send
+	proven      Lessons
+	doubtful    Lessons // the provider gave no sign that they helped, and they stayed in later sends
+	unproven    Lessons // went with a stream that has only opened
+	rulesBackOn bool
+}
+
+func (t *trial) begin(lesson Lesson) { t.current = &lesson }
+
+func (t *trial) forget() {
+	t.proven = nil
+	t.doubtful = nil
+}
+
+func (t *trial) accepted(undecided bool) {
+	if t.current != nil {
+		t.doubtful = append(t.doubtful, *t.current)
+	}
+	if undecided {
+		t.unproven = t.doubtful
+	} else {
+		t.proven = append(t.proven, t.doubtful...)
+	}
+	t.current = nil
+	t.doubtful = nil
+}
+
+// rejected keeps a remedy if the provider has moved on to another fault. So a
+// history with more faults than a turn has sends is healed over the client's retries.
+func (t *trial) rejected(before, now rejection.Rejection, reverted bool) {
+	lesson := t.current
+	t.current = nil
+	if lesson == nil || reverted {
+		return
+	}
+	if movedOn(before, now) {
+		t.proven = append(t.proven, *lesson)
+	} else {
+		t.doubtful = append(t.doubtful, *lesson)
+	}
+}
+
+func movedOn(before, now rejection.Rejection) bool {
+	if isOverflow(now) {
+		return true
+	}
+	if !Invalid(now) || now.Reason == rejection.Unknown || sameFault(before, now) {
+		return false
+	}
+	// A provider's requirements, and its complaints about tools, differ in their message alone.
+	return !samePlace(before, now) || now.Reason == rejection.UnmetProviderRequirement || now.Param == "tools" || now.Reason == rejection.InvalidToolSchema
+}
+
+func samePlace(a, b rejection.Rejection) bool {
+	return a.Reason == b.Reason && a.Param == b.Param && a.Field == b.Field
+}
+
+func sameFault(a, b rejection.Rejection) bool { return samePlace(a, b) && a.Message == b.Message }
+
+// learns is false for our own summary requests, which differ from the client's turns.
+func (s *Session) learns() bool { return !s.setup.Report && s.setup.Kind != diagnostics.KindOwnSummary }
+
+// Finish returns what the sends have taught, and the lessons that are due for renewal.
+func (s *Session) Finish() Update {
+	if !s.learns() {
+		return Update{}
+	}
+	update := Update{Learn: s.trial.proven, RulesBackOn: s.trial.rulesBackOn && s.accepted, crashed: s.crashed(), retried: s.retried}
+	update.applied = s.applied()
+	if s.accepted {
+		update.Renew = s.setup.Lessons.dueForRenewal()
+	}
+	return update
+}
+
+// An OpenStream is what is left to learn from a stream that reached the client
+// before the provider had taken or refused the request. It holds nothing of the request.
+type OpenStream struct {
+	learns      bool
+	unproven    Lessons
+	rulesBackOn bool
+}
+
+// OpenStream returns what is left to learn after Accepted(true).
+func (s *Session) OpenStream() OpenStream {
+	return OpenStream{learns: s.learns(), unproven: s.trial.unproven, rulesBackOn: s.trial.rulesBackOn}
+}
+
+// Accepted returns the lessons for a stream that went on to answer.
+func (o OpenStream) Accepted() Update {
+	return Update{Learn: o.unproven, RulesBackOn: o.rulesBackOn}
+}
+
+// Rejected returns the lessons for a stream that was refused before any output.
+// It is too late to resend, but the client's next try can be healed.
+func (o OpenStream) Rejected(r rejection.Rejection) Update {
+	switch {
+	case !o.learns:
+		return Update{}
+	case isOverflow(r):
+		return Update{Learn: o.unproven}
+	case Invalid(r):
+		return Update{Learn: Lessons{{RejectsLate: true, Reason: r.Reason}}}
+	}
+	return Update{}
+}

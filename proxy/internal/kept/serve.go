@@ -1,0 +1,159 @@
+package kept
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/internal/store"
+	"github.com/turnmend/turnmend/responses"
+)
+
+const (
+	defaultPage = 20
+	maxPage     = 100
+)
+
+func (k Keeper) values(ctx context.Context, key string, count int) ([]string, error) {
+	found, err := k.Lasting.Read(ctx, k.Owner, []store.Want{{Key: key, Values: count}})
+	if err != nil {
+		return nil, apierror.StoreUnavailable
+	}
+	return found[0].Values, nil
+}
+
+func notKept(id string) error { return apierror.ResponseNotFound.With(id) }
+
+// Response returns the JSON of a kept response.
+func (k Keeper) Response(ctx context.Context, id string) (string, error) {
+	values, err := k.values(ctx, objectKey+id, 2)
+	if err != nil {
+		return "", err
+	}
+	if len(values) < 2 {
+		return "", notKept(id)
+	}
+	c := chain{}.extend(values[1:])
+	_, output, err := c.history()
+	object, _ := responses.ParseValue(values[0])
+	if err != nil || len(c) == 0 || !object.IsObject() {
+		return "", notKept(id)
+	}
+	raws := make([]string, len(output))
+	for at, it := range output {
+		raws[at] = it.Raw()
+	}
+	return responses.Set(object.Raw(), "output", responses.Array(raws...)), nil
+}
+
+// Delete erases a kept response. Those that continue it are then misses.
+func (k Keeper) Delete(ctx context.Context, id string) error {
+	values, err := k.values(ctx, recordKey+id, 1)
+	if err != nil {
+		return err
+	}
+	c := chain{}.extend(values)
+	if len(c) == 0 {
+		return notKept(id)
+	}
+	keys := []string{recordKey + id, objectKey + id}
+	_, output, _ := c.history() // a damaged record is erased all the same
+	for _, it := range output {
+		keys = append(keys, itemKey+it.ID)
+	}
+	if c[0].Hash != "" {
+		keys = append(keys, inputKey+c[0].Hash)
+	}
+	if k.Lasting.Delete(ctx, k.Owner, keys) != nil {
+		return apierror.StoreUnavailable
+	}
+	return nil
+}
+
+// InputItems returns the JSON of one page of the items that a kept response was given, inherited ones too.
+func (k Keeper) InputItems(ctx context.Context, id string, query url.Values) (string, error) {
+	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), strconv.Itoa(defaultPage)))
+	order := cmp.Or(query.Get("order"), "desc")
+	if err != nil || limit < 1 || limit > maxPage || order != "asc" && order != "desc" {
+		return "", apierror.InvalidQuery.With(fmt.Sprintf("`limit` is from 1 to %d, and `order` is asc or desc", maxPage))
+	}
+	values, err := k.values(ctx, recordKey+id, store.All)
+	if err != nil {
+		return "", err
+	}
+	c := chain{}.extend(values)
+	items, _, err := c.history()
+	if err != nil || !c.whole() || c.oldest().Foreign {
+		return "", notKept(id)
+	}
+	listed := withIDs(items, c.oldest().ID)
+	if order == "desc" {
+		slices.Reverse(listed)
+	}
+	if after := query.Get("after"); after != "" {
+		at := slices.IndexFunc(listed, func(l listedItem) bool { return l.id == after })
+		if at < 0 {
+			return "", apierror.InvalidQuery.With("`after` names no item of this response")
+		}
+		listed = listed[at+1:]
+	}
+	return page(listed, limit), nil
+}
+
+type listedItem struct {
+	*responses.Item
+	id string
+}
+
+// withIDs gives an item that has no id of its own one that follows from its place.
+func withIDs(items []*responses.Item, root string) []listedItem {
+	listed := make([]listedItem, len(items))
+	seen := map[string]bool{"": true}
+	for at, it := range items {
+		id := it.ID
+		if seen[id] {
+			id = cmp.Or(it.Kind.IDPrefix, "item") + responses.OwnIDMark + strconv.FormatUint(xxh3.HashStringSeed(root, uint64(at)), 36)
+		}
+		seen[id] = true
+		listed[at] = listedItem{it, id}
+	}
+	return listed
+}
+
+func page(listed []listedItem, limit int) string {
+	shown := listed[:min(limit, len(listed))]
+	first, last := "null", "null"
+	var data []string
+	for at, l := range shown {
+		last = responses.Quote(l.id)
+		if at == 0 {
+			first = last
+		}
+		data = append(data, l.asResource())
+	}
+	return `{"object":"list","data":` + responses.Array(data...) + `,"first_id":` + first + `,"last_id":` + last +
+		`,"has_more":` + strconv.FormatBool(len(listed) > limit) + "}"
+}
+
+// asResource spells an item as a provider returns it, which typed clients insist on.
+func (l listedItem) asResource() string {
+	if !l.IsObject() {
+		return l.Raw()
+	}
+	it := l.With("id", responses.Quote(l.id)).With("type", responses.Quote(l.Type))
+	if content := it.Get("content"); content.IsString() && it.Role == "assistant" {
+		it = it.With("content", `[{"type":"output_text","text":`+content.Raw()+`,"annotations":[]}]`)
+	} else if content.IsString() {
+		it = it.With("content", `[{"type":"input_text","text":`+content.Raw()+`}]`)
+	}
+	if (it.Type == responses.Message || it.CallID != "") && !it.Get("status").Exists() {
+		it = it.With("status", `"completed"`)
+	}
+	return it.Raw()
+}

@@ -1,0 +1,76 @@
+package sanitize
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/turnmend/turnmend/responses"
+)
+
+// applyEdits makes a rule of the remedies' edits with some operations.
+func applyEdits(ops ...Op) func(*pass) {
+	return func(p *pass) {
+		for e := range p.edits {
+			if slices.Contains(ops, e.Op) && (e.Op != Drop || e.Area != InParam && e.Path != "") {
+				p.applyEdit(e)
+			}
+		}
+	}
+}
+
+// edits yields the remedies' edits whose condition the client's request meets.
+func (p *pass) edits(yield func(Edit) bool) {
+	for i := range p.Remedies {
+		for _, e := range p.Remedies[i].Edits {
+			if e.Holds(p.given) && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+func (p *pass) applyEdit(e Edit) {
+	switch e.Area {
+	case InParam:
+		if edited := e.ApplyToParam(p.request); edited != p.request && !p.keeps(e.Path) {
+			p.setRequest(e.Path, edited)
+		}
+	case InTool:
+		p.editTools(func(tool responses.Value) string {
+			if e.Type != "" && e.Type != tool.Get("type").Str() {
+				return tool.Raw()
+			}
+			return e.Apply(tool, 0)
+		})
+	case InItem:
+		for at, it := range p.items {
+			if e.Type != "" && e.Type != it.Type {
+				continue
+			}
+			if raw := e.Apply(it.Value, at); raw != it.Raw() {
+				p.replace(at, it.Rewritten(raw))
+			}
+		}
+	}
+}
+
+// keeps reports whether the operator has put a parameter, or a part of it, beyond the rules' reach.
+func (p *pass) keeps(path string) bool {
+	return slices.ContainsFunc(p.Profile.KeepParams, func(kept string) bool {
+		return strings.HasPrefix(path+".", kept+".") || strings.HasPrefix(kept, path+".")
+	})
+}
+
+// dropNullFields leaves the fields of unknown items, whose null may mean something.
+func dropNullFields(it *responses.Item) *responses.Item {
+	if it.Kind.Name == "" {
+		return it
+	}
+	given := it
+	for member := range given.All() {
+		if member.Raw() == "null" {
+			it = it.Without(member.Key())
+		}
+	}
+	return it
+}
