@@ -20,8 +20,8 @@ func applyEdits(ops ...Op) func(*pass) {
 
 // edits yields the remedies' edits whose condition the client's request meets.
 func (p *pass) edits(yield func(Edit) bool) {
-	for i := range p.Remedies {
-		for _, e := range p.Remedies[i].Edits {
+	for remedy := range p.remedies {
+		for _, e := range remedy.Edits {
 			if e.Holds(p.given) && !yield(e) {
 				return
 			}

@@ -12,17 +12,6 @@ import (
 
 const attachmentNote = `{"type":"input_text","text":"[turnmend: an attachment stood here. It was damaged or unreadable, and was left out.]"}`
 
-// Attachments returns the inline images and files of an item, as they are written.
-func Attachments(it *responses.Item) []string {
-	var found []string
-	for part := range it.Get(partsField(it)).All() {
-		if data := inlineData(part); data.Exists() {
-			found = append(found, data.Str())
-		}
-	}
-	return found
-}
-
 // inlineData returns the member of a part that holds a data URL.
 func inlineData(part responses.Value) responses.Value {
 	for member := range part.All() {
@@ -49,7 +38,7 @@ func fixAttachments(p *pass) {
 		}
 		return it.EditParts(field, func(part responses.Value) string {
 			data := inlineData(part)
-			if !data.Exists() && it != newest && isMarked(part, unreadable) {
+			if !data.Exists() && it != newest && p.claimReference(part, unreadable) {
 				return attachmentNote
 			}
 			if !data.Exists() {
@@ -57,7 +46,7 @@ func fixAttachments(p *pass) {
 			}
 			given := data.Str()
 			switch url, ok := mendDataURL(given, data.Key() == "image_url"); {
-			case (!ok || unreadable.has(url)) && it != newest:
+			case it != newest && (!ok || unreadable.claim(url, &p.credit)):
 				return attachmentNote
 			case ok && url != given:
 				return responses.Set(part.Raw(), data.Key(), responses.Quote(url))
@@ -81,10 +70,10 @@ func hasAttachment(parts responses.Value) bool {
 	return false
 }
 
-// isMarked reports whether a part that holds no data URL refers to something in the sets.
-func isMarked(part responses.Value, sets markSets) bool {
+// claimReference reports whether a part that holds no data URL refers to something in the sets.
+func (p *pass) claimReference(part responses.Value, sets markSets) bool {
 	return len(sets) > 0 && slices.ContainsFunc(attachmentFields, func(key string) bool {
-		return sets.has(part.Get(key).Str())
+		return sets.claim(part.Get(key).Str(), &p.credit)
 	})
 }
 

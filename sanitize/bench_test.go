@@ -27,7 +27,7 @@ func BenchmarkMend(b *testing.B) {
 				if err != nil {
 					b.Fatal(err)
 				}
-				if mended, _ := sanitize.Apply(request, sanitize.Options{}); len(mended.Pieces()) == 1 {
+				if mended, _ := sanitize.Mend(request, sanitize.Options{}); len(mended.Pieces()) == 1 {
 					b.Fatal("nothing was repaired")
 				}
 				b.StopTimer()

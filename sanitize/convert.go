@@ -137,7 +137,7 @@ func retellExpiredContainers(p *pass) {
 	if len(expired) == 0 {
 		return
 	}
-	inExpired := func(v responses.Value) bool { return expired.has(v.Get("container_id").Str()) }
+	inExpired := func(v responses.Value) bool { return expired.claim(v.Get("container_id").Str(), &p.credit) }
 	var outputs []insertion
 	for at, it := range slices.Clone(p.items) {
 		if ranByProvider(it) && inExpired(it.Value) {

@@ -75,12 +75,12 @@ func evictAllFiles(p *pass) { p.evict("input_file", noFileNote, len(p.items), ev
 func evictOldImages(p *pass) {
 	images, bytes := 0, 0
 	for i := range p.Remedies {
-		if most := p.Remedies[i].MaxImages; most > 0 {
-			images = max(images, roundUp(p.countImages()-most, most/5))
+		extraImages, extraBytes := p.excess(&p.Remedies[i])
+		if extraImages > 0 || extraBytes > 0 {
+			p.credit.standing = withID(p.credit.standing, p.Remedies[i].ID)
 		}
-		if most := p.Remedies[i].MaxBytes; most > 0 {
-			bytes = max(bytes, roundUp(p.size()-most/20*19, most/5)) // a relay may spell the request longer
-		}
+		images = max(images, extraImages)
+		bytes = max(bytes, extraBytes)
 	}
 	if images == 0 && bytes == 0 {
 		return
@@ -94,6 +94,17 @@ func evictOldImages(p *pass) {
 		bytes -= frees
 		return true
 	})
+}
+
+// excess returns how much must go for the request to be within a remedy's limits.
+func (p *pass) excess(r *Remedy) (images, bytes int) {
+	if most := r.MaxImages; most > 0 {
+		images = roundUp(p.countImages()-most, most/5)
+	}
+	if most := r.MaxBytes; most > 0 {
+		bytes = roundUp(p.size()-most/20*19, most/5) // a relay may spell the request longer
+	}
+	return images, bytes
 }
 
 func roundUp(excess, step int) int {

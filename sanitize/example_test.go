@@ -12,13 +12,16 @@ func Example() {
 	if err != nil {
 		panic(err)
 	}
-	mended, findings := sanitize.Apply(request, sanitize.Options{})
-	fmt.Println(findings)
+	mended, repairs := sanitize.Mend(request, sanitize.Options{})
+	for _, repair := range repairs {
+		fmt.Println(repair.Rule, "at", repair.Item)
+	}
 	for _, it := range mended.Items() {
 		fmt.Println(it.Type)
 	}
 	// Output:
-	// [{missing_output 0} {detach_id 0}]
+	// missing_output at 0
+	// detach_id at 0
 	// function_call
 	// function_call_output
 	// message

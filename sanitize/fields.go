@@ -5,18 +5,22 @@ import (
 )
 
 func dropUnknownFields(p *pass) {
-	paths := map[string][]string{}
+	type unknown struct{ path, remedy string }
+	byType := map[string][]unknown{}
 	for _, remedy := range p.Remedies {
 		for _, field := range remedy.Fields {
-			paths[field.Type] = append(paths[field.Type], field.Path)
+			byType[field.Type] = append(byType[field.Type], unknown{field.Path, remedy.ID})
 		}
 	}
-	if len(paths) == 0 {
+	if len(byType) == 0 {
 		return
 	}
 	p.edit(func(it *responses.Item) *responses.Item {
-		for _, path := range paths[it.Type] {
-			it = itemWithoutPath(it, path)
+		for _, field := range byType[it.Type] {
+			if edited := itemWithoutPath(it, field.path); edited != it {
+				p.credit.add(field.remedy)
+				it = edited
+			}
 		}
 		return it
 	})

@@ -27,12 +27,19 @@ func detachIDs(p *pass) {
 		return
 	}
 	everywhere := p.IDs == IDsStrip || p.Purpose == Summary
-	usable := p.usableIDs()
+	stale := p.marked(func(r *Remedy) Marks { return r.IDs })
+	usable := p.usableIDs(stale)
 	// detachRange removes the ids in items[from:to]. With keep, it spares the usable ones.
 	detachRange := func(from, to int, keep bool) {
 		for at := from; at < to; at++ {
-			if it := p.items[at]; it.HasID && (!keep || !usable[at]) {
-				p.replace(at, detached(it))
+			it := p.items[at]
+			spared := keep && usable[at]
+			if !it.HasID || spared {
+				continue
+			}
+			if edited := detached(it); edited != it {
+				stale.claim(it.ID, &p.credit)
+				p.replace(at, edited)
 			}
 		}
 	}
@@ -98,10 +105,9 @@ func (p *pass) droppedWithoutID(reasoning *responses.Item) bool {
 
 // usableIDs tells for each item whether its id is well formed, new in the
 // request, and not known to be stale.
-func (p *pass) usableIDs() []bool {
+func (p *pass) usableIDs(stale markSets) []bool {
 	usable := make([]bool, len(p.items))
 	seen := make(map[string]struct{}, p.countIDs())
-	stale := p.marked(func(r *Remedy) Marks { return r.IDs })
 	freeForm := p.Has(responses.FreeFormIDs)
 	for at, it := range p.items {
 		if _, repeated := seen[it.ID]; it.ID == "" || repeated {

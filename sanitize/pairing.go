@@ -1,6 +1,10 @@
 package sanitize
 
-import "github.com/turnmend/turnmend/responses"
+import (
+	"slices"
+
+	"github.com/turnmend/turnmend/responses"
+)
 
 const none = -1
 
@@ -73,25 +77,28 @@ func (p *pass) pairing() *pairing {
 
 // unpairedItems returns the indexes of the calls or outputs that lack a partner
 // and can be given one. If the partner may be stored at the provider, an item
-// counts only once a rejection has named it.
-func (p *pass) unpairedItems(is func(*responses.Item) bool) []int {
+// counts only once it is among the rejected.
+func (p *pass) unpairedItems(is func(*responses.Item) bool, rejected markSets) []int {
 	pairs := p.pairing()
 	if !pairs.unpaired {
 		return nil
 	}
-	onServer := p.request.HistoryOnServer()
-	for _, it := range p.items {
-		onServer = onServer || it.Type == responses.ItemReference && !it.IsReasoning()
-	}
-	rejected := p.marked(func(r *Remedy) Marks { return r.Calls })
+	mayBeHalfOfPair := func(it *responses.Item) bool { return it.Type == responses.ItemReference && !it.IsReasoning() }
+	onServer := p.request.HistoryOnServer() || slices.ContainsFunc(p.items, mayBeHalfOfPair)
 	var unpaired []int
 	for at, it := range p.items {
-		if is(it) && pairs.links[at].partner == none && !exemptFromPairing(it) && (!onServer || rejected.has(it.CallID)) {
+		lacksPartner := is(it) && pairs.links[at].partner == none
+		if !lacksPartner || exemptFromPairing(it) {
+			continue
+		}
+		if !onServer || rejected.has(it.CallID) {
 			unpaired = append(unpaired, at)
 		}
 	}
 	return unpaired
 }
+
+func rejectedCalls(r *Remedy) Marks { return r.Calls }
 
 // exemptFromPairing reports whether an item may rightly wait for its partner, or is
 // referred to by others.

@@ -38,7 +38,9 @@ func matchOutputTypes(p *pass) {
 
 func addMissingCalls(p *pass) {
 	var standIns []insertion
-	for _, at := range p.unpairedItems((*responses.Item).IsOutput) {
+	rejected := p.marked(rejectedCalls)
+	for _, at := range p.unpairedItems((*responses.Item).IsOutput, rejected) {
+		rejected.claim(p.items[at].CallID, &p.credit)
 		if it := p.items[at]; it.Type == responses.LocalShellOutput {
 			p.replace(at, asFunctionOutput(it)) // a stand-in local_shell_call would need an invented item id
 		} else {
@@ -55,7 +57,7 @@ func addMissingCalls(p *pass) {
 // next reply has no reasoning: the two replies then look like one.
 func addMissingOutputs(p *pass) {
 	var standIns []insertion
-	for _, remedy := range p.Remedies {
+	for remedy := range p.remedies {
 		named := func(it *responses.Item) bool { return it.CallID == remedy.ServerCall }
 		if remedy.ServerCall != "" && !slices.ContainsFunc(p.items, named) {
 			p.recordRepair(-1)
@@ -63,7 +65,9 @@ func addMissingOutputs(p *pass) {
 		}
 	}
 	end := 0
-	for _, at := range p.unpairedItems((*responses.Item).IsCall) {
+	rejected := p.marked(rejectedCalls)
+	for _, at := range p.unpairedItems((*responses.Item).IsCall, rejected) {
+		rejected.claim(p.items[at].CallID, &p.credit)
 		if it := p.items[at]; it.Type == responses.ComputerCall {
 			// A computer call's output must be a screenshot, and a blank one would
 			// mislead the model, so it becomes a function call. It gets a new id,

@@ -36,7 +36,7 @@ func dropParams(p *pass) {
 	for _, path := range p.Profile.DropParams {
 		p.dropParam(path)
 	}
-	for _, remedy := range p.Remedies {
+	for remedy := range p.remedies {
 		for _, path := range remedy.Params {
 			p.dropParam(path)
 		}
@@ -53,7 +53,7 @@ func dropParams(p *pass) {
 
 func lowerMaxOutput(p *pass) {
 	const name = "max_output_tokens"
-	for _, remedy := range p.Remedies {
+	for remedy := range p.remedies {
 		if remedy.OutputRoom > 0 && p.request.Get(name).Int() > remedy.OutputRoom && !p.keeps(name) {
 			p.setRequest(name, p.request.With(name, strconv.Itoa(remedy.OutputRoom)))
 		}

@@ -13,7 +13,7 @@ func TestDroppingAPathInsideInputEditsTheCurrentHistory(t *testing.T) {
 		t.Fatal(err)
 	}
 	request = request.WithItems([]*responses.Item{responses.NewItem(`{"role":"user","content":"new","extra":1}`)})
-	mended, _ := sanitize.Apply(request, sanitize.Options{Profile: responses.Profile{DropParams: []string{"input.extra"}}})
+	mended, _ := sanitize.Mend(request, sanitize.Options{Profile: responses.Profile{DropParams: []string{"input.extra"}}})
 	if want := `{"input":[{"role":"user","content":"new"}]}`; mended.String() != want {
 		t.Errorf("got %s, want %s", mended, want)
 	}

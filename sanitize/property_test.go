@@ -1,6 +1,7 @@
 package sanitize_test
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -14,13 +15,13 @@ import (
 	"github.com/turnmend/turnmend/sanitize"
 )
 
-func mend(t rapid.TB, body string, options sanitize.Options) (*responses.Request, []sanitize.Finding) {
+func mend(t rapid.TB, body string, options sanitize.Options) (*responses.Request, []sanitize.Repair) {
 	t.Helper()
 	request, err := responses.Parse(body)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return sanitize.Apply(request, options)
+	return sanitize.Mend(request, options)
 }
 
 func damaged(t *rapid.T) histories.History {
@@ -88,9 +89,9 @@ func TestWhatACacheRemembersChangesNoRepair(t *testing.T) {
 				t.Fatal(err)
 			}
 			options := anyOptions(t)
-			got, gotFindings := sanitize.Apply(cached, options)
+			got, gotFindings := sanitize.Mend(cached, options)
 			want, wantFindings := mend(t, body, options)
-			if got.String() != want.String() || !slices.Equal(gotFindings, wantFindings) {
+			if got.String() != want.String() || !reflect.DeepEqual(gotFindings, wantFindings) {
 				t.Fatalf("found %v with the cache, and %v without", gotFindings, wantFindings)
 			}
 			if rapid.Bool().Draw(t, "grows") {
@@ -148,7 +149,7 @@ func FuzzApply(f *testing.F) {
 		if err != nil {
 			return
 		}
-		mended, findings := sanitize.Apply(request, sanitize.Options{Profile: profiles[int(profile)%len(profiles)], Purpose: sanitize.Purpose(profile >> 7)})
+		mended, findings := sanitize.Mend(request, sanitize.Options{Profile: profiles[int(profile)%len(profiles)], Purpose: sanitize.Purpose(profile >> 7)})
 		if _, err := responses.Parse(mended.String()); err != nil && !strings.Contains(err.Error(), "nested") {
 			t.Fatalf("made %s: %v", mended, err)
 		}

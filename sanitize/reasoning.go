@@ -28,10 +28,10 @@ func stripBlobs(p *pass) {
 		return
 	}
 	p.edit(func(it *responses.Item) *responses.Item {
-		if it.Type == responses.Reasoning && unreadable.has(it.Blob()) {
+		if it.Type == responses.Reasoning && unreadable.claim(it.Blob(), &p.credit) {
 			it = it.Without("encrypted_content").Without("id")
 		}
-		if it.Type == responses.Reasoning && unreadable.has(it.Get("signature").Str()) {
+		if it.Type == responses.Reasoning && unreadable.claim(it.Get("signature").Str(), &p.credit) {
 			it = it.Without("signature").Without("id")
 		}
 		return it

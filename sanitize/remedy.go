@@ -14,6 +14,9 @@ import (
 // A Remedy is the edit that a rejection calls for. Its JSON holds only hashes
 // and field names, never conversation text, so it is safe to store.
 type Remedy struct {
+	// ID is the caller's name for it, which each [Repair] that it asks for carries. It is not stored.
+	ID string `json:"-"`
+
 	Quirks   []responses.Quirk `json:"quirks,omitempty"`
 	Params   []string          `json:"params,omitempty"`   // parameters to drop, as dotted paths
 	Includes []string          `json:"includes,omitempty"` // values to drop from `include`
@@ -91,42 +94,47 @@ func (m *Marks) UnmarshalText(text []byte) error {
 	return err
 }
 
-// markSets are several sets, searched as one. Merging them would cost each turn a sort.
-type markSets []Marks
+// markSets are one set of each of several remedies, searched as one. Merging them would cost each turn a sort.
+type markSets []markSet
+
+type markSet struct {
+	remedy string
+	marks  Marks
+}
 
 // marked returns one set from every remedy that has it.
 func (p *pass) marked(set func(*Remedy) Marks) markSets {
 	var sets markSets
 	for i := range p.Remedies {
 		if marks := set(&p.Remedies[i]); len(marks) > 0 {
-			sets = append(sets, marks)
+			sets = append(sets, markSet{p.Remedies[i].ID, marks})
 		}
 	}
 	return sets
 }
 
-func (s markSets) has(text string) bool {
+// find returns the ID of the first remedy that has marked a text.
+func (s markSets) find(text string) (remedy string, found bool) {
 	if len(s) == 0 || text == "" {
-		return false
+		return "", false
 	}
 	hash := xxh3.HashString(text)
-	return slices.ContainsFunc(s, func(marks Marks) bool {
-		_, found := slices.BinarySearch(marks, hash)
-		return found
-	})
-}
-
-// Bears reports whether a remedy still applies to a request: it caused one of
-// the repairs, or names one of the items. One that does not can be forgotten.
-func (r Remedy) Bears(request *responses.Request, findings []Finding) bool {
-	for _, f := range findings {
-		if slices.Contains(r.Quirks, responses.Quirk(f.Rule)) ||
-			f.Rule == ruleDropParam && len(r.Params)+len(r.Includes) > 0 || f.Rule == ruleUnknownField && len(r.Fields) > 0 {
-			return true
+	for _, set := range s {
+		if _, found := slices.BinarySearch(set.marks, hash); found {
+			return set.remedy, true
 		}
 	}
-	return slices.ContainsFunc(request.Items(), func(it *responses.Item) bool {
-		return r.IDs.Has(it.ID) || r.Calls.Has(it.CallID) || len(r.Blobs) > 0 && (r.Blobs.Has(it.Blob()) || r.Blobs.Has(it.Get("signature").Str())) ||
-			len(r.Attachments) > 0 && slices.ContainsFunc(Attachments(it), r.Attachments.Has)
-	})
+	return "", false
+}
+
+func (s markSets) has(text string) bool {
+	_, found := s.find(text)
+	return found
+}
+
+// claim is has for a text that is about to be edited: it credits the remedy.
+func (s markSets) claim(text string, c *credit) bool {
+	remedy, found := s.find(text)
+	c.add(remedy)
+	return found
 }

@@ -221,7 +221,7 @@ func TestEveryRule(t *testing.T) {
 	tested := map[string]bool{"oversized": true} // too large for a golden file
 	for _, c := range ruleCases {
 		rule, _, _ := strings.Cut(c.name, " ")
-		fired := func(f sanitize.Finding) bool { return f.Rule == rule }
+		fired := func(f sanitize.Repair) bool { return f.Rule == rule }
 		options := c.options()
 		mended, findings := mend(t, c.body(), options)
 		if tested[rule] = true; !slices.ContainsFunc(findings, fired) {
@@ -231,7 +231,7 @@ func TestEveryRule(t *testing.T) {
 		if err := simulator.Validate([]byte(mended.String()), c.profile, simulator.Knowledge{}); err != nil && c.profile != "groq" {
 			t.Errorf("%s: %v", c.name, err)
 		}
-		fmt.Fprintf(&golden, "# %s %v\n%s\n", c.name, findings, mended.Without("input"))
+		fmt.Fprintf(&golden, "# %s %v\n%s\n", c.name, places(findings), mended.Without("input"))
 		for _, it := range mended.Items() {
 			fmt.Fprintf(&golden, "  %s\n", it.Raw())
 		}
@@ -245,6 +245,59 @@ func TestEveryRule(t *testing.T) {
 		if !tested[rule.Name] {
 			t.Errorf("%s has no case", rule.Name)
 		}
+	}
+}
+
+func places(repairs []sanitize.Repair) []string {
+	var all []string
+	for _, repair := range repairs {
+		all = append(all, fmt.Sprintf("{%s %d}", repair.Rule, repair.Item))
+	}
+	return all
+}
+
+// A remedy is named if, and only if, the request is mended otherwise without it.
+func TestARepairNamesTheRemedyThatAskedForIt(t *testing.T) {
+	idle := sanitize.Remedy{
+		ID: "idle", Params: []string{"absent"}, Fields: []sanitize.Field{{Type: "message", Path: "absent"}}, MaxImages: 100,
+		IDs: sanitize.NewMarks("absent"), Blobs: sanitize.NewMarks("absent"), Calls: sanitize.NewMarks("absent"),
+		Attachments: sanitize.NewMarks("absent"), Containers: sanitize.NewMarks("absent"),
+		Edits: []sanitize.Edit{{Op: sanitize.Drop, Area: sanitize.InItem, Path: "absent"}},
+	}
+	for _, c := range ruleCases {
+		options := c.options()
+		options.Remedies = nil
+		without, _ := mend(t, c.body(), options)
+		c.remedy.ID = "own"
+		options.Remedies = []sanitize.Remedy{idle, c.remedy, idle}
+		mended, repairs := mend(t, c.body(), options)
+		var want []string
+		if mended.String() != without.String() {
+			want = []string{"own"}
+		}
+		if got := remediesOf(repairs); !slices.Equal(got, want) {
+			t.Errorf("%s: the repairs name %v, want %v", c.name, got, want)
+		}
+	}
+}
+
+func remediesOf(repairs []sanitize.Repair) []string {
+	var ids []string
+	for _, repair := range repairs {
+		ids = append(ids, repair.Remedies...)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+func TestOneRepairNamesEachRemedyThatEditedItsItem(t *testing.T) {
+	unknown := func(path string) sanitize.Remedy {
+		return sanitize.Remedy{ID: path, Fields: []sanitize.Field{{Type: "message", Path: path}}}
+	}
+	_, repairs := mend(t, `{"input":[{"role":"user","content":"x","a":1,"b":2},{"role":"user","content":"y","b":2}]}`,
+		sanitize.Options{Remedies: []sanitize.Remedy{unknown("a"), unknown("b"), unknown("c")}})
+	if got, want := fmt.Sprint(repairs), "[{unknown_field 0  [a b]} {unknown_field 1  [b]}]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

@@ -48,46 +48,38 @@ func (o Options) Has(quirk responses.Quirk) bool {
 	return o.Profile.Has(quirk) || slices.ContainsFunc(o.Remedies, func(r Remedy) bool { return slices.Contains(r.Quirks, quirk) })
 }
 
-// A Finding is a repair: one edit that a rule made.
-type Finding struct {
-	Rule string
-	Item int // index in the client's input; -1 for a top-level field or an item of ours
-}
-
-// A Repair is a Finding that also says which parameter was edited.
+// A Repair is one edit that a rule made.
 type Repair struct {
-	Finding
+	Rule  string
+	Item  int    // index in the client's input; -1 for a top-level field or an item of ours
 	Param string // a dotted path, if the edit is not of an item
+	// Remedies are the IDs of the remedies that asked for it. Several may have edited one item.
+	Remedies []string
 }
 
-// Apply returns the mended request and its repairs. With no repairs, it
+// Apply is [Mend].
+func Apply(request *responses.Request, options Options) (*responses.Request, []Repair) {
+	return Mend(request, options)
+}
+
+// Mend returns the mended request and its repairs. With no repairs, it
 // returns the request that it was given.
-func Apply(request *responses.Request, options Options) (*responses.Request, []Finding) {
-	mended, repairs := Mend(request, options)
-	var findings []Finding
-	for _, repair := range repairs {
-		findings = append(findings, repair.Finding)
-	}
-	return mended, findings
-}
-
-// Mend is Apply, with the parameters that were edited.
 func Mend(request *responses.Request, options Options) (*responses.Request, []Repair) {
 	p := pass{Options: options, given: request, request: request, items: request.Items()}
 	for i := range rules {
-		if rule := &rules[i]; p.runs(rule.Name) && (!rule.Dialect || p.Has(responses.Quirk(rule.Name))) {
+		rule := &rules[i]
+		suitsProvider := !rule.Dialect || p.Has(responses.Quirk(rule.Name))
+		if suitsProvider && p.runs(rule.Name) {
 			p.rule = rule.Name
 			p.ruleIndex = i
+			p.credit.startRule(rule, p.Remedies)
 			rule.apply(&p)
 		}
 	}
-	if p.itemsEdited {
-		return p.request.WithItems(p.items), p.repairs
-	}
-	return p.request, p.repairs
+	return p.current(), p.repairs
 }
 
-// A pass is the state of one Apply.
+// A pass is the state of one Mend.
 type pass struct {
 	Options
 	given       *responses.Request
@@ -98,6 +90,7 @@ type pass struct {
 	rule        string
 	ruleIndex   int
 	repairs     []Repair
+	credit      credit
 }
 
 func (p *pass) runs(rule string) bool {
@@ -107,13 +100,13 @@ func (p *pass) runs(rule string) bool {
 
 // recordRepair notes that the running rule edited the item with an Origin.
 func (p *pass) recordRepair(item int) {
-	p.repairs = append(p.repairs, Repair{Finding: Finding{p.rule, item}})
+	p.repairs = append(p.repairs, Repair{Rule: p.rule, Item: item, Remedies: p.credit.take()})
 }
 
 // setRequest records an edit of a top-level field.
 func (p *pass) setRequest(param string, edited *responses.Request) {
 	p.request = edited
-	p.repairs = append(p.repairs, Repair{Finding{p.rule, -1}, param})
+	p.repairs = append(p.repairs, Repair{Rule: p.rule, Item: -1, Param: param, Remedies: p.credit.take()})
 }
 
 // replace puts an item in another's place. Nil leaves a hole for closeHoles.

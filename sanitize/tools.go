@@ -53,16 +53,29 @@ func loosenSchemas(p *pass) {
 		if !parameters.IsObject() || onlyArrays && !strings.Contains(parameters.Raw(), `"array"`) {
 			return tool.Raw()
 		}
-		raw := tool.Raw()
 		loosened, needsNonStrict := schema.Loosen(parameters, fixes)
-		if loosened != parameters.Raw() {
-			raw = responses.Set(raw, "parameters", loosened)
+		edited := responses.Edit(tool).Raw("parameters", loosened)
+		if needsNonStrict {
+			edited.Bool("strict", false)
 		}
-		if needsNonStrict && !tool.Get("strict").IsFalse() {
-			raw = responses.Set(raw, "strict", "false")
+		if edited.Changed() {
+			p.creditSchemas(parameters)
 		}
-		return raw
+		return edited.String()
 	})
+}
+
+// creditSchemas credits each remedy whose own fixes bear on a schema.
+func (p *pass) creditSchemas(parameters responses.Value) {
+	for i := range p.Remedies {
+		remedy := &p.Remedies[i]
+		if len(remedy.Schemas) == 0 || slices.Contains(p.credit.once, remedy.ID) {
+			continue
+		}
+		if loosened, needsNonStrict := schema.Loosen(parameters, remedy.Schemas); needsNonStrict || loosened != parameters.Raw() {
+			p.credit.add(remedy.ID)
+		}
+	}
 }
 
 // dropRepeatedTools drops only exact copies: of two tools that differ, we cannot tell which is meant.

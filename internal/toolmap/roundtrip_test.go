@@ -119,7 +119,7 @@ func sameJSON(a, b string) bool {
 }
 
 func translate(request *responses.Request) *responses.Request {
-	sent, _ := sanitize.Apply(request, sanitize.Options{Profile: responses.Profile{Quirks: []responses.Quirk{responses.OnlyFunctionTools}}})
+	sent, _ := sanitize.Mend(request, sanitize.Options{Profile: responses.Profile{Quirks: []responses.Quirk{responses.OnlyFunctionTools}}})
 	return sent
 }
 
