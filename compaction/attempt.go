@@ -1,6 +1,9 @@
 package compaction
 
-import "github.com/turnmend/turnmend/internal/apierror"
+import (
+	"github.com/turnmend/turnmend/compaction/internal/cut"
+	"github.com/turnmend/turnmend/internal/apierror"
+)
 
 // An Attempt is one try at making a checkpoint.
 type Attempt struct {
@@ -22,14 +25,24 @@ const (
 // blocks reports whether a turn waits for the job. Other jobs run in the background.
 func (t Trigger) blocks() bool { return t != AtThreshold }
 
+func (t Trigger) reason() cut.Reason {
+	switch t {
+	case AtOverflow:
+		return cut.Overflowed
+	case ByClient:
+		return cut.Asked
+	}
+	return cut.Grown
+}
+
 // A Method is how a history was made shorter.
 type Method string
 
 // The methods, cheapest first.
 const (
-	Mask    Method = "mask"    // old tool outputs became stubs
-	Summary Method = "summary" // a model summarised the old part
-	Trim    Method = "trim"    // the newest tool outputs were cut in the middle
+	Mask    = Method(cut.Mask)    // old tool outputs became stubs
+	Summary = Method(cut.Summary) // a model summarised the old part
+	Trim    = Method(cut.Trim)    // the newest tool outputs were cut in the middle
 )
 
 // An Outcome is how an attempt ended. Each but Committed is also an error.

@@ -10,6 +10,7 @@ import (
 	"github.com/klauspost/compress/flate"
 	"github.com/zeebo/xxh3"
 
+	"github.com/turnmend/turnmend/compaction/internal/cut"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -57,20 +58,16 @@ type entry struct {
 	index int
 }
 
-const syntheticIndex = -1
-
-func (e entry) isSynthetic() bool { return e.index == syntheticIndex }
-
 // encodeCheckpoint writes this, deflated. Version 1 has only the method and the items.
 //
 //	{"version":2,"method":"mask","summarised":false,"window":128000,"model":"1x7","made_from":9,"items":[0,1,{...},4]}
-func encodeCheckpoint(o origin, view []sizedItem) []byte {
+func encodeCheckpoint(o origin, view cut.View) []byte {
 	items := make([]string, len(view))
 	for at, e := range view {
-		if e.isSynthetic() {
-			items[at] = e.item.Raw()
+		if e.IsSynthetic() {
+			items[at] = e.Item.Raw()
 		} else {
-			items[at] = strconv.Itoa(e.index)
+			items[at] = strconv.Itoa(e.Index)
 		}
 	}
 	return pack(`{"version":` + strconv.Itoa(checkpointVersion) + `,"method":"` + string(o.method) +
@@ -90,7 +87,7 @@ func decodeCheckpoint(value []byte, length int) (*checkpoint, error) {
 	c := &checkpoint{origin: decodeOrigin(stored, length), stored: value}
 	for element := range stored.Get("items").All() {
 		if element.IsObject() {
-			c.entries = append(c.entries, entry{responses.NewItem(element.Raw()), syntheticIndex})
+			c.entries = append(c.entries, entry{item: responses.NewItem(element.Raw())})
 			c.bytes += 512
 			continue
 		}
@@ -98,7 +95,7 @@ func decodeCheckpoint(value []byte, length int) (*checkpoint, error) {
 		if index < 0 || index >= length {
 			return nil, errors.New("a checkpoint names an item outside its prefix")
 		}
-		c.entries = append(c.entries, entry{nil, index})
+		c.entries = append(c.entries, entry{index: index})
 	}
 	c.bytes += len(value) + len(stored.Raw()) + 16*len(c.entries)
 	return c, nil
@@ -142,4 +139,20 @@ func unpack(packed []byte) (responses.Value, error) {
 		return responses.Value{}, errTooLarge
 	}
 	return responses.ParseValue(string(text))
+}
+
+// checkpointView returns the view in which a checkpoint stands for the first length
+// items of a whole view. The first uncut items were written before it came into use.
+func checkpointView(whole cut.View, c *checkpoint, length, uncut int) cut.View {
+	view := make(cut.View, 0, len(c.entries)+len(whole)-length)
+	for _, e := range c.entries {
+		if e.item != nil {
+			view = append(view, cut.Synthetic(e.item))
+		} else {
+			view = append(view, whole[e.index])
+		}
+	}
+	view = append(view, whole[length:]...)
+	view.DropVoidSignatures(uncut)
+	return view
 }

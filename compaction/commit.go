@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"github.com/turnmend/turnmend/compaction/internal/cut"
 )
 
 // commitRetryEvery is how often a paid summary is offered to a store that is down.
@@ -12,7 +14,7 @@ const commitRetryEvery = time.Second
 
 // commit stores a view as a checkpoint, and only then lets this process use it.
 // A summary has been paid for, so it is offered again for as long as its claim can hold.
-func (j *job) commit(ctx context.Context, o origin, view []sizedItem) error {
+func (j *job) commit(ctx context.Context, o origin, view cut.View) error {
 	p, covering := j.turn.prefixCovering(view)
 	c, err := decodeCheckpoint(encodeCheckpoint(o, covering), p.length)
 	if err != nil {
@@ -59,10 +61,10 @@ func (j *job) store(ctx context.Context, p prefix, c *checkpoint) error {
 // prefixCovering returns the shortest prefix that holds all that a view has
 // changed, and the part of the view that stands for it. The checkpoint is keyed
 // on that prefix alone, so forks that differ only later share it.
-func (t *Turn) prefixCovering(view []sizedItem) (prefix, []sizedItem) {
+func (t *Turn) prefixCovering(view cut.View) (prefix, cut.View) {
 	items := len(t.history.items)
 	unchanged := 0 // at the end of both
-	for unchanged < len(view) && view[len(view)-1-unchanged].index == items-1-unchanged && unchanged < items {
+	for unchanged < len(view) && view[len(view)-1-unchanged].Index == items-1-unchanged && unchanged < items {
 		unchanged++
 	}
 	p := t.history.prefixesFrom(max(items-unchanged, t.base.length))[0]

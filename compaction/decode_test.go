@@ -3,6 +3,7 @@ package compaction
 import (
 	"testing"
 
+	"github.com/turnmend/turnmend/compaction/internal/cut"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -13,10 +14,8 @@ func FuzzDecodeCheckpoint(f *testing.F) {
 	f.Add(`{"version":2,"model":"\"","items":[]}`)
 	f.Add(`{"version":2,"items":[3,-1,"x"]}`)
 	f.Add(`{"version":3}`)
-	var whole []sizedItem
-	for index := range 3 {
-		whole = append(whole, sized(responses.NewItem(standInReasoning), index))
-	}
+	reasoning := responses.NewItem(`{"type":"reasoning","summary":[],"signature":"s"}`)
+	whole := cut.NewView([]*responses.Item{reasoning, reasoning, reasoning})
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, value := range [][]byte{[]byte(text), pack(text)} {
 			c, err := decodeCheckpoint(value, len(whole))

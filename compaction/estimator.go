@@ -1,19 +1,16 @@
 package compaction
 
-// Sizes come in two units, which can differ severalfold for one text. Only an
-// estimator converts between them.
-type (
-	// estimatedTokens are worked out by us from bytes: see estimateItem. Items
-	// and plans are measured in them.
-	estimatedTokens int
-	// countedTokens are the provider's: a count that it reported, or our
-	// prediction of one. Windows and the exported API are measured in them.
-	countedTokens int
-)
+import "github.com/turnmend/turnmend/compaction/internal/cut"
+
+// countedTokens are the provider's: a count that it reported, or our prediction
+// of one. Windows and the exported API are measured in them. Items and plans are
+// measured in [cut.Tokens], which can differ severalfold for one text. Only an
+// estimator converts between the two.
+type countedTokens int
 
 // A requestUsage is one request's size in both units.
 type requestUsage struct {
-	estimated estimatedTokens
+	estimated cut.Tokens
 	counted   countedTokens
 }
 
@@ -38,30 +35,24 @@ func (e estimator) tokenRatio() float64 {
 }
 
 // toCounted converts the size of a part of a request.
-func (e estimator) toCounted(size estimatedTokens) countedTokens {
+func (e estimator) toCounted(size cut.Tokens) countedTokens {
 	return countedTokens(float64(size) * e.tokenRatio())
 }
 
 // predict returns what the provider would count for a whole request. A ratio
 // says little about a request many times the size that it was measured on, so
 // it is applied up to twice that size, and the rest counts as estimated.
-func (e estimator) predict(request estimatedTokens) countedTokens {
+func (e estimator) predict(request cut.Tokens) countedTokens {
 	measured := min(request, 2*e.lastUsage.estimated)
 	return e.toCounted(measured) + countedTokens(request-measured)
 }
 
 // toEstimated converts a window, so that the request fills the same share of it in both units.
-func (e estimator) toEstimated(window countedTokens, request estimatedTokens) estimatedWindow {
-	return estimatedWindow(float64(window) * float64(request) / float64(max(e.predict(request), 1)))
+func (e estimator) toEstimated(window countedTokens, request cut.Tokens) cut.Window {
+	return cut.Window(float64(window) * float64(request) / float64(max(e.predict(request), 1)))
 }
 
-// An estimatedWindow is a context window in estimated tokens. It is not rounded
-// until a share of it is taken.
-type estimatedWindow float64
-
-func (w estimatedWindow) share(of float64) estimatedTokens { return estimatedTokens(float64(w) * of) }
-
-// resized returns the window grown or shrunk in the proportion of two counts.
-func (w estimatedWindow) resized(from, to countedTokens) estimatedWindow {
-	return estimatedWindow(float64(w) * float64(to) / float64(from))
+// resized returns a window grown or shrunk in the proportion of two counts.
+func resized(w cut.Window, from, to countedTokens) cut.Window {
+	return cut.Window(float64(w) * float64(to) / float64(from))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/turnmend/turnmend/compaction/internal/cut"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -29,7 +30,7 @@ func expand(before []*responses.Item, contents responses.Value, after []*respons
 		held = append(held, responses.NewItem(raw.Raw()))
 	}
 	held = withoutStaleLead(held, before, after)
-	summary := slices.IndexFunc(held, isSummary)
+	summary := slices.IndexFunc(held, cut.IsSummary)
 
 	// An item may be both in the sealed item and before it. From the summary on,
 	// order matters, so the sealed copy is used. Before the summary the client's
@@ -75,7 +76,7 @@ func merge(clients, ours []*responses.Item) []*responses.Item {
 	for _, it := range ours {
 		id := identity(&hasher, it)
 		if len(unmatched[id]) == 0 {
-			if whole := uncutCopy(it, clients); whole >= 0 {
+			if whole := cut.UncutCopy(it, clients); whole >= 0 {
 				id = identity(&hasher, clients[whole])
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/turnmend/turnmend/compaction/internal/cut"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -76,7 +77,7 @@ func newHistory(scope string, request *responses.Request) history {
 	for at, it := range h.items {
 		digest := hasher.Item(it)
 		chain.Write(append(scratch, digest[:]...))
-		if at+1 < len(h.items) && !startsStep(it, h.items[at+1]) {
+		if at+1 < len(h.items) && !cut.StartsStep(it, h.items[at+1]) {
 			continue
 		}
 		keys.Write(chain.Sum(scratch)[:keySize])

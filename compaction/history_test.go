@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/turnmend/turnmend/compaction/internal/cut"
 	"github.com/turnmend/turnmend/internal/simulator/workload"
 	"github.com/turnmend/turnmend/responses"
 )
@@ -16,8 +17,8 @@ func TestACachedRequestHasTheSameKeysAndSizes(t *testing.T) {
 		}
 		h := newHistory(scope, request)
 		all := []any{h.keys}
-		for _, s := range wholeView(h.items) {
-			all = append(all, s.tokens, s.content)
+		for _, s := range cut.NewView(h.items) {
+			all = append(all, s.Tokens, s.Content)
 		}
 		return all
 	}

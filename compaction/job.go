@@ -161,9 +161,9 @@ func (j *job) work(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		view = p.withSummary(text)
+		view = p.WithSummary(text)
 	}
-	if total(view) >= j.turn.viewTokens {
+	if view.Total() >= j.turn.viewTokens {
 		return NoGain
 	}
 	return j.commit(ctx, p.origin(method), view)

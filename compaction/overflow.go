@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/turnmend/turnmend/compaction/internal/cut"
 )
 
 // An overflow is what the provider's last overflow has shown of one conversation.
@@ -14,7 +16,7 @@ type overflow struct {
 	// Otherwise it is guess, which is kept as an estimate: a guess in counted
 	// tokens would be wrong as soon as the token ratio became known.
 	limit  countedTokens
-	guess  estimatedTokens
+	guess  cut.Tokens
 	stated bool // the provider named the limit
 
 	// The rest holds only until a request is accepted.
@@ -71,8 +73,8 @@ func (t *Turn) mustHideFiles() bool {
 	return t.conversation.overflow.hideFiles && slices.ContainsFunc(t.view, t.isSuspectFile)
 }
 
-func (t *Turn) isSuspectFile(s sizedItem) bool {
-	return isToolFile(s) && max(s.index, 0) >= t.conversation.overflow.filesFrom
+func (t *Turn) isSuspectFile(s cut.Entry) bool {
+	return isToolFile(s) && max(s.Index, 0) >= t.conversation.overflow.filesFrom
 }
 
 // Overflowed records that the provider found the request too long, with the
@@ -119,7 +121,7 @@ func (s *Sent) acceptedJustBefore() countedTokens {
 
 // guess returns a window a little under the request, or far under it if the
 // last guess was too high as well. It is not under a request that was accepted.
-func (s *Sent) guess() estimatedTokens {
+func (s *Sent) guess() cut.Tokens {
 	little := max(s.size*9/10, 1)
 	if !s.conversation.overflow.open {
 		return little

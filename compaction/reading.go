@@ -8,6 +8,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/turnmend/turnmend/compaction/internal/cut"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -30,20 +31,17 @@ type reading struct {
 	job      *job
 	ask      *responses.Item
 	model    string
-	replaced estimatedTokens // what the summary takes the place of
+	replaced cut.Tokens // what the summary takes the place of
 	notes    string
-	done     estimatedTokens // of the items that the notes cover
+	done     cut.Tokens // of the items that the notes cover
 }
 
-// read returns the notes on all of the items. A chunk that is too long is halved.
-func (r *reading) read(ctx context.Context, items []sizedItem, size estimatedTokens) (string, error) {
-	unread := fitForChunks(items, size)
-	for len(unread) > 0 {
-		chunk := unread[:chunkLength(unread, size)]
-		notes, err := r.readChunk(ctx, chunk)
-		if errors.Is(err, ErrTooLong) && size > minChunkSize {
-			size = max(min(size, total(chunk))/2, minChunkSize)
-			unread = fitForChunks(unread, size)
+// read returns the notes on all of the chunks. A chunk that is too long is halved.
+func (r *reading) read(ctx context.Context, chunks *cut.Chunks) (string, error) {
+	for chunks.More() {
+		chunk, size := chunks.Current()
+		notes, err := r.readChunk(ctx, chunk, size)
+		if errors.Is(err, ErrTooLong) && chunks.Halve() {
 			continue
 		}
 		if r.summaryModelDenied(ctx, err) {
@@ -54,8 +52,8 @@ func (r *reading) read(ctx context.Context, items []sizedItem, size estimatedTok
 			return "", err
 		}
 		r.notes = notes
-		r.done += total(chunk)
-		unread = unread[len(chunk):]
+		r.done += size
+		chunks.Advance()
 	}
 	return r.notes, nil
 }
@@ -64,13 +62,13 @@ func (r *reading) summaryModelDenied(ctx context.Context, err error) bool {
 	return err != nil && r.model != r.job.turn.model && outcomeOf(ctx, err) == Rejected
 }
 
-func (r *reading) readChunk(ctx context.Context, chunk []sizedItem) (string, error) {
+func (r *reading) readChunk(ctx context.Context, chunk []*responses.Item, size cut.Tokens) (string, error) {
 	t := r.job.turn
 	items := []*responses.Item{responses.NewMessage("user", preamble)}
 	if r.notes != "" {
-		items = append(items, responses.NewMessage("assistant", summaryHeading+"\n\n"+r.notes))
+		items = append(items, cut.SummaryMessage(r.notes))
 	}
-	items = append(items, selfContained(chunk)...)
+	items = append(items, chunk...)
 	items = append(items, r.ask)
 
 	group := notesGroup + t.options.Scope
@@ -81,7 +79,7 @@ func (r *reading) readChunk(ctx context.Context, chunk []sizedItem) (string, err
 		return stored.Notes, nil
 	}
 	request := t.portableRequest(items, r.model)
-	notes, err := r.job.call(ctx, request, true, min(r.replaced, r.done+total(chunk)))
+	notes, err := r.job.call(ctx, request, true, min(r.replaced, r.done+size))
 	if err != nil {
 		return "", err
 	}

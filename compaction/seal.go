@@ -107,20 +107,19 @@ func (s *Sealer) open(it *responses.Item, onOpen func(key int)) (responses.Value
 	if err != nil {
 		return responses.Value{}, err
 	}
-	onOpen(s.ring.Position(sealed))
+	if onOpen != nil {
+		onOpen(s.ring.Position(sealed))
+	}
 	return unpack(packed)
 }
 
 // Unseal returns the request with each of our compaction items replaced by the
 // history that it holds, or the request itself if it has none. A provider's
 // own compaction items are left as they are.
-func (s *Sealer) Unseal(request *responses.Request) (*responses.Request, error) {
-	return s.UnsealFunc(request, func(int) {})
-}
-
-// UnsealFunc is Unseal, and calls onOpen for each item with the position of the
-// key that opened it. The first key is 1.
-func (s *Sealer) UnsealFunc(request *responses.Request, onOpen func(key int)) (*responses.Request, error) {
+//
+// If onOpen is not nil, it is called for each item with the position of the key
+// that opened it. The first key is 1.
+func (s *Sealer) Unseal(request *responses.Request, onOpen func(key int)) (*responses.Request, error) {
 	if !slices.ContainsFunc(request.Items(), isSealed) {
 		return request, nil
 	}

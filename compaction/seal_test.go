@@ -56,7 +56,7 @@ func TestNothingIsDoubledOrLostWhateverTheClientKeeps(t *testing.T) {
 	}
 	var want []string
 	for _, kept := range [][]*responses.Item{nil, respelled, conversation(), slices.Concat(conversation()[:1], respelled)} {
-		opened, err := sealer(t, newKey, oldKey).Unseal(request(t, "", slices.Concat(kept, []*responses.Item{item, next})))
+		opened, err := sealer(t, newKey, oldKey).Unseal(request(t, "", slices.Concat(kept, []*responses.Item{item, next})), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -92,7 +92,7 @@ func TestAFirstMessageThatWasCutIsNotDoubled(t *testing.T) {
 			{history[:1], first},
 			{history, first},
 		} {
-			opened, err := sealer(t, oldKey).Unseal(request(t, "", slices.Concat(c.kept, []*responses.Item{item})))
+			opened, err := sealer(t, oldKey).Unseal(request(t, "", slices.Concat(c.kept, []*responses.Item{item})), nil)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -104,7 +104,7 @@ func TestAFirstMessageThatWasCutIsNotDoubled(t *testing.T) {
 }
 
 func TestTheClientsCurrentInstructionsReplaceTheSealedOnes(t *testing.T) {
-	opened, err := sealer(t, oldKey).Unseal(request(t, "", []*responses.Item{responses.NewMessage("developer", "Rule two."), sealed(t)}))
+	opened, err := sealer(t, oldKey).Unseal(request(t, "", []*responses.Item{responses.NewMessage("developer", "Rule two."), sealed(t)}), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -114,7 +114,7 @@ func TestTheClientsCurrentInstructionsReplaceTheSealedOnes(t *testing.T) {
 func TestAnItemThatWillNotOpenSaysWhy(t *testing.T) {
 	item := sealed(t)
 	open := func(s *compaction.Sealer, it *responses.Item) error {
-		_, err := s.Unseal(request(t, "", []*responses.Item{it}))
+		_, err := s.Unseal(request(t, "", []*responses.Item{it}), nil)
 		return err
 	}
 	withBlob := func(blob string) *responses.Item {
@@ -139,7 +139,7 @@ func TestAnItemThatWillNotOpenSaysWhy(t *testing.T) {
 		}
 	}
 	theirs := request(t, "", []*responses.Item{withBlob("gAAAAtheirs")})
-	if opened, err := s.Unseal(theirs); err != nil || opened != theirs {
+	if opened, err := s.Unseal(theirs, nil); err != nil || opened != theirs {
 		t.Errorf("a provider's item was touched: %v", err)
 	}
 }
@@ -159,7 +159,7 @@ func TestEveryReleasedVersionOfASealedItemOpens(t *testing.T) {
 			if !strings.HasPrefix(item.Blob(), "turnmend."+fixture.version+".") {
 				t.Fatalf("%s is of another version", fixture.path)
 			}
-			opened, err := sealer(t, oldKey).Unseal(request(t, "", append(conversation(), item)))
+			opened, err := sealer(t, oldKey).Unseal(request(t, "", append(conversation(), item)), nil)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -178,14 +178,14 @@ func FuzzUnseal(f *testing.F) {
 	f.Add("turnmend.99999999999999999999.", `{"input":"x"}`)
 	f.Fuzz(func(t *testing.T, blob, body string) {
 		forged := responses.NewItem(`{"type":"compaction","id":"cmp_turnmend","encrypted_content":` + responses.Quote(blob) + `}`)
-		if opened, err := s.Unseal(request(t, "", []*responses.Item{forged})); err == nil && opened.String() != request(t, "", chat(0)).String() {
+		if opened, err := s.Unseal(request(t, "", []*responses.Item{forged}), nil); err == nil && opened.String() != request(t, "", chat(0)).String() {
 			t.Fatalf("%q opened as %s", blob, opened)
 		}
 		given, err := responses.Parse(body)
 		if err != nil {
 			return
 		}
-		opened, err := s.Unseal(given.WithItems([]*responses.Item{responses.NewItem(s.Seal(given.Items(), given.Items()))}))
+		opened, err := s.Unseal(given.WithItems([]*responses.Item{responses.NewItem(s.Seal(given.Items(), given.Items()))}), nil)
 		if err != nil || opened.String() != given.WithItems(respaced(given.Items())).String() {
 			t.Fatalf("%s came back as %v, %v", body, opened, err)
 		}

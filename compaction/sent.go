@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/turnmend/turnmend/compaction/internal/cut"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -19,8 +20,8 @@ type Sent struct {
 	began        time.Time
 
 	window          countedTokens
-	size            estimatedTokens
-	text            estimatedTokens // size, less reasoning and attachments
+	size            cut.Tokens
+	text            cut.Tokens // size, less reasoning and attachments
 	predicted       countedTokens
 	checkpoint      string
 	checkpointSince int
@@ -37,15 +38,15 @@ func (t *Turn) Sent() *Sent {
 		engine: t.engine, keys: t.conversationKeys(), modelKey: t.options.Scope + t.model,
 		conversation: t.conversation, givenUp: t.givenUp, began: t.began,
 		window: t.window(), size: t.fixedTokens + t.viewTokens, text: t.fixedTokens, predicted: t.size(),
-		checkpoint: strings.Clone(t.base.key), unseen: t.fixedContent&hasUnseen != 0, toolFiles: -1,
+		checkpoint: strings.Clone(t.base.key), unseen: t.fixedContent&cut.HasUnseen != 0, toolFiles: -1,
 	}
 	for _, item := range t.view {
-		s.unseen = s.unseen || item.content&hasUnseen != 0
-		if item.content&hasImage != 0 {
+		s.unseen = s.unseen || item.Content&cut.HasUnseen != 0
+		if item.Content&cut.HasImage != 0 {
 			s.images++
 		}
-		if item.content == 0 && item.item.Type != responses.Reasoning {
-			s.text += item.tokens
+		if item.Content == 0 && item.Item.Type != responses.Reasoning {
+			s.text += item.Tokens
 		}
 	}
 	if s.unseen && slices.ContainsFunc(t.view, isToolFile) {
@@ -58,12 +59,12 @@ func (t *Turn) Sent() *Sent {
 	return s
 }
 
-func isToolFile(s sizedItem) bool { return s.content&hasUnseen != 0 && s.item.Kind.Call != "" }
+func isToolFile(s cut.Entry) bool { return s.Content&cut.HasUnseen != 0 && s.Item.Kind.Call != "" }
 
 // firstSuspectFile prefers the files that no earlier request held.
 func (t *Turn) firstSuspectFile() int {
 	seen := t.conversation.length
-	if slices.ContainsFunc(t.view, func(s sizedItem) bool { return isToolFile(s) && s.index >= seen }) {
+	if slices.ContainsFunc(t.view, func(s cut.Entry) bool { return isToolFile(s) && s.Index >= seen }) {
 		return seen
 	}
 	return 0
@@ -123,12 +124,12 @@ func (s *Sent) save() {
 type growth struct {
 	checkpoint string       // in use since peak
 	peak       requestUsage // the request with the highest count
-	peakText   estimatedTokens
+	peakText   cut.Tokens
 	truncated  bool
 }
 
 // after goes by text alone, since providers leave old reasoning out of their counts.
-func (g growth) after(usage requestUsage, text estimatedTokens, checkpoint string) growth {
+func (g growth) after(usage requestUsage, text cut.Tokens, checkpoint string) growth {
 	if checkpoint != g.checkpoint || usage.counted > g.peak.counted+g.peak.counted/50 {
 		return growth{checkpoint: checkpoint, peak: usage, peakText: text}
 	}

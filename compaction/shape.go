@@ -19,7 +19,7 @@ func (t *Turn) Shape() Shape {
 	repeated := t.repeatedItems()
 	return Shape{
 		Removed: int(count(t.historyTokens - t.viewTokens)),
-		Added:   int(count(total(t.whole[repeated:]))),
+		Added:   int(count(t.whole[repeated:].Total())),
 		Fixed:   int(count(t.fixedTokens)),
 		NewCut:  t.checkpoint != nil && t.writtenBefore(t.base, t.checkpoint) > repeated,
 		Window:  int(t.window()),

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/turnmend/turnmend/compaction/internal/cut"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -27,8 +28,6 @@ type Summarizer interface {
 var ErrTooLong = errors.New("the summary request is over the context window")
 
 const (
-	minChunkSize estimatedTokens = 128
-
 	// A request is sent again this often, if the provider asks for a wait this short.
 	maxRetries   = 3
 	maxRetryWait = time.Minute
@@ -60,21 +59,21 @@ func (j *job) maxSilence() time.Duration {
 func (j *job) summarize(ctx context.Context, p *plan) (string, error) {
 	ctx = context.WithValue(ctx, maxSilenceKey{}, j.maxSilence())
 	t := j.turn
-	ask := responses.NewMessage("user", prompt(t.estimator().toCounted(p.summaryTokens())))
-	reserved := estimateItem(ask) + 2*p.summaryTokens() // for the question and its answer
-	fits := t.window() == 0 || t.estimator().predict(t.fixedTokens+total(p.head)+reserved) <= t.window()
+	ask := responses.NewMessage("user", prompt(t.estimator().toCounted(p.SummaryTokens())))
+	reserved := cut.EstimateItem(ask) + 2*p.SummaryTokens() // for the question and its answer
+	fits := t.window() == 0 || t.estimator().predict(t.fixedTokens+p.Head.Total()+reserved) <= t.window()
 	model := cmp.Or(t.options.SummaryModel, t.model)
 	if fits && model == t.model {
-		text, err := j.call(ctx, t.continuationRequest(p.head, ask), false, p.freeable())
+		text, err := j.call(ctx, t.continuationRequest(p.Head, ask), false, p.Freeable())
 		if err == nil || ctx.Err() != nil || endsJob(err) {
 			return text, err
 		}
 		t.observe(Attempt{j.trigger, Summary, outcomeOf(ctx, err)})
 	}
 	// A chunk may fill the model's window, even if the goal's is smaller.
-	window := p.window.resized(p.goal.window, max(t.window(), p.goal.window))
-	r := reading{job: j, ask: ask, model: model, replaced: p.freeable()}
-	return r.read(ctx, portableItems(p.head), max(window.share(0.8)-reserved, window.share(0.25), minChunkSize))
+	window := resized(p.window, p.goal.window, max(t.window(), p.goal.window))
+	r := reading{job: j, ask: ask, model: model, replaced: p.Freeable()}
+	return r.read(ctx, cut.NewChunks(p.Head, max(window.Share(0.8)-reserved, window.Share(0.25))))
 }
 
 // endsJob reports whether a request in another form would fail in the same way.
@@ -91,7 +90,7 @@ func retryAfter(err error) time.Duration {
 }
 
 // call gets one summary, of items of a size, and waits out a brief rate limit.
-func (j *job) call(ctx context.Context, request *responses.Request, portable bool, replaced estimatedTokens) (string, error) {
+func (j *job) call(ctx context.Context, request *responses.Request, portable bool, replaced cut.Tokens) (string, error) {
 	for retries := 0; ; retries++ {
 		reply, err := j.pay(ctx, request, portable)
 		if err == nil {

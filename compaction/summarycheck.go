@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/turnmend/turnmend/compaction/internal/cut"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -11,8 +12,8 @@ import (
 // completed. Length is the one test that works in any language: a summary has at
 // least this many tokens, or this share of what it replaces if that is less.
 const (
-	minSummaryLength estimatedTokens = 60
-	minSummaryShare  float64         = 0.02
+	minSummaryLength cut.Tokens = 60
+	minSummaryShare  float64    = 0.02
 )
 
 // callAsText matches the start of a tool call in the markup of the common chat templates.
@@ -20,7 +21,7 @@ var callAsText = regexp.MustCompile("^(?:```\\w*\\s*)?(?:" +
 	`<\W{0,4}(?:(?:seed:|minimax:)?tool[_▁]calls?|function[=_ ]|invoke |DSML|channel|python_tag)|\[TOOL_CALLS\]|\[?\s*\{\s*"(?:name|tool|tool_calls|function)"\s*:)`)
 
 // summaryIn returns the text of a reply, or the Outcome that says why it is no summary.
-func summaryIn(reply string, replaced estimatedTokens) (string, error) {
+func summaryIn(reply string, replaced cut.Tokens) (string, error) {
 	text, err := textOfReply(reply)
 	if err != nil {
 		return "", err
@@ -28,8 +29,8 @@ func summaryIn(reply string, replaced estimatedTokens) (string, error) {
 	if callAsText.MatchString(text) || strings.HasSuffix(text, "</tool_call>") {
 		return "", ToolCall
 	}
-	least := min(minSummaryLength, estimatedTokens(float64(replaced)*minSummaryShare))
-	if text == "" || estimateBytes(len(text)) < least {
+	least := min(minSummaryLength, cut.Tokens(float64(replaced)*minSummaryShare))
+	if text == "" || cut.EstimateBytes(len(text)) < least {
 		return "", Empty
 	}
 	return text, nil

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/turnmend/turnmend/compaction/internal/cut"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -16,7 +17,7 @@ func TestJunkIsNoSummary(t *testing.T) {
 	notes := strings.Repeat("note", 60)
 	for name, c := range map[string]struct {
 		text     string
-		replaced estimatedTokens
+		replaced cut.Tokens
 		want     error
 	}{
 		"60 tokens":               {notes, 70_000, nil},
@@ -50,7 +51,7 @@ func FuzzSummaryIn(f *testing.F) {
 		if _, named := errors.AsType[Outcome](err); err != nil && (!named || text != "") {
 			t.Fatalf("got %q, %v", text, err)
 		}
-		if err == nil && len(strings.TrimSpace(text)) < minSummaryLength.bytes() {
+		if err == nil && cut.EstimateBytes(len(strings.TrimSpace(text))) < minSummaryLength {
 			t.Fatalf("%q was taken for a summary", text)
 		}
 	})

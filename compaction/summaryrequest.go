@@ -3,6 +3,7 @@ package compaction
 import (
 	"slices"
 
+	"github.com/turnmend/turnmend/compaction/internal/cut"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -21,8 +22,8 @@ const plainFormat = `{"type":"configuration_update","text":{"format":{"type":"te
 
 // continuationRequest returns the turn's request as far as the head, with one
 // more message. The provider has that much of it in its cache.
-func (t *Turn) continuationRequest(head []sizedItem, ask *responses.Item) *responses.Request {
-	items := slices.Concat(t.history.lead, itemsOf(head))
+func (t *Turn) continuationRequest(head cut.View, ask *responses.Item) *responses.Request {
+	items := slices.Concat(t.history.lead, head.Items())
 	if slices.ContainsFunc(items, setsFormat) {
 		items = append(items, responses.NewItem(plainFormat))
 	}

@@ -83,7 +83,7 @@ func (t *Turn) Compact(ctx context.Context) ([]*responses.Item, responses.Usage,
 	if usage == (responses.Usage{}) {
 		usage.Input = int(max(t.size(), 1)) // clients treat a reply with no usage as a failure
 	}
-	return slices.Concat(t.history.lead, itemsOf(t.view)), usage, nil
+	return slices.Concat(t.history.lead, t.view.Items()), usage, nil
 }
 
 // await moves to newer checkpoints until done reports true. It waits for a job that

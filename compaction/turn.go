@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/turnmend/turnmend/compaction/internal/cut"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -19,10 +20,10 @@ type Turn struct {
 	clientThreshold countedTokens // from context_management; 0 for none
 
 	history       history
-	whole         []sizedItem // history.items
-	historyTokens estimatedTokens
-	fixedTokens   estimatedTokens // instructions and tools, which are never compacted
-	fixedContent  content
+	whole         cut.View // history.items
+	historyTokens cut.Tokens
+	fixedTokens   cut.Tokens // instructions and tools, which are never compacted
+	fixedContent  cut.Content
 
 	conversation conversation
 	givenUp      form // of checkpoints that the provider has rejected in this turn
@@ -30,8 +31,8 @@ type Turn struct {
 
 	base       prefix      // of the checkpoint in use; zero for none
 	checkpoint *checkpoint // or nil
-	view       []sizedItem // what is forwarded for history.items
-	viewTokens estimatedTokens
+	view       cut.View    // what is forwarded for history.items
+	viewTokens cut.Tokens
 }
 
 // Begin finds the checkpoint for a request, if it needs one. That takes one read
@@ -52,9 +53,9 @@ func (e *Engine) newTurn(request *responses.Request, options Options) *Turn {
 	t := &Turn{engine: e, options: options, began: time.Now(), request: request, history: newHistory(options.Scope, request)}
 	t.model = request.Get("model").Str()
 	t.model = t.model[:min(len(t.model), 300)]
-	t.whole = wholeView(t.history.items)
-	t.historyTokens = total(t.whole)
-	t.fixedTokens, t.fixedContent = measureFixed(request, t.history.lead)
+	t.whole = cut.NewView(t.history.items)
+	t.historyTokens = t.whole.Total()
+	t.fixedTokens, t.fixedContent = cut.MeasureFixed(request, t.history.lead)
 	t.useWhole()
 	for setting := range request.Get("context_management").All() {
 		if options.ClientThreshold && setting.Get("type").Str() == "compaction" {
@@ -68,7 +69,7 @@ func (t *Turn) use(base prefix, c *checkpoint) {
 	t.base = base
 	t.checkpoint = c
 	t.view = checkpointView(t.whole, c, base.length, t.writtenBefore(base, c))
-	t.viewTokens = total(t.view)
+	t.viewTokens = t.view.Total()
 }
 
 // writtenBefore returns how many items the history had when a checkpoint came
@@ -95,7 +96,7 @@ func (t *Turn) Request() *responses.Request {
 	if t.checkpoint == nil {
 		return t.request
 	}
-	return t.request.WithItems(slices.Concat(t.history.lead, itemsOf(t.view), t.history.trigger))
+	return t.request.WithItems(slices.Concat(t.history.lead, t.view.Items(), t.history.trigger))
 }
 
 // A Result describes the checkpoint in use. Its sizes are estimates, in tokens.

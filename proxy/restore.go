@@ -32,7 +32,7 @@ func restore(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
 func (p *Proxy) unseal(request *responses.Request, memory *transport.Body) (*responses.Request, error) {
 	p.parsing <- struct{}{}
 	defer func() { <-p.parsing }()
-	unsealed, err := p.sealer.UnsealFunc(request, p.monitor.SealedItemOpened)
+	unsealed, err := p.sealer.Unseal(request, p.monitor.SealedItemOpened)
 	if err != nil {
 		return nil, apierror.InvalidCompactionItem.With(err)
 	}

@@ -48,7 +48,7 @@ func (c *unsealCommand) Run(term terminal) error {
 // unseal looks for keys only if the request needs one.
 func (c *unsealCommand) unseal(request *responses.Request) (*responses.Request, error) {
 	var keyless *compaction.Sealer
-	plain, err := keyless.Unseal(request)
+	plain, err := keyless.Unseal(request, nil)
 	if !errors.Is(err, compaction.ErrUnknownKey) {
 		return plain, err
 	}
@@ -60,7 +60,7 @@ func (c *unsealCommand) unseal(request *responses.Request) (*responses.Request, 
 	if err != nil {
 		return nil, err
 	}
-	plain, err = sealer.Unseal(request)
+	plain, err = sealer.Unseal(request, nil)
 	if errors.Is(err, compaction.ErrUnknownKey) {
 		err = fmt.Errorf("%w (from %s): list the key that sealed it in %s or %s", err, origin, keysVariable, keysFileVariable)
 	}

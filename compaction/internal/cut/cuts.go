@@ -1,19 +1,19 @@
-package compaction
+package cut
 
 import "github.com/turnmend/turnmend/responses"
 
 // cutPoints returns where a view can be cut, starting with 0: between steps,
 // and where nothing after refers to anything before.
-func cutPoints(view []sizedItem) []int {
+func cutPoints(view View) []int {
 	lastReferrer := make([]int, len(view)) // for each item, the last one that refers to it
 	latest := map[string]int{}
 	for at, s := range view {
-		for _, name := range references(s.item) {
+		for _, name := range references(s.Item) {
 			if from, ok := latest[name]; ok {
 				lastReferrer[from] = at
 			}
 		}
-		if name := linkName(s.item); name != "" {
+		if name := linkName(s.Item); name != "" {
 			latest[name] = at
 		}
 	}
@@ -21,16 +21,16 @@ func cutPoints(view []sizedItem) []int {
 	linkedUntil := 0 // the last item that refers to any before this one
 	for at := 1; at < len(view); at++ {
 		linkedUntil = max(linkedUntil, lastReferrer[at-1])
-		if linkedUntil < at && startsStep(view[at-1].item, view[at].item) {
+		if linkedUntil < at && StartsStep(view[at-1].Item, view[at].Item) {
 			cuts = append(cuts, at)
 		}
 	}
 	return cuts
 }
 
-// startsStep reports whether an item begins a new step. A step is one item of the
+// StartsStep reports whether an item begins a new step. A step is one item of the
 // client's or a run of the model's, with the outputs that follow.
-func startsStep(previous, it *responses.Item) bool {
+func StartsStep(previous, it *responses.Item) bool {
 	continuesRun := previous.ByModel() && it.ByModel()
 	return !it.IsOutput() && !continuesRun
 }

@@ -1,4 +1,4 @@
-package compaction
+package cut
 
 import (
 	"slices"
@@ -13,9 +13,9 @@ import (
 const standInReasoning = `{"type":"reasoning","summary":[],"content":[{"type":"reasoning_text","text":"[turnmend: earlier reasoning is hidden]"}]}`
 
 // currentTurnStart returns the index after the view's last user message.
-func currentTurnStart(view []sizedItem) int {
+func currentTurnStart(view View) int {
 	for at, s := range slices.Backward(view) {
-		if s.item.IsUser() {
+		if s.Item.IsUser() {
 			return at + 1
 		}
 	}
@@ -42,30 +42,46 @@ func needsStandIn(reasoning *responses.Item) bool {
 
 // keepsReasoning reports whether a step's items stay only together with its
 // reasoning: one has an id that cannot be removed, or the provider checks it.
-func keepsReasoning(step []sizedItem, inCurrentTurn bool) bool {
-	return slices.ContainsFunc(step, func(s sizedItem) bool {
-		it := s.item
+func keepsReasoning(step View, inCurrentTurn bool) bool {
+	return slices.ContainsFunc(step, func(s Entry) bool {
+		it := s.Item
 		return it.ByModel() && it.ID != "" && !it.Detachable() || inCurrentTurn && mustComeBackWhole(it)
 	})
 }
 
 // withoutReasoning returns a step without its reasoning, and without the ids
 // that a provider accepts only together with it.
-func withoutReasoning(step []sizedItem, inCurrentTurn bool) []sizedItem {
+func withoutReasoning(step View, inCurrentTurn bool) View {
 	if keepsReasoning(step, inCurrentTurn) {
 		return step
 	}
-	out := make([]sizedItem, 0, len(step))
+	out := make(View, 0, len(step))
 	for _, s := range step {
-		it := s.item
+		it := s.Item
 		switch {
 		case it.Type != responses.Reasoning && it.ByModel() && it.Detachable():
 			out = append(out, s.edited(it.Without("id")))
 		case it.Type != responses.Reasoning:
 			out = append(out, s)
 		case inCurrentTurn && needsStandIn(it):
-			out = append(out, synthetic(responses.NewItem(standInReasoning)))
+			out = append(out, Synthetic(responses.NewItem(standInReasoning)))
 		}
 	}
 	return out
+}
+
+// DropVoidSignatures removes Anthropic's signatures from the reasoning that was
+// written before a cut and follows it. Each is bound to all that came before it.
+// The client's first uncut items were written before the cut.
+func (view View) DropVoidSignatures(uncut int) {
+	afterCut := false
+	for at, s := range view {
+		if s.Index >= uncut {
+			return
+		}
+		afterCut = afterCut || s.Index != at
+		if afterCut && s.Item.Type == responses.Reasoning {
+			view[at].Item = s.Item.Without("signature")
+		}
+	}
 }

@@ -1,4 +1,4 @@
-package compaction
+package cut
 
 import (
 	"cmp"
@@ -11,9 +11,9 @@ import (
 
 // What masks and summaries leave of old tool results.
 const (
-	recentPerTool estimatedTokens = 1000
-	recentShare                   = 1.0 / 20
-	pinnedShare                   = 1.0 / 6
+	recentPerTool Tokens = 1000
+	recentShare          = 1.0 / 20
+	pinnedShare          = 1.0 / 6
 )
 
 // instructionFile matches the files in which a project tells its agents how to work.
@@ -23,15 +23,15 @@ var instructionFile = regexp.MustCompile(`\b(?:AGENTS|CLAUDE|SKILL)\.md\b`)
 type pair struct {
 	call, result int
 	tool         string
-	tokens       estimatedTokens
+	tokens       Tokens
 }
 
 // pairsIn returns the view's pairs, newest first.
-func pairsIn(view []sizedItem) []pair {
+func pairsIn(view View) []pair {
 	var pairs []pair
 	calls := map[string]int{}
 	for at, s := range view {
-		it := s.item
+		it := s.Item
 		if it.IsCall() {
 			calls[it.CallID] = at
 			continue
@@ -40,9 +40,9 @@ func pairsIn(view []sizedItem) []pair {
 			continue
 		}
 		if it.Kind.Call == "" {
-			pairs = append(pairs, pair{at, at, toolName(it), s.tokens})
+			pairs = append(pairs, pair{at, at, toolName(it), s.Tokens})
 		} else if call, ok := calls[it.CallID]; ok {
-			pairs = append(pairs, pair{call, at, toolName(view[call].item), view[call].tokens + s.tokens})
+			pairs = append(pairs, pair{call, at, toolName(view[call].Item), view[call].Tokens + s.Tokens})
 		}
 	}
 	slices.Reverse(pairs)
@@ -54,8 +54,8 @@ func toolName(call *responses.Item) string {
 }
 
 // sparedPairs returns the head's pairs that stay whole, the most valuable first.
-func (p *plan) sparedPairs() []pair {
-	pairs := pairsIn(p.turn.view)
+func (p *Plan) sparedPairs() []pair {
+	pairs := pairsIn(p.view)
 	pinned := p.pinnedPairs(pairs)
 	isPinned := map[int]bool{}
 	for _, pair := range pinned {
@@ -67,20 +67,20 @@ func (p *plan) sparedPairs() []pair {
 
 // pinnedPairs returns the instruction files that a tool read, and the results of
 // the operator's KeepTools. Of two equal reads, only the newer is kept.
-func (p *plan) pinnedPairs(pairs []pair) []pair {
+func (p *Plan) pinnedPairs(pairs []pair) []pair {
 	var pinned []pair
-	room := p.window.share(pinnedShare)
+	room := p.goal.Window.Share(pinnedShare)
 	read := map[string]bool{}
 	for _, pair := range pairs {
-		call := p.turn.view[pair.call].item
+		call := p.view[pair.call].Item
 		arguments := call.Get(call.Kind.Payload).Raw()
-		kept := slices.Contains(p.turn.options.KeepTools, pair.tool) || slices.Contains(p.turn.options.KeepTools, strings.TrimSuffix(call.Type, "_call"))
+		kept := slices.Contains(p.goal.KeepTools, pair.tool) || slices.Contains(p.goal.KeepTools, strings.TrimSuffix(call.Type, "_call"))
 		instructions := pair.call != pair.result && readsInstructions(arguments) && !read[arguments]
-		if !kept && !instructions || pair.tokens > room || isHidden(p.turn.view[pair.result].item) {
+		if !kept && !instructions || pair.tokens > room || isHidden(p.view[pair.result].Item) {
 			continue
 		}
 		read[arguments] = true
-		if pair.result < len(p.head) {
+		if pair.result < len(p.Head) {
 			pinned = append(pinned, pair)
 			room -= pair.tokens
 		}
@@ -96,24 +96,24 @@ func readsInstructions(arguments string) bool {
 // recentPairs returns each tool's newest pairs. A tool that is seldom used often
 // gives a fact that is never given again, such as an order's number. Where there
 // is not room for all, each tool's newest comes before any tool's second.
-func (p *plan) recentPairs(pairs []pair) []pair {
+func (p *Plan) recentPairs(pairs []pair) []pair {
 	type ranked struct {
 		pair
 		rank int
 	}
 	var candidates []ranked
 	taken := map[string]int{}
-	used := map[string]estimatedTokens{}
+	used := map[string]Tokens{}
 	for _, pair := range pairs {
 		used[pair.tool] += pair.tokens
-		if used[pair.tool] <= recentPerTool && pair.result < len(p.head) && !isHidden(p.turn.view[pair.result].item) {
+		if used[pair.tool] <= recentPerTool && pair.result < len(p.Head) && !isHidden(p.view[pair.result].Item) {
 			candidates = append(candidates, ranked{pair, taken[pair.tool]})
 		}
 		taken[pair.tool]++
 	}
 	slices.SortStableFunc(candidates, func(a, b ranked) int { return a.rank - b.rank })
 	var recent []pair
-	room := p.window.share(recentShare)
+	room := p.goal.Window.Share(recentShare)
 	for _, c := range candidates {
 		if c.tokens <= room {
 			recent = append(recent, c.pair)

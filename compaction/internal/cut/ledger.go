@@ -1,4 +1,4 @@
-package compaction
+package cut
 
 import (
 	"cmp"
@@ -7,9 +7,6 @@ import (
 
 	"github.com/turnmend/turnmend/responses"
 )
-
-// summaryOpening starts the summary message of every release.
-const summaryOpening = "[turnmend: the earlier part of this conversation no longer fits"
 
 // The ledger's sections. It is built by code, since a summary forgets names.
 // Stored summaries hold these headings, so a changed one must still be read.

@@ -1,4 +1,4 @@
-package compaction
+package cut
 
 import (
 	"cmp"
@@ -8,13 +8,52 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
+const minChunkSize Tokens = 128
+
+// Chunks portion a head out to requests that any provider takes: they need no
+// tool's definition, and no item of another request.
+type Chunks struct {
+	unread View
+	size   Tokens
+}
+
+// NewChunks starts at the beginning of a head, with chunks of at most a size.
+func NewChunks(head View, size Tokens) *Chunks {
+	size = max(size, minChunkSize)
+	return &Chunks{fitForChunks(portableItems(head), size), size}
+}
+
+// More reports whether a chunk is left.
+func (c *Chunks) More() bool { return len(c.unread) > 0 }
+
+// Current returns the first chunk that is left, and how much of the head it holds.
+func (c *Chunks) Current() ([]*responses.Item, Tokens) {
+	chunk := c.current()
+	return selfContained(chunk), chunk.Total()
+}
+
+// Advance moves past the current chunk.
+func (c *Chunks) Advance() { c.unread = c.unread[len(c.current()):] }
+
+// Halve makes the current chunk and all later ones smaller, and reports whether it could.
+func (c *Chunks) Halve() bool {
+	if c.size <= minChunkSize {
+		return false
+	}
+	c.size = max(min(c.size, c.current().Total())/2, minChunkSize)
+	c.unread = fitForChunks(c.unread, c.size)
+	return true
+}
+
+func (c *Chunks) current() View { return c.unread[:chunkLength(c.unread, c.size)] }
+
 // portableItems returns the head as a portable request can carry it. Reasoning
 // is left out, unless an item_reference later in its run may need it.
-func portableItems(head []sizedItem) []sizedItem {
-	var out []sizedItem
+func portableItems(head View) View {
+	var out View
 	referenceFollows := false
 	for _, s := range slices.Backward(head) {
-		it := s.item
+		it := s.Item
 		if it.IsReasoning() {
 			if referenceFollows {
 				out = append(out, s)
@@ -33,26 +72,26 @@ func portableItems(head []sizedItem) []sizedItem {
 
 // portableItem returns a form of an item that needs no tool's definition and no
 // other item's id. It reports false if the item is to be left out.
-func portableItem(s sizedItem) (sizedItem, bool) {
-	it := s.item
+func portableItem(s Entry) (Entry, bool) {
+	it := s.Item
 	switch {
 	case it.Type == responses.ItemReference || it.Type == responses.Compaction:
 		return s, true // only the provider can read these
 	case it.Type == responses.AgentMessage:
 		return s, true
 	case it.Kind.Name == "" || it.Kind.HoldsState:
-		return sizedItem{}, false
+		return Entry{}, false
 	case !it.Detachable():
 		return asPlainMessage(it), true
 	case it.Get("caller").Exists():
-		return synthetic(it.Without("caller")), true
+		return Synthetic(it.Without("caller")), true
 	}
 	return s, true
 }
 
 // asPlainMessage returns an assistant's message that quotes an item's JSON, less its id and attachments.
-func asPlainMessage(it *responses.Item) sizedItem {
-	return synthetic(responses.NewMessage("assistant", toolRecord+recordOf(it)))
+func asPlainMessage(it *responses.Item) Entry {
+	return Synthetic(responses.NewMessage("assistant", toolRecord+recordOf(it)))
 }
 
 const toolRecord = "[turnmend: the record of a tool's use]\n"
@@ -77,11 +116,11 @@ func recordOf(it *responses.Item) string {
 
 // fitForChunks makes every item fit a chunk with room to spare. Long outputs are
 // cut in the middle. Messages and calls are split, so that none is dropped unread.
-func fitForChunks(items []sizedItem, size estimatedTokens) []sizedItem {
-	if total(items) <= size {
+func fitForChunks(items View, size Tokens) View {
+	if items.Total() <= size {
 		return items
 	}
-	var fitted []sizedItem
+	var fitted View
 	for _, s := range limitOutputs(items, max(size/8, minTrimmedOutput)) {
 		fitted = append(fitted, split(s, size/2)...)
 	}
@@ -89,10 +128,10 @@ func fitForChunks(items []sizedItem, size estimatedTokens) []sizedItem {
 }
 
 // split returns an item that is over a size as several messages.
-func split(s sizedItem, size estimatedTokens) []sizedItem {
-	it := s.item
-	if s.tokens <= size || it.Type == responses.Compaction || it.Type == responses.ItemReference || it.IsReasoning() {
-		return []sizedItem{s}
+func split(s Entry, size Tokens) View {
+	it := s.Item
+	if s.Tokens <= size || it.Type == responses.Compaction || it.Type == responses.ItemReference || it.IsReasoning() {
+		return View{s}
 	}
 	role := "assistant"
 	var text string
@@ -104,15 +143,15 @@ func split(s sizedItem, size estimatedTokens) []sizedItem {
 		text = toolRecord + recordOf(it)
 	}
 	if text == "" {
-		return []sizedItem{s}
+		return View{s}
 	}
-	var messages []sizedItem
+	var messages View
 	for text != "" {
 		end := min(len(text), max(size-itemTokens, 1).bytes())
 		for end < len(text) && !utf8.RuneStart(text[end]) {
 			end++
 		}
-		messages = append(messages, synthetic(responses.NewMessage(role, text[:end])))
+		messages = append(messages, Synthetic(responses.NewMessage(role, text[:end])))
 		text = text[end:]
 	}
 	return messages
@@ -120,14 +159,14 @@ func split(s sizedItem, size estimatedTokens) []sizedItem {
 
 // chunkLength returns how many of the items go into the next chunk, which is one
 // request's share of a long summary: whole steps if one fits, and at least one item.
-func chunkLength(unread []sizedItem, size estimatedTokens) int {
+func chunkLength(unread View, size Tokens) int {
 	length := 1
-	room := size - unread[0].tokens
-	for length < len(unread) && unread[length].tokens <= room {
-		room -= unread[length].tokens
+	room := size - unread[0].Tokens
+	for length < len(unread) && unread[length].Tokens <= room {
+		room -= unread[length].Tokens
 		length++
 	}
-	for length < len(unread) && unread[length].item.Type == responses.ItemReference && !unread[length].item.IsReasoning() {
+	for length < len(unread) && unread[length].Item.Type == responses.ItemReference && !unread[length].Item.IsReasoning() {
 		length++ // it may need the reasoning before it
 	}
 	if length == len(unread) {
@@ -139,17 +178,17 @@ func chunkLength(unread []sizedItem, size estimatedTokens) int {
 
 // selfContained returns a chunk's items. A call or an output whose partner is in
 // another chunk would be rejected, so it becomes a plain message.
-func selfContained(chunk []sizedItem) []*responses.Item {
+func selfContained(chunk View) []*responses.Item {
 	calls := map[string]bool{}
 	outputs := map[string]bool{}
 	for _, s := range chunk {
-		calls[s.item.CallID] = calls[s.item.CallID] || s.item.IsCall()
-		outputs[s.item.CallID] = outputs[s.item.CallID] || s.item.IsOutput()
+		calls[s.Item.CallID] = calls[s.Item.CallID] || s.Item.IsCall()
+		outputs[s.Item.CallID] = outputs[s.Item.CallID] || s.Item.IsOutput()
 	}
-	items := itemsOf(chunk)
+	items := chunk.Items()
 	for at, it := range items {
 		if it.CallID != "" && calls[it.CallID] != outputs[it.CallID] {
-			items[at] = asPlainMessage(it).item
+			items[at] = asPlainMessage(it).Item
 		}
 	}
 	return items

@@ -1,36 +1,36 @@
-package compaction
+package cut
 
 import "slices"
 
 // minTrimmedOutput is the least that trim leaves of an output.
-const minTrimmedOutput estimatedTokens = 100
+const minTrimmedOutput Tokens = 100
 
 // trim cuts the middle from the largest tool outputs until the items fit a
 // size, or no output is large.
-func trim(items []sizedItem, size estimatedTokens) []sizedItem {
-	excess := total(items) - size
+func trim(items View, size Tokens) View {
+	excess := items.Total() - size
 	if excess <= 0 {
 		return items
 	}
-	var outputs []estimatedTokens
+	var outputs []Tokens
 	for _, s := range items {
-		if hasOutput(s.item) {
-			outputs = append(outputs, s.tokens)
+		if hasOutput(s.Item) {
+			outputs = append(outputs, s.Tokens)
 		}
 	}
 	return limitOutputs(items, max(commonLimit(outputs, excess), minTrimmedOutput))
 }
 
 // commonLimit returns the size to which cutting every larger one frees the excess.
-func commonLimit(sizes []estimatedTokens, excess estimatedTokens) estimatedTokens {
+func commonLimit(sizes []Tokens, excess Tokens) Tokens {
 	// Take in sizes from the largest down, and share the room equally among them,
 	// until the next is within that share and needs no cut.
 	slices.Sort(sizes)
 	room := -excess
-	var limit estimatedTokens
+	var limit Tokens
 	for at, size := range slices.Backward(sizes) {
 		room += size
-		limit = room / estimatedTokens(len(sizes)-at)
+		limit = room / Tokens(len(sizes)-at)
 		if at == 0 || limit >= sizes[at-1] {
 			break
 		}
@@ -39,11 +39,11 @@ func commonLimit(sizes []estimatedTokens, excess estimatedTokens) estimatedToken
 }
 
 // limitOutputs cuts the middle from each tool output that is over a size.
-func limitOutputs(items []sizedItem, limit estimatedTokens) []sizedItem {
+func limitOutputs(items View, limit Tokens) View {
 	limited := slices.Clone(items)
 	for at, s := range limited {
-		if s.tokens > limit {
-			limited[at] = s.edited(shortenOutput(s.item, limit))
+		if s.Tokens > limit {
+			limited[at] = s.edited(shortenOutput(s.Item, limit))
 		}
 	}
 	return limited

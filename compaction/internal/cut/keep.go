@@ -1,4 +1,4 @@
-package compaction
+package cut
 
 import (
 	"regexp"
@@ -18,42 +18,42 @@ const (
 	// minKeptShare is left for it even if the opening and the tools fill that.
 	minKeptShare = 0.05
 
-	maxUserTokens estimatedTokens = 20_000
+	maxUserTokens Tokens = 20_000
 	// maxOpening is how many messages can be the first: Codex sends two of its own before the task.
 	maxOpening = 4
 )
 
 // A keeper chooses what stays of a head beside its summary.
 type keeper struct {
-	head  []sizedItem
+	head  View
 	stays []bool
-	room  estimatedTokens
+	room  Tokens
 }
 
 // keep returns the part of the head that a summary does not replace. The first
 // message and what holds state always stay. The rest shares what room is left:
 // the newest message, then spared tool results, then developer messages, and
 // last the user's older messages.
-func (p *plan) keep() []sizedItem {
-	k := keeper{head: slices.Clone(p.head), stays: make([]bool, len(p.head))}
-	k.room = p.window.share(startShare*p.turn.options.Start) - p.turn.fixedTokens - total(p.tail) - p.summaryTokens() - p.ledgerTokens()
-	k.keepState(p.turn.view)
-	k.keepOpening(p.turn.whole, p.window.share(openingShare))
-	k.room = max(k.room, p.window.share(minKeptShare))
+func (p *Plan) keep() View {
+	k := keeper{head: slices.Clone(p.Head), stays: make([]bool, len(p.Head))}
+	k.room = p.goal.Window.Share(startShare*p.goal.Start) - p.goal.Fixed - p.Tail.Total() - p.SummaryTokens() - p.ledgerTokens()
+	k.keepState(p.view)
+	k.keepOpening(p.whole, p.goal.Window.Share(openingShare))
+	k.room = max(k.room, p.goal.Window.Share(minKeptShare))
 
-	users := min(p.window.share(userShare), maxUserTokens)
+	users := min(p.goal.Window.Share(userShare), maxUserTokens)
 	if newest := p.currentTurn - 1; newest >= 0 && newest < len(k.head) && !k.stays[newest] {
 		k.head[newest] = cutMessage(k.head[newest], users)
 		k.take(newest)
-		users -= k.head[newest].tokens
+		users -= k.head[newest].Tokens
 	}
 	for _, pair := range p.spared {
-		if pair.tokens <= k.room && standsAlone(k.head[pair.call].item) {
+		if pair.tokens <= k.room && standsAlone(k.head[pair.call].Item) {
 			k.take(pair.call)
 			k.take(pair.result)
 		}
 	}
-	k.keepNewest((*responses.Item).IsInstruction, p.window.share(developerShare))
+	k.keepNewest((*responses.Item).IsInstruction, p.goal.Window.Share(developerShare))
 	k.keepNewest(isFromUser, users)
 	return k.kept(p.cuts, p.currentTurn)
 }
@@ -61,22 +61,22 @@ func (p *plan) keep() []sizedItem {
 func (k *keeper) take(at int) {
 	if !k.stays[at] {
 		k.stays[at] = true
-		k.room -= k.head[at].tokens
+		k.room -= k.head[at].Tokens
 	}
 }
 
 // keepState keeps what later turns depend on, and what still waits for an answer.
-func (k *keeper) keepState(view []sizedItem) {
+func (k *keeper) keepState(view View) {
 	answered := map[string]bool{}
 	for _, s := range view {
-		if s.item.IsOutput() || s.item.Type == responses.ApprovalResponse {
-			names := references(s.item)
+		if s.Item.IsOutput() || s.Item.Type == responses.ApprovalResponse {
+			names := references(s.Item)
 			answered[names[0]] = true
 			answered[names[1]] = true
 		}
 	}
 	for at, s := range k.head {
-		if holdsState(s.item) || expectsLateAnswer(s.item) && !answered[linkName(s.item)] {
+		if holdsState(s.Item) || expectsLateAnswer(s.Item) && !answered[linkName(s.Item)] {
 			k.take(at)
 		}
 	}
@@ -84,22 +84,22 @@ func (k *keeper) keepState(view []sizedItem) {
 
 // keepOpening keeps the user's messages that came before the model's first item.
 // They hold the task. Beyond a budget, the longest keep their start and end.
-func (k *keeper) keepOpening(whole []sizedItem, budget estimatedTokens) {
+func (k *keeper) keepOpening(whole View, budget Tokens) {
 	count := 0
-	for at := 0; at < len(whole) && count < maxOpening && (count == 0 || !whole[at].item.ByModel()); at++ {
-		if isFromUser(whole[at].item) {
+	for at := 0; at < len(whole) && count < maxOpening && (count == 0 || !whole[at].Item.ByModel()); at++ {
+		if isFromUser(whole[at].Item) {
 			count++
 		}
 	}
 	// Each earlier checkpoint has kept them, so they are the head's first.
 	var opening []int
-	var sizes []estimatedTokens
-	var sum estimatedTokens
+	var sizes []Tokens
+	var sum Tokens
 	for at, s := range k.head {
-		if isFromUser(s.item) && len(opening) < count {
+		if isFromUser(s.Item) && len(opening) < count {
 			opening = append(opening, at)
-			sizes = append(sizes, s.tokens)
-			sum += s.tokens
+			sizes = append(sizes, s.Tokens)
+			sum += s.Tokens
 		}
 	}
 	limit := sum
@@ -113,27 +113,27 @@ func (k *keeper) keepOpening(whole []sizedItem, budget estimatedTokens) {
 }
 
 // keepNewest keeps items of one kind, newest first, as far as they fit a budget and the room.
-func (k *keeper) keepNewest(is func(*responses.Item) bool, budget estimatedTokens) {
+func (k *keeper) keepNewest(is func(*responses.Item) bool, budget Tokens) {
 	for at, s := range slices.Backward(k.head) {
-		if !k.stays[at] && is(s.item) && s.tokens <= min(budget, k.room) {
+		if !k.stays[at] && is(s.Item) && s.Tokens <= min(budget, k.room) {
 			k.take(at)
-			budget -= s.tokens
+			budget -= s.Tokens
 		}
 	}
 }
 
 // kept returns the items that stay, each with the reasoning that it needs.
-func (k *keeper) kept(cuts []int, currentTurn int) []sizedItem {
-	var kept []sizedItem
+func (k *keeper) kept(cuts []int, currentTurn int) View {
+	var kept View
 	for at := 1; at < len(cuts); at++ {
-		var step, reasoning []sizedItem
+		var step, reasoning View
 		for i := cuts[at-1]; i < cuts[at]; i++ {
 			s := k.head[i]
-			if !s.item.ByModel() {
+			if !s.Item.ByModel() {
 				reasoning = nil
 			}
-			if s.item.IsReasoning() {
-				reasoning = []sizedItem{s}
+			if s.Item.IsReasoning() {
+				reasoning = View{s}
 				continue
 			}
 			if k.stays[i] {
@@ -148,20 +148,20 @@ func (k *keeper) kept(cuts []int, currentTurn int) []sizedItem {
 
 // cutMessage returns a message that is over a size with the middle of its text
 // cut out. Its attachments stay while they fit half of that size.
-func cutMessage(s sizedItem, size estimatedTokens) sizedItem {
-	if s.tokens <= size {
+func cutMessage(s Entry, size Tokens) Entry {
+	if s.Tokens <= size {
 		return s
 	}
-	content := s.item.Get("content")
+	content := s.Item.Get("content")
 	room := size - itemTokens
 	var attachments []string
 	left := 0
 	for part := range content.All() {
 		var m measure
 		m.add(part)
-		if m.content != 0 && room-estimateBytes(m.bytes) >= size/2 {
+		if m.content != 0 && room-EstimateBytes(m.bytes) >= size/2 {
 			attachments = append(attachments, part.Raw())
-			room -= estimateBytes(m.bytes)
+			room -= EstimateBytes(m.bytes)
 		} else if m.content != 0 {
 			left++
 		}
@@ -171,7 +171,7 @@ func cutMessage(s sizedItem, size estimatedTokens) sizedItem {
 		text += attachmentsLeftOut
 	}
 	parts := append([]string{`{"type":"input_text","text":` + responses.Quote(text) + `}`}, attachments...)
-	return synthetic(s.item.With("content", responses.Array(parts...)))
+	return Synthetic(s.Item.With("content", responses.Array(parts...)))
 }
 
 const attachmentsLeftOut = "\n[turnmend: attachments were left out here to fit]"
@@ -179,8 +179,8 @@ const attachmentsLeftOut = "\n[turnmend: attachments were left out here to fit]"
 // cutNote matches what responses.CutMiddle puts in the place of a text's middle.
 var cutNote = regexp.MustCompile(`\n\[turnmend: \d+ bytes were cut here to fit\]\n`)
 
-// uncutCopy returns the index of the item that cutMessage made a message from, or -1.
-func uncutCopy(message *responses.Item, items []*responses.Item) int {
+// UncutCopy returns the index of the item that cutMessage made a message from, or -1.
+func UncutCopy(message *responses.Item, items []*responses.Item) int {
 	if !isFromUser(message) {
 		return -1
 	}

@@ -1,4 +1,4 @@
-package compaction
+package cut
 
 import (
 	"slices"
@@ -9,8 +9,8 @@ import (
 
 const (
 	// minShortened is the least that is left of a text: less would be only the note of the cut.
-	minShortened  estimatedTokens = 40
-	cutNoteTokens estimatedTokens = 20
+	minShortened  Tokens = 40
+	cutNoteTokens Tokens = 20
 
 	cutPartsOpening = "[turnmend: parts of this output cut here to fit: "
 )
@@ -18,17 +18,17 @@ const (
 // shortenOutput returns an item whose output keeps its start and end in about a
 // size, or the item itself if it fits or has no output. A picture is hidden.
 // The item's other fields stay, however large they are.
-func shortenOutput(it *responses.Item, limit estimatedTokens) *responses.Item {
+func shortenOutput(it *responses.Item, limit Tokens) *responses.Item {
 	if !hasOutput(it) {
 		return it
 	}
-	size := estimateItem(it)
+	size := EstimateItem(it)
 	if size <= limit || isHidden(it) && shapeOfOutput(it) == textOutput {
 		return it
 	}
 	field := outputField(it)
 	output := it.Get(field)
-	room := max(limit-estimateItem(it.Without(field)), minShortened)
+	room := max(limit-EstimateItem(it.Without(field)), minShortened)
 	var raw string
 	switch shapeOfOutput(it) {
 	case screenshotOutput, generatedImageOutput:
@@ -39,14 +39,14 @@ func shortenOutput(it *responses.Item, limit estimatedTokens) *responses.Item {
 		raw = shortenParts(it, slices.Collect(output.All()), room-cutNoteTokens)
 	}
 	shortened := it.With(field, raw)
-	if estimateItem(shortened) >= size {
+	if EstimateItem(shortened) >= size {
 		return it
 	}
 	return shortened
 }
 
 // shortenParts returns a list of the first and last parts that fit, with a note between them.
-func shortenParts(it *responses.Item, parts []responses.Value, room estimatedTokens) string {
+func shortenParts(it *responses.Item, parts []responses.Value, room Tokens) string {
 	var head, tail []string // the tail is in reverse
 
 	// Whole parts get up to half of the room at each end.
@@ -96,12 +96,12 @@ func shortenParts(it *responses.Item, parts []responses.Value, room estimatedTok
 	return responses.Array(append(head, tail...)...)
 }
 
-func estimatePart(raw string) estimatedTokens {
-	return estimateItem(responses.NewItem(`{"type":"function_call_output","output":[` + raw + `]}`))
+func estimatePart(raw string) Tokens {
+	return EstimateItem(responses.NewItem(`{"type":"function_call_output","output":[` + raw + `]}`))
 }
 
 // shortenPart cuts the middle from a part's texts, and reports whether it then fits.
-func shortenPart(part responses.Value, room estimatedTokens) (string, bool) {
+func shortenPart(part responses.Value, room Tokens) (string, bool) {
 	raw := part.Raw()
 	if estimatePart(raw) <= room {
 		return raw, true

@@ -1,4 +1,4 @@
-package compaction
+package cut
 
 import (
 	"fmt"
@@ -47,9 +47,9 @@ func TestAShrunkOutputIsValidSmallAndStable(t *testing.T) {
 	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		call, it := randomToolStep(random)
-		limit := estimatedTokens(200 + random.IntN(3000))
+		limit := Tokens(200 + random.IntN(3000))
 		shortened := shortenOutput(it, limit)
-		if size := estimateItem(shortened); size > limit || shortenOutput(shortened, limit) != shortened {
+		if size := EstimateItem(shortened); size > limit || shortenOutput(shortened, limit) != shortened {
 			t.Fatalf("seed %d: %d tokens for a limit of %d", seed, size, limit)
 		}
 		if !strings.Contains(shortened.Raw(), "START") || !strings.Contains(shortened.Raw(), "END") {
@@ -59,7 +59,7 @@ func TestAShrunkOutputIsValidSmallAndStable(t *testing.T) {
 			t.Fatalf("seed %d: a note must stand exactly where there was a cut", seed)
 		}
 		hidden := hideOutput(it)
-		if hideOutput(hidden) != hidden || isHidden(hidden) != (hidden != it) || estimateItem(hidden) > estimateItem(it) {
+		if hideOutput(hidden) != hidden || isHidden(hidden) != (hidden != it) || EstimateItem(hidden) > EstimateItem(it) {
 			t.Fatalf("seed %d: hidden as %s", seed, hidden.Raw())
 		}
 		for _, shrunk := range []*responses.Item{shortened, hidden} {
