@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -21,7 +21,7 @@ type caller struct {
 	model  string
 	scope  string // the tenant and the upstream
 
-	conversation heal.Conversation
+	conversation lessons.Conversation
 	// report: nothing may be edited, by the operator's choice or because the body is signed.
 	report bool
 }
@@ -43,7 +43,7 @@ func (p *Proxy) identify(route *route, target *url.URL, header http.Header, requ
 		proxy: p, route: route, target: target,
 		model:        strings.Clone(model[:min(len(model), 300)]),
 		scope:        string(tenant.Sum(nil)) + route.scope,
-		conversation: heal.ConversationOf(request),
+		conversation: lessons.ConversationOf(request),
 		report:       route.Report || strings.HasPrefix(header.Get("Authorization"), "AWS4-"),
 	}
 }

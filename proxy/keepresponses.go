@@ -11,8 +11,8 @@ import (
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/apierror"
-	"github.com/turnmend/turnmend/proxy/internal/heal"
 	"github.com/turnmend/turnmend/proxy/internal/kept"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 )
@@ -104,7 +104,7 @@ func (t *turn) expand(lookup *kept.Lookup) error {
 	}
 	t.request = request
 	t.expanded = true
-	t.conversation = heal.ConversationOf(request)
+	t.conversation = lessons.ConversationOf(request)
 	t.record.repaired(repairExpand, diagnostics.Applied, 1)
 	return nil
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 )
 
 // Lessons lists the lessons in force that this proxy has learnt, or has read
 // for a turn. The list is bounded: with cut, there may be more. It fails if the store does.
-func (p *Proxy) Lessons(ctx context.Context) (lessons []diagnostics.Lesson, cut bool, err error) {
+func (p *Proxy) Lessons(ctx context.Context) (list []diagnostics.Lesson, cut bool, err error) {
 	return p.lessons.List(ctx)
 }
 
@@ -23,8 +23,8 @@ func (p *Proxy) DeleteLesson(ctx context.Context, id string) (found bool, err er
 	return found, err
 }
 
-func (p *Proxy) newBook(store heal.Store) *heal.Book {
-	return heal.NewBook(store, heal.BookOptions{Hash: p.tenantID, OnLearnt: p.reportLesson})
+func (p *Proxy) newBook(store lessons.Store) *lessons.Book {
+	return lessons.NewBook(store, lessons.BookOptions{Hash: p.tenantID, OnLearnt: p.reportLesson})
 }
 
 func (p *Proxy) reportLesson(requestID string, lesson diagnostics.Lesson) {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
 )
 
@@ -20,14 +21,16 @@ func loadLessons(ctx context.Context, t turn, next handler) (*reply.Reply, error
 }
 
 // lessonScope narrows the scope to the model and the route.
-func (c *caller) lessonScope() heal.Scope {
-	return heal.Scope{
+func (c *caller) lessonScope() lessons.Scope {
+	return lessons.Scope{
 		Name: c.scope + "\x00" + c.model + "\x00" + c.target.Path, Conversation: c.conversation,
-		Owner: heal.Owner{Upstream: c.route.Name, Model: c.model, Tenant: c.scope},
+		Owner: lessons.Owner{Upstream: c.route.Name, Model: c.model, Tenant: c.scope},
 	}
 }
 
-func (t *turn) learn(update heal.Update) { t.proxy.lessons.Apply(t.lessonScope(), t.record.id, update) }
+func (t *turn) learn(update lessons.Update) {
+	t.proxy.lessons.Apply(t.lessonScope(), t.record.id, update)
+}
 
 // learnAtEnd stores what a stream teaches once it has shown whether the provider took the request.
 func (t *turn) learnAtEnd(answer *reply.Reply, open heal.OpenStream) {

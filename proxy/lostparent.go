@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/proxy/internal/heal"
 	"github.com/turnmend/turnmend/proxy/internal/kept"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 )
@@ -23,11 +23,11 @@ func (t *turn) refuseLostParent(ctx context.Context, lookup *kept.Lookup) error 
 	if lookup.CanExpand() || t.request.Get("store").IsTrue() {
 		return nil
 	}
-	lessons := t.proxy.lessons.Load(ctx, t.lessonScope())
-	if !lessons.StoresNothing() {
+	known := t.proxy.lessons.Load(ctx, t.lessonScope())
+	if !known.StoresNothing() {
 		return nil
 	}
-	t.learn(lessons.Applied(diagnostics.LessonStoresNothing))
+	t.learn(known.Applied(diagnostics.LessonStoresNothing))
 	_, _, miss := lookup.Expand(true)
 	return t.missed(miss)
 }
@@ -59,5 +59,5 @@ func (c *caller) learnStoresNothing(ctx context.Context, requestID string) {
 	if c.proxy.lessons.Load(ctx, c.lessonScope()).StoresNothing() {
 		return
 	}
-	c.proxy.lessons.Apply(c.lessonScope(), requestID, heal.Update{Learn: heal.Lessons{{StoresNothing: true}}})
+	c.proxy.lessons.Apply(c.lessonScope(), requestID, lessons.Update{Learn: lessons.Set{{StoresNothing: true}}})
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/tracing"
-	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
@@ -47,7 +47,7 @@ type Proxy struct {
 	budget  transport.Budget
 	parsing chan struct{} // limits how many indexes are being built, since the budget counts one only afterwards
 	indexes *responses.Cache
-	lessons *heal.Book
+	lessons *lessons.Book
 	shelves shelves
 	engine  *compaction.Engine
 	sealer  *compaction.Sealer

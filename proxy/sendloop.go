@@ -29,12 +29,13 @@ func sendLoop(ctx context.Context, t turn) (*reply.Reply, error) {
 	if !errors.Is(err, errProviderLacksHistory) { // else the turn has more sends to come
 		t.recordSends(accepted)
 	}
-	t.learn(t.session.Finish())
+	update, open := t.session.Finish()
+	t.learn(update)
 	if !accepted {
 		return answer, err
 	}
 	if answer.Undecided() && !t.request.Get("background").IsTrue() {
-		t.learnAtEnd(answer, t.session.OpenStream())
+		t.learnAtEnd(answer, open)
 	}
 	t.billAtEnd(answer)
 	t.prepareNextCheckpoint(answer)

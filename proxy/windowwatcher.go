@@ -3,7 +3,7 @@ package proxy
 import (
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
 )
 
@@ -14,16 +14,16 @@ type windowWatcher struct {
 	record      *record
 	scope       string
 	model       string
-	lessonScope heal.Scope
-	configured  int                // 0 for none
-	learner     heal.WindowLearner // learns nothing if a window is configured
+	lessonScope lessons.Scope
+	configured  int                   // 0 for none
+	learner     lessons.WindowLearner // learns nothing if a window is configured
 }
 
 func (t *turn) windowWatcher() windowWatcher {
 	w := windowWatcher{proxy: t.proxy, record: t.record, scope: t.scope, model: t.model, configured: t.route.window(t.model)}
-	if w.configured == 0 {
+	if w.configured == 0 && !t.report {
 		w.lessonScope = t.lessonScope()
-		w.learner = t.session.WindowLearner(t.compaction.Conversation())
+		w.learner = t.session.Lessons().WindowLearner(t.compaction.Conversation())
 	}
 	return w
 }

@@ -4,47 +4,34 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
 
-// Applied returns the update which notes that a turn has acted on the lessons of some kinds.
-func (l Lessons) Applied(kinds ...diagnostics.LessonKind) Update {
-	var update Update
-	for _, lesson := range l {
-		if slices.Contains(kinds, lesson.kind()) {
-			update.applied = append(update.applied, lesson.ref)
+// noteApplied notes the lessons that shaped a send of base, or how its reply was read.
+func (s *Setup) noteApplied(update *Update, send Send, base *responses.Request) {
+	for at := range s.Lessons {
+		lesson := &s.Lessons[at]
+		holdsStream := lesson.RejectsLate && send.Request.Get("stream").IsTrue()
+		rulesOff := lessons.SwitchesRulesOff(lesson.Remedy) && !s.NoRepairs
+		if holdsStream || rulesOff || send.repairedBy(lesson, base) {
+			update.NoteApplied(lesson)
 		}
 	}
-	return update
-}
-
-// applied returns the lessons that shaped the last send, or how its reply was read.
-func (s *Session) applied() []ref {
-	var refs []ref
-	for at := range s.setup.Lessons {
-		lesson := &s.setup.Lessons[at]
-		holdsStream := lesson.RejectsLate && s.next.Request.Get("stream").IsTrue()
-		rulesOff := switchesRulesOff(lesson.Remedy) && !s.setup.NoRepairs
-		if holdsStream || rulesOff || s.repairedBy(lesson) {
-			refs = append(refs, lesson.ref)
-		}
-	}
-	return refs
 }
 
 // repairedBy goes by the repairs' rules and parameters, since to know for sure
 // would take another pass over the request. Two lessons that edit items or tools
 // through one rule are not told apart.
-func (s *Session) repairedBy(lesson *Lesson) bool {
-	if !lesson.isRemedy() {
+func (s Send) repairedBy(lesson *Lesson, base *responses.Request) bool {
+	if !lesson.IsRemedy() {
 		return false
 	}
 	var previous sanitize.Repair
-	for _, repair := range s.next.Repairs {
+	for _, repair := range s.Repairs {
 		isNew := repair.Rule != previous.Rule || repair.Param != previous.Param
-		if isNew && explains(&lesson.Remedy, repair, s.history.Base) {
+		if isNew && explains(&lesson.Remedy, repair, base) {
 			return true
 		}
 		previous = repair

@@ -2,8 +2,6 @@ package heal
 
 import (
 	"net/http"
-	"slices"
-	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -15,44 +13,11 @@ import (
 // A 5xx is never retried here, since clients retry by themselves. But an edit of
 // ours may be what a server crashes on. So after two 5xx answers to one edited
 // request, the client's next try starts with its own history.
-const (
-	crashesBeforeRevert = 2
-	crashLifetime       = 10 * time.Minute
-	maxCrashes          = 64 // that a scope remembers
-)
-
-type crash struct {
-	request xxh3.Uint128
-	at      time.Time
-}
-
-// Crashes returns the hash of each edited request that has lately got a 5xx, once for each time.
-func (b *Book) Crashes(scope Scope) []xxh3.Uint128 {
-	crashes, _ := b.crashes.GetIfPresent(scope.Name)
-	var requests []xxh3.Uint128
-	for _, c := range crashes {
-		if time.Since(c.at) < crashLifetime {
-			requests = append(requests, c.request)
-		}
-	}
-	return requests
-}
-
-func (b *Book) noteCrash(name string, update Update) {
-	if update.crashed == (xxh3.Uint128{}) && update.retried == (xxh3.Uint128{}) {
-		return
-	}
-	crashes, _ := b.crashes.GetIfPresent(name)
-	crashes = slices.DeleteFunc(slices.Clone(crashes), func(c crash) bool { return c.request == update.retried })
-	if update.crashed != (xxh3.Uint128{}) {
-		crashes = append(crashes[max(len(crashes)-maxCrashes+1, 0):], crash{update.crashed, time.Now()})
-	}
-	b.crashes.Set(name, crashes)
-}
+const crashesBeforeRevert = 2
 
 // KeepsCrashing reports, after Start, whether the first send has just got a 5xx twice.
 func (s *Session) KeepsCrashing() bool {
-	if len(s.setup.Crashes) < crashesBeforeRevert || !s.edited() {
+	if len(s.setup.Crashes) < crashesBeforeRevert || !s.setup.edits(s.next, s.history) {
 		return false
 	}
 	hash := hashOf(s.next.Request)
@@ -81,14 +46,20 @@ func (s *Session) StartWithout(history History) {
 	s.trial.begin(Lesson{Remedy: sanitize.Remedy{Off: off}, Conversation: true, Reason: rejection.ProviderError})
 }
 
-func (s *Session) edited() bool {
-	return s.setup.Kind == diagnostics.KindTurn && !s.setup.Report && s.next.Request != s.history.Own
+// edits reports whether a send is a client's turn in another form than the client's own.
+func (s *Setup) edits(send Send, history History) bool {
+	enforcedTurn := s.Kind == diagnostics.KindTurn && !s.Report
+	return enforcedTurn && send.Request != history.Own
 }
 
-// crashed returns the hash of the last send, if it was edited and got a 5xx.
-func (s *Session) crashed() xxh3.Uint128 {
-	if s.accepted || len(s.rejected) == 0 || !s.edited() || s.lastRejection().Status < http.StatusInternalServerError {
+// crashed returns the hash of the last of the sends, if it got a 5xx.
+func crashed(sends []rejectedSend) xxh3.Uint128 {
+	if len(sends) == 0 {
 		return xxh3.Uint128{}
 	}
-	return s.rejected[len(s.rejected)-1].hash
+	last := sends[len(sends)-1]
+	if last.rejection.Status < http.StatusInternalServerError {
+		return xxh3.Uint128{}
+	}
+	return last.hash
 }

@@ -1,23 +1,19 @@
 package heal
 
 import (
-	"github.com/zeebo/xxh3"
-
-	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 )
 
-// An Update is a change to the lessons of one scope. The zero Update changes nothing.
-type Update struct {
-	Learn Lessons
-	Renew Lessons // like Learn, but no turn waits for it
-	// RulesBackOn first forgets the lessons that switched rules off.
-	RulesBackOn bool
-
-	applied []ref        // the lessons that the turn acted on
-	crashed xxh3.Uint128 // an edited request that got a 5xx
-	retried xxh3.Uint128 // one that has now been tried without the edits
-}
+// What a session reads and returns. Its caller loads and stores them.
+type (
+	// A Lesson is something that a provider's answer taught us.
+	Lesson = lessons.Lesson
+	// Lessons are those of one scope.
+	Lessons = lessons.Set
+	// An Update is a change to them.
+	Update = lessons.Update
+)
 
 // A trial follows the lessons of one turn until the provider's answers have judged them.
 type trial struct {
@@ -80,20 +76,21 @@ func samePlace(a, b rejection.Rejection) bool {
 
 func sameFault(a, b rejection.Rejection) bool { return samePlace(a, b) && a.Message == b.Message }
 
-// learns is false for our own summary requests, which differ from the client's turns.
-func (s *Session) learns() bool { return !s.setup.Report && s.setup.Kind != diagnostics.KindOwnSummary }
-
-// Finish returns what the sends have taught, and the lessons that are due for renewal.
-func (s *Session) Finish() Update {
-	if !s.learns() {
-		return Update{}
+// Finish returns what the sends have taught, with the lessons that are due for
+// renewal, and what is left to learn after Accepted(true).
+func (s *Session) Finish() (Update, OpenStream) {
+	open := OpenStream{learns: s.setup.learns(), unproven: s.trial.unproven, rulesBackOn: s.trial.rulesBackOn}
+	if !open.learns {
+		return Update{}, open
 	}
-	update := Update{Learn: s.trial.proven, RulesBackOn: s.trial.rulesBackOn && s.accepted, crashed: s.crashed(), retried: s.retried}
-	update.applied = s.applied()
+	update := Update{Learn: s.trial.proven, RulesBackOn: s.trial.rulesBackOn && s.accepted, Retried: s.retried}
+	s.setup.noteApplied(&update, s.next, s.history.Base)
 	if s.accepted {
-		update.Renew = s.setup.Lessons.dueForRenewal()
+		update.Renew = s.setup.Lessons.DueForRenewal()
+	} else if s.setup.edits(s.next, s.history) {
+		update.Crashed = crashed(s.rejected)
 	}
-	return update
+	return update, open
 }
 
 // An OpenStream is what is left to learn from a stream that reached the client
@@ -102,11 +99,6 @@ type OpenStream struct {
 	learns      bool
 	unproven    Lessons
 	rulesBackOn bool
-}
-
-// OpenStream returns what is left to learn after Accepted(true).
-func (s *Session) OpenStream() OpenStream {
-	return OpenStream{learns: s.learns(), unproven: s.trial.unproven, rulesBackOn: s.trial.rulesBackOn}
 }
 
 // Accepted returns the lessons for a stream that went on to answer.

@@ -19,7 +19,7 @@ type Setup struct {
 	Kind    diagnostics.Kind
 	Options sanitize.Options // the session adds the lessons' remedies
 	Lessons Lessons
-	Crashes []xxh3.Uint128 // from [Book.Crashes]
+	Crashes []xxh3.Uint128 // from [lessons.Book.Crashes]
 	// Report: repairs are found but not sent, and nothing is resent or learnt.
 	Report bool
 	// NoRepairs: the request goes without repairs, and so has no remedies either.
@@ -32,6 +32,9 @@ type Setup struct {
 	CanExpand bool
 	SendsUsed int // by an earlier session of the turn
 }
+
+// learns is false for our own summary requests, which differ from the client's turns.
+func (s *Setup) learns() bool { return !s.Report && s.Kind != diagnostics.KindOwnSummary }
 
 // A History is the forms of a request that a session may send.
 type History struct {
@@ -121,30 +124,6 @@ func (s *Session) Accepted(undecided bool) {
 	s.trial.accepted(undecided)
 }
 
-// A Decision is what to do about a rejection.
-type Decision struct {
-	Action diagnostics.Action // names it for the diagnostic
-	Step   Step
-}
-
-// A Step is what a Decision asks of the caller, beyond sending again or relaying the rejection.
-type Step uint8
-
-// The steps.
-const (
-	NoStep            Step = iota
-	Compact                // shorten the history, and let [Session.Compacted] decide
-	ReplaceCheckpoint      // give up the checkpoint, and let [Session.Replaced] decide
-	Expand                 // begin another session, with the whole history
-	RelayPrevious          // the client gets the rejection before this one
-	ReportOverflow         // the client gets an overflow: the history does not fit, and no shorter form was accepted
-)
-
-// SendsAgain reports whether [Session.Next] has another send.
-func (d Decision) SendsAgain() bool {
-	return d.Action != diagnostics.Relayed && d.Action != diagnostics.AnsweredItself
-}
-
 // Rejected reports that the provider refused the send. Retriable says that it cannot have been billed.
 func (s *Session) Rejected(r rejection.Rejection, retriable bool) Decision {
 	before := r
@@ -153,72 +132,7 @@ func (s *Session) Rejected(r rejection.Rejection, retriable bool) Decision {
 	}
 	s.trial.rejected(before, r, s.undone != nil)
 	s.rejected = append(s.rejected, rejectedSend{hashOf(s.next.Request), r})
-	if s.undone != nil && retriable && (Invalid(r) || isOverflow(r)) {
-		return s.afterFailedRevert()
-	}
-	if !retriable || s.setup.Report || s.undone != nil || s.sendsLeft() <= 0 {
-		return s.giveUp()
-	}
-	if s.setup.CanExpand && lacksHistory(r) {
-		return Decision{diagnostics.Resent, Expand}
-	}
-	if isOverflow(r) {
-		return s.overflowed(r)
-	}
-	if r.Reason == rejection.RequestTooLarge && s.remedy(r) {
-		return Decision{Action: diagnostics.Resent}
-	}
-	if !Invalid(r) || s.lacksProtocol(r) {
-		return s.giveUp()
-	}
-	return s.repair(r)
-}
-
-func (s *Session) sendsLeft() int { return maxSends - s.setup.SendsUsed - len(s.rejected) }
-
-// lacksHistory reports whether the whole history may get past a rejection. One
-// about the input counts: to mend the new items alone would hide what is lost.
-func lacksHistory(r rejection.Rejection) bool {
-	if isOverflow(r) || r.Reason == rejection.PreviousResponseNotFound || r.Reason == rejection.PreviousResponseUnsupported {
-		return true
-	}
-	return Invalid(r) && slices.Contains([]string{"", "input", "instructions", "previous_response_id"}, r.Param)
-}
-
-// afterFailedRevert goes back to the rejection before. Without our repairs, the
-// provider names a fault that we can mend, and not the one that is in the way.
-func (s *Session) afterFailedRevert() Decision {
-	s.next = *s.undone
-	s.undone = nil
-	if len(s.rejected) == 1 { // the turn started without them
-		return Decision{Action: diagnostics.Resent}
-	}
-	inTheWay := s.rejected[len(s.rejected)-2].rejection
-	s.rejected[len(s.rejected)-1].rejection = inTheWay
-	if s.suspectsCheckpoint(inTheWay) && s.sendsLeft() > 0 {
-		return s.replaceCheckpoint()
-	}
-	decision := s.giveUp()
-	if decision == (Decision{Action: diagnostics.Relayed}) {
-		decision.Step = RelayPrevious
-	}
-	return decision
-}
-
-// overflowed cuts nothing if it is only max_output_tokens that does not fit.
-func (s *Session) overflowed(r rejection.Rejection) Decision {
-	if room := outputRoom(r, s.next.Request); room > 0 && !s.setup.NoCompaction {
-		options := s.options
-		options.Remedies = append(slices.Clone(options.Remedies), sanitize.Remedy{OutputRoom: room})
-		if s.try(s.mend(options)) {
-			s.options = options
-			return Decision{Action: diagnostics.Resent}
-		}
-	}
-	if s.history.Compactable {
-		return Decision{diagnostics.Compacted, Compact}
-	}
-	return s.giveUp()
+	return setback{s, r}.decide(retriable)
 }
 
 // Compacted gives the session the history after an overflow.
@@ -228,39 +142,6 @@ func (s *Session) Compacted(history History) Decision {
 		return s.giveUp()
 	}
 	return Decision{Action: diagnostics.Compacted}
-}
-
-// repair tries a remedy, and else takes an edit of ours back. The last send
-// takes one back first, if it may be at fault.
-func (s *Session) repair(r rejection.Rejection) Decision {
-	if s.sendsLeft() == 1 && len(s.rejected) > 1 && s.suspectsOurRepair(r) {
-		if decision, ok := s.takeBack(r); ok {
-			return decision
-		}
-	}
-	if s.remedy(r) {
-		return Decision{Action: diagnostics.Resent}
-	}
-	if decision, ok := s.takeBack(r); ok {
-		return decision
-	}
-	return s.giveUp()
-}
-
-// takeBack gives up the checkpoint or the repairs. A checkpoint goes first if the
-// history can do without, and last if another would have to be made.
-func (s *Session) takeBack(r rejection.Rejection) (Decision, bool) {
-	suspect := s.suspectsCheckpoint(r)
-	if suspect && s.history.OwnFits {
-		return s.replaceCheckpoint(), true
-	}
-	if s.revert(r) {
-		return Decision{Action: diagnostics.Reverted}, true
-	}
-	if suspect {
-		return s.replaceCheckpoint(), true
-	}
-	return Decision{}, false
 }
 
 func (s *Session) giveUp() Decision {
@@ -274,42 +155,6 @@ func (s *Session) giveUp() Decision {
 	}
 	return Decision{Action: diagnostics.Relayed}
 }
-
-// remedy prepares a send with the first remedy that makes a new request, and reports whether one does.
-func (s *Session) remedy(r rejection.Rejection) bool {
-	remedies := Remedies(r, s.next.Request, s.history.Own)
-	for _, remedy := range remedies {
-		if s.tryRemedy(s.options, remedy) {
-			return true
-		}
-	}
-	// A lesson may have switched off the very rule that is needed.
-	if len(remedies) == 0 || !slices.ContainsFunc(s.options.Remedies, switchesRulesOff) {
-		return false
-	}
-	options := s.options
-	options.Remedies = slices.DeleteFunc(slices.Clone(options.Remedies), switchesRulesOff)
-	s.trial.rulesBackOn = slices.ContainsFunc(remedies, func(remedy sanitize.Remedy) bool { return s.tryRemedy(options, remedy) })
-	return s.trial.rulesBackOn
-}
-
-func (s *Session) tryRemedy(options sanitize.Options, remedy sanitize.Remedy) bool {
-	options.Remedies = append(slices.Clone(options.Remedies), remedy)
-	if !s.try(s.mend(options)) {
-		return false
-	}
-	s.options = options
-	// A lesson is as narrow as its evidence: a quirk that changed nothing here is not one.
-	remedy.Quirks = slices.DeleteFunc(slices.Clone(remedy.Quirks), func(quirk responses.Quirk) bool {
-		return !slices.ContainsFunc(s.next.Repairs, func(repair sanitize.Repair) bool { return repair.Rule == string(quirk) })
-	})
-	if lesson, lasts := lessonOf(remedy, s.lastRejection().Reason); lasts {
-		s.trial.begin(lesson)
-	}
-	return true
-}
-
-func switchesRulesOff(r sanitize.Remedy) bool { return len(r.Off) > 0 }
 
 func (s *Session) mend(options sanitize.Options) Send {
 	if s.setup.NoRepairs {

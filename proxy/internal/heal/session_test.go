@@ -2,6 +2,7 @@ package heal_test
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -48,6 +49,18 @@ func describe(update heal.Update) string {
 		words = append(words, "rules_back_on")
 	}
 	return strings.Join(words, " ")
+}
+
+func learnt(s *heal.Session) string {
+	update, _ := s.Finish()
+	return describe(update)
+}
+
+func same[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %.500s\nwant %.500s", fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
+	}
 }
 
 // damaged returns a history with three hints, and a call that has no output.
@@ -107,7 +120,7 @@ func TestSessionDecides(t *testing.T) {
 				s.Accepted(false)
 			}
 			same(t, strings.Join(actions, " "), c.actions)
-			same(t, describe(s.Finish()), c.learnt)
+			same(t, learnt(s), c.learnt)
 		})
 	}
 }
@@ -152,7 +165,7 @@ func TestSessionLowersAnOutputCapThatDoesNotFit(t *testing.T) {
 			same(t, s.Rejected(c.answer, true).Action, c.action)
 			same(t, s.Next().Request.Get("max_output_tokens").Int(), c.nextCap)
 			s.Accepted(false)
-			same(t, describe(s.Finish()), "")
+			same(t, learnt(s), "")
 		})
 	}
 }
@@ -213,8 +226,8 @@ func TestSessionWaitsForAnOpenStreamToJudgeItsRemedy(t *testing.T) {
 	s.Start(damaged(t), heal.NoFallback)
 	s.Rejected(unsupported("seed"), true)
 	s.Accepted(true)
-	same(t, describe(s.Finish()), "")
-	open := s.OpenStream()
+	update, open := s.Finish()
+	same(t, describe(update), "")
 	same(t, describe(open.Accepted()), "drop:seed")
 	same(t, describe(open.Rejected(strange)), "rejects_late")
 	same(t, describe(open.Rejected(overflow)), "drop:seed")
@@ -227,5 +240,9 @@ func TestCallOnTheServerIsNotRemembered(t *testing.T) {
 	s.Start(heal.History{Own: request, Base: request}, heal.NoFallback)
 	same(t, s.Rejected(noOutput, true).Action, diagnostics.Resent)
 	s.Accepted(false)
-	same(t, describe(s.Finish()), "")
+	same(t, learnt(s), "")
+}
+
+func showing(url string) item {
+	return item{"role": "user", "content": []fields{{"type": "input_image", "image_url": url}}}
 }

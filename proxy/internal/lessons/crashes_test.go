@@ -1,4 +1,4 @@
-package heal_test
+package lessons_test
 
 import (
 	"strings"
@@ -8,7 +8,7 @@ import (
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/simulator"
-	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -24,7 +24,7 @@ func unanswered(t *testing.T, opening string) *responses.Request {
 }
 
 // tries describes the sends of a client's tries of one request.
-func tries(t *testing.T, book *heal.Book, request *responses.Request, answers ...provider) string {
+func tries(t *testing.T, book *lessons.Book, request *responses.Request, answers ...provider) string {
 	var described []string
 	for _, answer := range answers {
 		var sends []string

@@ -1,4 +1,4 @@
-package heal_test
+package lessons_test
 
 import (
 	"fmt"
@@ -11,6 +11,7 @@ import (
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/simulator"
 	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -32,8 +33,8 @@ func refusing(r rejection.Rejection, texts ...string) provider {
 }
 
 // turn goes through one turn of the tenant as the proxy does, and returns the bodies that it sent.
-func turn(t *testing.T, book *heal.Book, request *responses.Request, answer provider) []string {
-	scope := heal.Scope{Name: scope.Name, Conversation: heal.ConversationOf(request)}
+func turn(t *testing.T, book *lessons.Book, request *responses.Request, answer provider) []string {
+	scope := lessons.Scope{Name: scope.Name, Conversation: lessons.ConversationOf(request)}
 	s := heal.NewSession(heal.Setup{Kind: diagnostics.KindTurn, Lessons: book.Load(t.Context(), scope), Crashes: book.Crashes(scope)})
 	history := heal.History{Own: request, Base: request, OwnFits: true}
 	s.Start(history, heal.NoFallback)
@@ -50,13 +51,14 @@ func turn(t *testing.T, book *heal.Book, request *responses.Request, answer prov
 		}
 		again = s.Rejected(r, true).SendsAgain()
 	}
-	book.Apply(scope, "request", s.Finish())
+	update, _ := s.Finish()
+	book.Apply(scope, "request", update)
 	book.Close()
 	return sent
 }
 
 // goesAsItIs checks that no lesson touches a request.
-func goesAsItIs(t *testing.T, book *heal.Book, request *responses.Request) {
+func goesAsItIs(t *testing.T, book *lessons.Book, request *responses.Request) {
 	t.Helper()
 	same(t, turn(t, book, request, acceptAll), []string{request.String()})
 }

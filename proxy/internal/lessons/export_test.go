@@ -1,4 +1,4 @@
-package heal
+package lessons
 
 import (
 	"slices"
@@ -6,7 +6,7 @@ import (
 )
 
 // WithoutHistory returns the lessons as they were before they were stored.
-func (l Lessons) WithoutHistory() Lessons {
+func (l Set) WithoutHistory() Set {
 	l = slices.Clone(l)
 	for at := range l {
 		l[at].Used = time.Time{}

@@ -1,4 +1,7 @@
-package heal
+// Package lessons remembers what providers' answers have taught, so that the
+// next turn does not fail first. A [Book] stores lessons, lists them for the
+// operator and deletes them. A turn loads its [Set], and ends with an [Update].
+package lessons
 
 import (
 	"container/list"
@@ -11,7 +14,6 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/responses"
 )
 
 const (
@@ -19,47 +21,6 @@ const (
 	// maxWriteWait is how long a turn waits for a lesson to be stored. The write goes on.
 	maxWriteWait = 50 * time.Millisecond
 )
-
-// A Scope names whose lessons are meant.
-type Scope struct {
-	// Name is one tenant's use of one upstream, model and route.
-	Name string
-	// Conversation is from [ConversationOf].
-	Conversation Conversation
-	Owner        Owner
-}
-
-// An Owner is what a list says of a scope.
-type Owner struct {
-	Upstream, Model string
-	Tenant          string // shown as its keyed hash
-}
-
-// A Conversation holds the keys of a conversation's own record: a hash of its
-// first item, and one of that with the model's first item, if it has one yet.
-type Conversation [2]string
-
-// ConversationOf returns the keys that all requests of a conversation share.
-func ConversationOf(request *responses.Request) Conversation {
-	var c Conversation
-	var hasher responses.Hasher
-	for _, it := range request.Items() {
-		if it.IsInstruction() || it.Type == responses.AdditionalTools || c[0] != "" && !it.ByModel() {
-			continue
-		}
-		digest := hasher.Item(it)
-		if c[0] != "" {
-			c[1] = c[0] + string(digest[:])
-			break
-		}
-		c[0] = "c" + string(digest[:])
-	}
-	return c
-}
-
-func (c Conversation) keys() []string {
-	return slices.DeleteFunc(c[:], func(key string) bool { return key == "" })
-}
 
 // A Book keeps lessons in a store. Those about ids and blobs are in a record of
 // their conversation, so that they push no others out. When the store fails, turns heal again.
@@ -93,7 +54,7 @@ func NewBook(store Store, options BookOptions) *Book {
 }
 
 // Load returns the lessons of a scope and of its conversation, or those of them that can be read.
-func (b *Book) Load(ctx context.Context, scope Scope) Lessons {
+func (b *Book) Load(ctx context.Context, scope Scope) Set {
 	own, _ := b.records.read(ctx, scope.Name, storeKey)
 	lessons := own.Lessons
 	if time.Now().Before(own.Conversations) {
@@ -125,7 +86,7 @@ func (b *Book) Apply(scope Scope, requestID string, update Update) {
 type write struct {
 	scope       Scope
 	requestID   string
-	lessons     Lessons
+	lessons     Set
 	rulesBackOn bool
 }
 
@@ -154,7 +115,7 @@ func (b *Book) lockOf(name string) *sync.Mutex {
 }
 
 func (b *Book) write(ctx context.Context, w write) error {
-	var ofScope, ofConversation Lessons
+	var ofScope, ofConversation Set
 	for _, lesson := range w.lessons {
 		if lesson.Conversation {
 			ofConversation = append(ofConversation, lesson)
@@ -170,7 +131,7 @@ func (b *Book) write(ctx context.Context, w write) error {
 		return nil
 	}
 	ofConversation = ofConversation.stamped(keys[len(keys)-1])
-	var added Lessons
+	var added Set
 	err := b.records.change(ctx, w.scope.Name, keys, func(r *record) bool {
 		added = r.add(ofConversation, w.rulesBackOn)
 		return true
@@ -182,8 +143,8 @@ func (b *Book) write(ctx context.Context, w write) error {
 }
 
 // writeScope changes the scope's own record, which also says whether its conversations have any.
-func (b *Book) writeScope(ctx context.Context, w write, lessons Lessons, hasConversation bool) error {
-	var added Lessons
+func (b *Book) writeScope(ctx context.Context, w write, lessons Set, hasConversation bool) error {
+	var added Set
 	err := b.records.change(ctx, w.scope.Name, []string{storeKey}, func(r *record) bool {
 		added = r.add(lessons.stamped(storeKey), w.rulesBackOn)
 		// The extra day spares a write for most new conversations.
@@ -199,7 +160,7 @@ func (b *Book) writeScope(ctx context.Context, w write, lessons Lessons, hasConv
 	return err
 }
 
-func (b *Book) announce(w write, added Lessons) {
+func (b *Book) announce(w write, added Set) {
 	b.register.meet(w.scope, added)
 	for _, lesson := range added {
 		b.options.OnLearnt(w.requestID, b.describe(newEntry(w.scope, &lesson), lesson))

@@ -1,4 +1,4 @@
-package heal
+package lessons
 
 import (
 	"fmt"
@@ -208,7 +208,7 @@ func place(e sanitize.Edit) string {
 
 func condition(e sanitize.Edit) string {
 	var parts []string
-	if e.If != "" && slices.Contains(sampling, e.Path) && isNumber(e.If) {
+	if e.If != "" && vocabulary.IsSampling(e.Path) && isNumber(e.If) {
 		parts = append(parts, "it is "+e.If)
 	} else if e.If != "" {
 		parts = append(parts, "it is "+publicValue(e.If))

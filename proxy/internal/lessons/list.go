@@ -1,4 +1,4 @@
-package heal
+package lessons
 
 import (
 	"cmp"
@@ -43,10 +43,10 @@ func (b *Book) List(ctx context.Context) (lessons []diagnostics.Lesson, cut bool
 }
 
 // readAll returns the lessons in each entry's record.
-func (b *Book) readAll(ctx context.Context, entries []entry) ([]Lessons, error) {
+func (b *Book) readAll(ctx context.Context, entries []entry) ([]Set, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	stored := make([]Lessons, len(entries))
+	stored := make([]Set, len(entries))
 	var readers sync.WaitGroup
 	for first := range listReaders {
 		readers.Go(func() {

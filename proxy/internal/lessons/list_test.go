@@ -1,4 +1,4 @@
-package heal_test
+package lessons_test
 
 import (
 	"encoding/json"
@@ -15,31 +15,32 @@ import (
 	"github.com/turnmend/turnmend/internal/schema"
 	"github.com/turnmend/turnmend/internal/simulator"
 	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
 
-func list(t *testing.T, book *heal.Book) []diagnostics.Lesson {
+func list(t *testing.T, book *lessons.Book) []diagnostics.Lesson {
 	t.Helper()
-	lessons, cut, err := book.List(t.Context())
+	set, cut, err := book.List(t.Context())
 	if err != nil || cut {
 		t.Fatalf("the list failed with %v, or was cut: %v", err, cut)
 	}
-	return lessons
+	return set
 }
 
 // listed returns the lesson whose effect has a text.
-func listed(t *testing.T, book *heal.Book, text string) diagnostics.Lesson {
+func listed(t *testing.T, book *lessons.Book, text string) diagnostics.Lesson {
 	t.Helper()
-	lessons := list(t, book)
-	at := slices.IndexFunc(lessons, func(l diagnostics.Lesson) bool { return strings.Contains(l.Effect, text) })
+	set := list(t, book)
+	at := slices.IndexFunc(set, func(l diagnostics.Lesson) bool { return strings.Contains(l.Effect, text) })
 	if at < 0 {
-		t.Fatalf("no lesson says %q: %+v", text, lessons)
+		t.Fatalf("no lesson says %q: %+v", text, set)
 	}
-	return lessons[at]
+	return set[at]
 }
 
-func remove(t *testing.T, book *heal.Book, text string) {
+func remove(t *testing.T, book *lessons.Book, text string) {
 	t.Helper()
 	lesson := listed(t, book, text)
 	deleted, found, err := book.Delete(t.Context(), lesson.ID)
@@ -48,14 +49,14 @@ func remove(t *testing.T, book *heal.Book, text string) {
 	}
 }
 
-func editing(edits ...sanitize.Edit) heal.Lesson {
-	return heal.Lesson{Remedy: sanitize.Remedy{Edits: edits}}
+func editing(edits ...sanitize.Edit) lessons.Lesson {
+	return lessons.Lesson{Remedy: sanitize.Remedy{Edits: edits}}
 }
 
 func TestEachKindIsDescribedAndCanBeDeleted(t *testing.T) {
-	of := func(r sanitize.Remedy) heal.Lesson { return heal.Lesson{Remedy: r} }
+	of := func(r sanitize.Remedy) lessons.Lesson { return lessons.Lesson{Remedy: r} }
 	marks := sanitize.NewMarks("a", "b")
-	for want, lesson := range map[string]heal.Lesson{
+	for want, lesson := range map[string]lessons.Lesson{
 		"parameter: Removes seed.": dropping("seed"),
 		"parameter: Removes temperature when reasoning.effort is not set.": editing(
 			sanitize.Edit{Op: sanitize.Drop, Area: sanitize.InParam, Path: "temperature", When: "reasoning.effort", Is: "null"}),
@@ -89,7 +90,7 @@ func TestEachKindIsDescribedAndCanBeDeleted(t *testing.T) {
 			t.Errorf("got %+v, want %s", got, want)
 		}
 		remove(t, book, effect)
-		same(t, slices.DeleteFunc(learn(book), func(l heal.Lesson) bool { return l.CountDeleted }), heal.Lessons{dropping("user")})
+		same(t, slices.DeleteFunc(learn(book), func(l lessons.Lesson) bool { return l.CountDeleted }), lessons.Set{dropping("user")})
 		same(t, len(list(t, book)), 1)
 	}
 }
@@ -97,7 +98,7 @@ func TestEachKindIsDescribedAndCanBeDeleted(t *testing.T) {
 func TestListHidesWhatAClientChose(t *testing.T) {
 	const word = "PRIVATE"
 	book := newBook(new(shelf))
-	lessons := heal.Lessons{
+	set := lessons.Set{
 		dropping(word), dropping("reasoning." + word), stated(word, 8000),
 		{Remedy: sanitize.Remedy{Includes: []string{word}}},
 		{Remedy: sanitize.Remedy{Fields: []sanitize.Field{{Type: word, Path: "content." + word}}}},
@@ -105,10 +106,10 @@ func TestListHidesWhatAClientChose(t *testing.T) {
 		editing(sanitize.Edit{Op: sanitize.Drop, Area: sanitize.InParam, Path: "user", If: "7654321"}),
 	}
 	for _, area := range []sanitize.Area{sanitize.InParam, sanitize.InTool, sanitize.InItem} {
-		lessons = append(lessons, editing(sanitize.Edit{Op: sanitize.Set, Area: area, Type: word, Path: word, If: `"PRIVATE"`, When: word, Is: word, To: word}))
+		set = append(set, editing(sanitize.Edit{Op: sanitize.Set, Area: area, Type: word, Path: word, If: `"PRIVATE"`, When: word, Is: word, To: word}))
 	}
-	learn(book, lessons...)
-	same(t, len(list(t, book)), len(lessons))
+	learn(book, set...)
+	same(t, len(list(t, book)), len(set))
 	if text := fmt.Sprint(list(t, book)); strings.Contains(text, word) || strings.Contains(text, "7654321") {
 		t.Errorf("the list is %s", text)
 	}
@@ -152,7 +153,7 @@ func TestEachRemedyShowsWhenItIsApplied(t *testing.T) {
 		editing(sanitize.Edit{Op: sanitize.ToText, Area: sanitize.InItem, Path: "content"}).Remedy,
 	} {
 		book := newBook(new(shelf))
-		learn(book, heal.Lesson{Remedy: remedy}, dropping("user"))
+		learn(book, lessons.Lesson{Remedy: remedy}, dropping("user"))
 		turn(t, book, request, acceptAll)
 		for _, lesson := range list(t, book) {
 			if lesson.LastApplied.IsZero() != (lesson.Effect == "Removes user.") {
@@ -164,11 +165,11 @@ func TestEachRemedyShowsWhenItIsApplied(t *testing.T) {
 
 func TestOnlyNewLessonsAreAnnounced(t *testing.T) {
 	var announced []string
-	book := heal.NewBook(new(shelf), heal.BookOptions{Hash: shortHash, OnLearnt: func(requestID string, l diagnostics.Lesson) {
+	book := lessons.NewBook(new(shelf), lessons.BookOptions{Hash: shortHash, OnLearnt: func(requestID string, l diagnostics.Lesson) {
 		announced = append(announced, requestID+" "+string(l.Kind))
 	}})
-	learn(book, dropping("seed"), heal.Lesson{Accepted: 5000}, staleIDs("too many", 20_000))
-	learn(book, dropping("seed"), heal.Lesson{Accepted: 9000})
+	learn(book, dropping("seed"), lessons.Lesson{Accepted: 5000}, staleIDs("too many", 20_000))
+	learn(book, dropping("seed"), lessons.Lesson{Accepted: 9000})
 	same(t, announced, []string{"request parameter", "request accepted_count"})
 }
 
@@ -176,15 +177,15 @@ func TestConversationsAndCountsPushNoOtherLessonOffTheList(t *testing.T) {
 	book := newBook(new(shelf))
 	learn(book, dropping("seed"))
 	for at := range 300 {
-		other := heal.Scope{Name: fmt.Sprint(at), Conversation: scope.Conversation}
+		other := lessons.Scope{Name: fmt.Sprint(at), Conversation: scope.Conversation}
 		ids := staleIDs("a", 1)
 		ids.Conversation = true
-		book.Apply(other, "", heal.Update{Learn: heal.Lessons{ids, {Accepted: 5000}}})
+		book.Apply(other, "", lessons.Update{Learn: lessons.Set{ids, {Accepted: 5000}}})
 		book.Close()
 	}
-	lessons, cut, err := book.List(t.Context())
-	if err != nil || !cut || len(lessons) != 1+250+250 || lessons[0].Effect != "Removes seed." {
-		t.Errorf("%d lessons, cut: %v, error: %v", len(lessons), cut, err)
+	set, cut, err := book.List(t.Context())
+	if err != nil || !cut || len(set) != 1+250+250 || set[0].Effect != "Removes seed." {
+		t.Errorf("%d lessons, cut: %v, error: %v", len(set), cut, err)
 	}
 }
 
@@ -200,8 +201,8 @@ func TestDeletionReachesAnotherBookAndTheLessonCanBeLearntAgain(t *testing.T) {
 	if found || err != nil || len(list(t, b)) != 1 {
 		t.Errorf("the other book found it: %v, %v", found, err)
 	}
-	same(t, learn(b), heal.Lessons{dropping("user")})
-	same(t, learn(b, dropping("seed")), heal.Lessons{dropping("user"), dropping("seed")})
+	same(t, learn(b), lessons.Set{dropping("user")})
+	same(t, learn(b, dropping("seed")), lessons.Set{dropping("user"), dropping("seed")})
 	same(t, listed(t, b, "seed").ID, id)
 }
 
@@ -213,7 +214,7 @@ func TestWriterThatReadALessonBeforeItsDeletionDoesNotBringItBack(t *testing.T) 
 		remove(t, a, "seed")
 		remove(t, a, "top_k")
 	}
-	same(t, learn(b, dropping("user")), heal.Lessons{dropping("user")})
+	same(t, learn(b, dropping("user")), lessons.Set{dropping("user")})
 }
 
 func TestRenewalDoesNotBringBackADeletedLesson(t *testing.T) {
@@ -233,12 +234,12 @@ func TestRenewalDoesNotBringBackADeletedLesson(t *testing.T) {
 func TestRememberedCountDoesNotReplaceADeletedOne(t *testing.T) {
 	const remembered = 30_000
 	book := newBook(new(shelf))
-	learn(book, heal.Lesson{Accepted: remembered}, stated("a", 8000), stated("b", 8000))
+	learn(book, lessons.Lesson{Accepted: remembered}, stated("a", 8000), stated("b", 8000))
 	remove(t, book, "going below")
-	lessons := book.Load(t.Context(), scope)
-	same(t, lessons.Window(remembered), heal.Window{Tokens: 8000, Stated: true})
-	learner := heal.NewSession(heal.Setup{Kind: diagnostics.KindTurn, Lessons: lessons}).WindowLearner("c")
-	same(t, learner.Accepted(5000, remembered).Renew, heal.Lessons{{Accepted: 5000}})
+	set := book.Load(t.Context(), scope)
+	same(t, set.Window(remembered), lessons.Window{Tokens: 8000, Stated: true})
+	learner := set.WindowLearner("c")
+	same(t, learner.Accepted(5000, remembered).Renew, lessons.Set{{Accepted: 5000}})
 	same(t, len(learner.Overflowed(overflow, 8000, remembered).Learn), 1)
 }
 
@@ -279,7 +280,7 @@ func TestLessonsOfEachVersionAreListedAndKeepTheirIDs(t *testing.T) {
 
 func BenchmarkLoadAndApply(b *testing.B) {
 	book := newBook(new(shelf))
-	learn(book, dropping("seed"), dropping("user"), heal.Lesson{Accepted: 9000})
+	learn(book, dropping("seed"), dropping("user"), lessons.Lesson{Accepted: 9000})
 	request, err := responses.Parse(`{"model":"m","seed":1,"input":"Hi"}`)
 	if err != nil {
 		b.Fatal(err)
@@ -288,6 +289,7 @@ func BenchmarkLoadAndApply(b *testing.B) {
 		s := heal.NewSession(heal.Setup{Kind: diagnostics.KindTurn, Lessons: book.Load(b.Context(), scope)})
 		s.Start(heal.History{Own: request, Base: request}, heal.NoFallback)
 		s.Accepted(false)
-		book.Apply(scope, "", s.Finish())
+		update, _ := s.Finish()
+		book.Apply(scope, "", update)
 	}
 }

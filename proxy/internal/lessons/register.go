@@ -1,4 +1,4 @@
-package heal
+package lessons
 
 import (
 	"container/list"
@@ -57,7 +57,7 @@ func newEntry(scope Scope, lesson *Lesson) entry {
 }
 
 // meet notes lessons that have been read from the store, or written to it.
-func (r *register) meet(scope Scope, lessons Lessons) {
+func (r *register) meet(scope Scope, lessons Set) {
 	if len(lessons) == 0 {
 		return
 	}

@@ -1,9 +1,8 @@
-package heal
+package lessons
 
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -81,8 +80,8 @@ func (l Lesson) isRenewal() bool { return !l.Learnt.IsZero() }
 
 func (l Lesson) learnt() time.Time { return cmp.Or(l.Learnt, l.Used) }
 
-// lessonOf returns the lesson of a remedy, and false if that is good for one request only.
-func lessonOf(remedy sanitize.Remedy, reason rejection.Reason) (Lesson, bool) {
+// FromRemedy returns the lesson of a remedy, and false if that is good for one request only.
+func FromRemedy(remedy sanitize.Remedy, reason rejection.Reason) (Lesson, bool) {
 	lesson := Lesson{Remedy: remedy, Reason: reason}
 	lesson.Conversation = lesson.marks() > 0 || remedy.Guess
 	return lesson, remedy.ServerCall == ""
@@ -99,7 +98,8 @@ func (l Lesson) lapses() time.Time {
 
 func (l Lesson) lapsed() bool { return !l.CountDeleted && time.Now().After(l.lapses()) }
 
-func (l Lesson) isRemedy() bool {
+// IsRemedy reports whether the lesson is an edit of requests.
+func (l Lesson) IsRemedy() bool {
 	return l.Window == 0 && l.Overflow.Window == 0 && l.Accepted == 0 && !l.NoCompaction && !l.RejectsLate && !l.StoresNothing && !l.CountDeleted
 }
 
@@ -107,98 +107,5 @@ func (l Lesson) marks() int {
 	return len(l.Remedy.IDs) + len(l.Remedy.Blobs) + len(l.Remedy.Calls) + len(l.Remedy.Attachments) + len(l.Remedy.Containers)
 }
 
-// Lessons are those of one scope, the most recently used last.
-type Lessons []Lesson
-
-// Remedies returns the remedies among the lessons.
-func (l Lessons) Remedies() []sanitize.Remedy {
-	var remedies []sanitize.Remedy
-	for _, lesson := range l {
-		if lesson.isRemedy() {
-			remedies = append(remedies, lesson.Remedy)
-		}
-	}
-	return remedies
-}
-
-// NoCompaction reports whether the provider is known not to compact on this route.
-func (l Lessons) NoCompaction() bool {
-	return slices.ContainsFunc(l, func(lesson Lesson) bool { return lesson.NoCompaction })
-}
-
-// RejectsLate reports whether a stream's opening is worth holding for longer.
-func (l Lessons) RejectsLate() bool {
-	return slices.ContainsFunc(l, func(lesson Lesson) bool { return lesson.RejectsLate })
-}
-
-// StoresNothing reports whether the provider is known not to store a response unless it is asked to.
-func (l Lessons) StoresNothing() bool {
-	return slices.ContainsFunc(l, func(lesson Lesson) bool { return lesson.StoresNothing })
-}
-
-// dueForRenewal returns the conversation's ageing lessons. One that switches
-// rules off is left to lapse: the provider may have changed.
-func (l Lessons) dueForRenewal() Lessons {
-	var due Lessons
-	for _, lesson := range l {
-		if lesson.Conversation && time.Since(lesson.Used) > renewAfter && !switchesRulesOff(lesson.Remedy) {
-			lesson.Learnt = lesson.learnt()
-			due = append(due, lesson)
-		}
-	}
-	return due
-}
-
-// stamped returns the lessons as they go into the record at key.
-func (l Lessons) stamped(key string) Lessons {
-	l = slices.Clone(l)
-	for at := range l {
-		l[at].Used = time.Now().UTC()
-		l[at].ref = ref{key, l[at].subject()}
-	}
-	return l
-}
-
-// find returns the first lesson about a subject. Version 2 could store a smaller count after a larger.
-func (l Lessons) find(subject uint64) (Lesson, bool) {
-	for _, lesson := range l {
-		if lesson.ref.subject == subject {
-			return lesson, true
-		}
-	}
-	return Lesson{}, false
-}
-
-func (l Lessons) has(subject uint64) bool {
-	_, found := l.find(subject)
-	return found
-}
-
-// with returns the lessons after a new one, which replaces any about its subject
-// but a larger count.
-func (l Lessons) with(lesson Lesson) Lessons {
-	old, _ := l.find(lesson.ref.subject)
-	if lesson.marks() > maxMarks || old.Accepted > lesson.Accepted {
-		return l
-	}
-	l = slices.DeleteFunc(l, func(old Lesson) bool { return old.ref.subject == lesson.ref.subject })
-	l = append(l, lesson)
-	overflows := 0
-	for at, old := range slices.Backward(l) {
-		if old.Overflow.Window > 0 {
-			overflows++
-		}
-		if overflows > maxOverflows {
-			l = slices.Delete(l, at, at+1)
-			break
-		}
-	}
-	total := 0
-	for at := len(l) - 1; at >= 0; at-- {
-		total += l[at].marks()
-		if total > maxMarks || len(l)-at > maxLessons {
-			return l[at+1:]
-		}
-	}
-	return l
-}
+// SwitchesRulesOff reports whether a remedy takes back repairs that did harm.
+func SwitchesRulesOff(r sanitize.Remedy) bool { return len(r.Off) > 0 }

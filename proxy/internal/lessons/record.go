@@ -1,4 +1,4 @@
-package heal
+package lessons
 
 import (
 	"context"
@@ -30,8 +30,8 @@ type Store interface {
 
 // A record is the stored lessons of a scope, or of one of its conversations.
 type record struct {
-	Version int     `json:"version"`
-	Lessons Lessons `json:"lessons"`
+	Version int `json:"version"`
+	Lessons Set `json:"lessons"`
 	// Conversations is until when some conversation of the scope may have a record.
 	// Most scopes have none, and their turns are spared the second read.
 	Conversations time.Time `json:"conversations,omitzero"`
@@ -149,11 +149,11 @@ func tombstoneKey(l Lesson) string {
 }
 
 // add returns those of the lessons that are new to the record.
-func (r *record) add(lessons Lessons, rulesBackOn bool) Lessons {
+func (r *record) add(lessons Set, rulesBackOn bool) Set {
 	if rulesBackOn {
-		r.Lessons = slices.DeleteFunc(r.Lessons, func(l Lesson) bool { return switchesRulesOff(l.Remedy) })
+		r.Lessons = slices.DeleteFunc(r.Lessons, func(l Lesson) bool { return SwitchesRulesOff(l.Remedy) })
 	}
-	var added Lessons
+	var added Set
 	for _, lesson := range lessons {
 		known := r.Lessons.has(lesson.ref.subject)
 		if lesson.isRenewal() && !known {

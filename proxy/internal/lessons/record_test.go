@@ -1,4 +1,4 @@
-package heal_test
+package lessons_test
 
 import (
 	"context"
@@ -18,14 +18,14 @@ import (
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/schema"
-	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
 
 const day = 24 * time.Hour
 
-var scope = heal.Scope{Name: "tenant", Conversation: heal.Conversation{"first", "second"}}
+var scope = lessons.Scope{Name: "tenant", Conversation: lessons.Conversation{"first", "second"}}
 
 // The places of scope's two records. The first is where version 1 kept its only one.
 var (
@@ -47,8 +47,8 @@ type shelf struct {
 	beforeNextPut func()
 }
 
-func newBook(store heal.Store) *heal.Book {
-	return heal.NewBook(store, heal.BookOptions{Hash: shortHash, OnLearnt: func(string, diagnostics.Lesson) {}})
+func newBook(store lessons.Store) *lessons.Book {
+	return lessons.NewBook(store, lessons.BookOptions{Hash: shortHash, OnLearnt: func(string, diagnostics.Lesson) {}})
 }
 
 func shortHash(text string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(text))) }
@@ -86,9 +86,9 @@ func (s *shelf) Put(_ context.Context, group, key string, value []byte, _ time.D
 }
 
 // learn stores lessons, and returns all that the book then loads, without their times and places.
-func learn(book *heal.Book, lessons ...heal.Lesson) heal.Lessons {
-	if len(lessons) > 0 {
-		book.Apply(scope, "request", heal.Update{Learn: lessons})
+func learn(book *lessons.Book, set ...lessons.Lesson) lessons.Set {
+	if len(set) > 0 {
+		book.Apply(scope, "request", lessons.Update{Learn: set})
 		book.Close()
 	}
 	return book.Load(context.Background(), scope).WithoutHistory()
@@ -101,16 +101,16 @@ func same[T any](t *testing.T, got, want T) {
 	}
 }
 
-func dropping(param string) heal.Lesson {
-	return heal.Lesson{Remedy: sanitize.Remedy{Params: []string{param}}}
+func dropping(param string) lessons.Lesson {
+	return lessons.Lesson{Remedy: sanitize.Remedy{Params: []string{param}}}
 }
 
-func staleIDs(prefix string, count int) heal.Lesson {
+func staleIDs(prefix string, count int) lessons.Lesson {
 	ids := make([]string, count)
 	for at := range ids {
 		ids[at] = fmt.Sprint(prefix, at)
 	}
-	return heal.Lesson{Remedy: sanitize.Remedy{IDs: sanitize.NewMarks(ids...)}}
+	return lessons.Lesson{Remedy: sanitize.Remedy{IDs: sanitize.NewMarks(ids...)}}
 }
 
 func fixture(t *testing.T, name string) string {
@@ -135,13 +135,13 @@ func remedyOfEachKind() sanitize.Remedy {
 func TestReleasedLessonsVersion1Open(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		book := newBook(holding(fixture(t, "lessons-v1.json")))
-		lessons := heal.Lessons{{Remedy: remedyOfEachKind()}, {Window: 8000, Guess: true}, {NoCompaction: true}}
-		same(t, learn(book), lessons)
+		set := lessons.Set{{Remedy: remedyOfEachKind()}, {Window: 8000, Guess: true}, {NoCompaction: true}}
+		same(t, learn(book), set)
 		read := book.Load(t.Context(), scope)
-		same(t, read.Window(0), heal.Window{}) // it was a guess
+		same(t, read.Window(0), lessons.Window{}) // it was a guess
 		same(t, read.NoCompaction(), true)
 		same(t, read.Remedies(), []sanitize.Remedy{remedyOfEachKind()})
-		same(t, learn(book, dropping("seed")), append(lessons, dropping("seed")))
+		same(t, learn(book, dropping("seed")), append(set, dropping("seed")))
 	})
 }
 
@@ -162,7 +162,7 @@ func TestLessonsVersion2Open(t *testing.T) {
 		MaxImages: 50,
 	}
 	ofConversation := sanitize.Remedy{Containers: sanitize.NewMarks("cntr_1"), MaxBytes: 4096, Guess: true}
-	lessons := heal.Lessons{
+	set := lessons.Set{
 		{Remedy: remedyOfEachKind()}, {Remedy: edits}, stated("a", 8000), lastAccepted("b", 7800), {Accepted: 7800}, {NoCompaction: true}, {RejectsLate: true},
 		{Remedy: ofConversation, Conversation: true},
 	}
@@ -172,7 +172,7 @@ func TestLessonsVersion2Open(t *testing.T) {
 	}
 	synctest.Test(t, func(t *testing.T) {
 		book := newBook(&shelf{values: stored})
-		same(t, learn(book), lessons)
+		same(t, learn(book), set)
 		same(t, storedWindow(t, book), 8000)
 		same(t, learn(book).Remedies(), []sanitize.Remedy{remedyOfEachKind(), edits, ofConversation})
 	})
@@ -181,15 +181,15 @@ func TestLessonsVersion2Open(t *testing.T) {
 // Version 3 adds a lesson's reason, when a renewed one was learnt, and the trace of a deleted count.
 func TestLessonsVersion3AreWrittenAndOpen(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		renewed := heal.Lesson{
+		renewed := lessons.Lesson{
 			Remedy: sanitize.Remedy{Blobs: sanitize.NewMarks("blob")}, Conversation: true, Reason: rejection.InvalidEncryptedContent,
 		}
-		lessons := heal.Lessons{
+		set := lessons.Set{
 			{Remedy: remedyOfEachKind(), Reason: rejection.UnsupportedParameter}, {StoresNothing: true}, {CountDeleted: true}, renewed,
 		}
 		written := new(shelf)
 		book := newBook(written)
-		learn(book, lessons...)
+		learn(book, set...)
 		renewed.Learnt = time.Now().UTC().Add(-2 * day)
 		learn(book, renewed)
 		stored := map[place]string{
@@ -201,7 +201,7 @@ func TestLessonsVersion3AreWrittenAndOpen(t *testing.T) {
 		}
 
 		book = newBook(&shelf{values: stored})
-		same(t, learn(book), lessons)
+		same(t, learn(book), set)
 		same(t, listed(t, book, "Removes 1 blob").Learnt, renewed.Learnt)
 	})
 }
@@ -228,45 +228,45 @@ func TestLessonsThatCannotBeReadAreReplacedOnlyIfDamaged(t *testing.T) {
 }
 
 func TestLessonReplacesThoseThatItRepeatsOrContradicts(t *testing.T) {
-	book, off := newBook(new(shelf)), heal.Lesson{Remedy: sanitize.Remedy{Off: []string{"detach_id"}}}
+	book, off := newBook(new(shelf)), lessons.Lesson{Remedy: sanitize.Remedy{Off: []string{"detach_id"}}}
 	learn(book, stated("a", 9000), staleIDs("a", 3), dropping("seed"), off)
-	same(t, learn(book, staleIDs("a", 3), stated("a", 8000)), heal.Lessons{dropping("seed"), off, staleIDs("a", 3), stated("a", 8000)})
-	book.Apply(scope, "request", heal.Update{Learn: heal.Lessons{stated("a", 8000)}, RulesBackOn: true})
+	same(t, learn(book, staleIDs("a", 3), stated("a", 8000)), lessons.Set{dropping("seed"), off, staleIDs("a", 3), stated("a", 8000)})
+	book.Apply(scope, "request", lessons.Update{Learn: lessons.Set{stated("a", 8000)}, RulesBackOn: true})
 	book.Close()
-	same(t, learn(book), heal.Lessons{dropping("seed"), staleIDs("a", 3), stated("a", 8000)})
+	same(t, learn(book), lessons.Set{dropping("seed"), staleIDs("a", 3), stated("a", 8000)})
 }
 
 func TestLessonsAreBoundedAndTheOldestGo(t *testing.T) {
-	var many heal.Lessons
+	var many lessons.Set
 	for at := range 100 {
 		many = append(many, dropping(fmt.Sprint("p", at)))
 	}
 	same(t, learn(newBook(new(shelf)), many...), many[36:])
 
-	large := heal.Lessons{staleIDs("a", 8000), staleIDs("b", 8000), staleIDs("c", 8000)}
+	large := lessons.Set{staleIDs("a", 8000), staleIDs("b", 8000), staleIDs("c", 8000)}
 	same(t, learn(newBook(new(shelf)), large...), large[1:])
 }
 
 func TestOversizedLessonCostsNoOther(t *testing.T) {
-	same(t, learn(newBook(new(shelf)), dropping("seed"), staleIDs("a", 20_000)), heal.Lessons{dropping("seed")})
+	same(t, learn(newBook(new(shelf)), dropping("seed"), staleIDs("a", 20_000)), lessons.Set{dropping("seed")})
 }
 
 func TestTurnDoesNotWaitForASlowStore(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		book, began := newBook(&shelf{delay: time.Minute}), time.Now()
-		book.Apply(scope, "request", heal.Update{Learn: heal.Lessons{dropping("seed")}})
+		book.Apply(scope, "request", lessons.Update{Learn: lessons.Set{dropping("seed")}})
 		if waited := time.Since(began); waited > 250*time.Millisecond {
 			t.Errorf("the turn waited %v", waited)
 		}
 		book.Close()
-		same(t, learn(book), heal.Lessons{dropping("seed")})
+		same(t, learn(book), lessons.Set{dropping("seed")})
 	})
 }
 
 func TestLessonsLearntAtOnceAreAllKept(t *testing.T) {
 	book := newBook(&shelf{delay: time.Millisecond})
 	for at := range 20 {
-		book.Apply(scope, "request", heal.Update{Renew: heal.Lessons{dropping(fmt.Sprint("p", at))}})
+		book.Apply(scope, "request", lessons.Update{Renew: lessons.Set{dropping(fmt.Sprint("p", at))}})
 	}
 	book.Close()
 	same(t, len(learn(book)), 20)

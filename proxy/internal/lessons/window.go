@@ -1,4 +1,4 @@
-package heal
+package lessons
 
 import (
 	"slices"
@@ -50,7 +50,7 @@ func (o Overflow) window() Window { return Window{o.Window, o.Stated} }
 // Window returns the scope's learnt context window. One conversation may have
 // been routed to a smaller deployment, so it takes two that agree. It is never
 // below a count that was accepted: one that is stored, or the largest that this process remembers.
-func (l Lessons) Window(remembered int) Window {
+func (l Set) Window(remembered int) Window {
 	accepted := remembered
 	if l.countDeleted() {
 		accepted = 0
@@ -78,7 +78,7 @@ func (l Lessons) Window(remembered int) Window {
 	return window.orLarger(Window{Tokens: accepted})
 }
 
-func (l Lessons) countDeleted() bool {
+func (l Set) countDeleted() bool {
 	return slices.ContainsFunc(l, func(lesson Lesson) bool { return lesson.CountDeleted })
 }
 
@@ -93,12 +93,9 @@ type WindowLearner struct {
 }
 
 // WindowLearner returns the learner for a turn of a conversation.
-func (s *Session) WindowLearner(conversation string) WindowLearner {
-	if !s.learns() {
-		return WindowLearner{}
-	}
-	w := WindowLearner{conversation: conversation, window: s.setup.Lessons.Window(0).Tokens, countDeleted: s.setup.Lessons.countDeleted()}
-	for _, lesson := range s.setup.Lessons {
+func (l Set) WindowLearner(conversation string) WindowLearner {
+	w := WindowLearner{conversation: conversation, window: l.Window(0).Tokens, countDeleted: l.countDeleted()}
+	for _, lesson := range l {
 		w.stored = max(w.stored, lesson.Accepted)
 	}
 	return w
@@ -114,7 +111,7 @@ func (w WindowLearner) Accepted(counted, largest int) Update {
 	if w.conversation == "" || !grown && (w.window == 0 || largest <= w.window) {
 		return Update{}
 	}
-	return Update{Renew: Lessons{{Accepted: largest}}}
+	return Update{Renew: Set{{Accepted: largest}}}
 }
 
 // Overflowed returns the lessons of an overflow that showed a window, or none if window is 0.
@@ -122,7 +119,7 @@ func (w WindowLearner) Overflowed(r rejection.Rejection, window, largestAccepted
 	if w.conversation == "" || window == 0 {
 		return Update{}
 	}
-	lessons := Lessons{{Overflow: Overflow{Window: window, Stated: r.Limit > 0, Conversation: w.conversation}, Reason: r.Reason}}
+	lessons := Set{{Overflow: Overflow{Window: window, Stated: r.Limit > 0, Conversation: w.conversation}, Reason: r.Reason}}
 	if largestAccepted > w.stored && !w.countDeleted {
 		lessons = append(lessons, Lesson{Accepted: largestAccepted})
 	}

@@ -1,0 +1,167 @@
+package heal
+
+import (
+	"slices"
+
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
+	"github.com/turnmend/turnmend/responses"
+	"github.com/turnmend/turnmend/sanitize"
+)
+
+// A setback is the rejection of a session's last send. It looks for a way past it.
+type setback struct {
+	session   *Session
+	rejection rejection.Rejection
+}
+
+func (b setback) decide(retriable bool) Decision {
+	s := b.session
+	reverted := s.undone != nil
+	aboutRequest := Invalid(b.rejection) || isOverflow(b.rejection)
+	if reverted && retriable && aboutRequest {
+		return b.afterFailedRevert()
+	}
+	mayResend := retriable && !s.setup.Report
+	spent := reverted || b.sendsLeft() <= 0
+	if !mayResend || spent {
+		return s.giveUp()
+	}
+	if s.setup.CanExpand && lacksHistory(b.rejection) {
+		return Decision{diagnostics.Resent, Expand}
+	}
+	if isOverflow(b.rejection) {
+		return b.overflowed()
+	}
+	if b.rejection.Reason == rejection.RequestTooLarge && b.remedy() {
+		return Decision{Action: diagnostics.Resent}
+	}
+	if !Invalid(b.rejection) || s.lacksProtocol(b.rejection) {
+		return s.giveUp()
+	}
+	return b.repair()
+}
+
+func (b setback) sendsLeft() int {
+	return maxSends - b.session.setup.SendsUsed - len(b.session.rejected)
+}
+
+// lacksHistory reports whether the whole history may get past a rejection. One
+// about the input counts: to mend the new items alone would hide what is lost.
+func lacksHistory(r rejection.Rejection) bool {
+	if isOverflow(r) || r.Reason == rejection.PreviousResponseNotFound || r.Reason == rejection.PreviousResponseUnsupported {
+		return true
+	}
+	return Invalid(r) && slices.Contains([]string{"", "input", "instructions", "previous_response_id"}, r.Param)
+}
+
+// afterFailedRevert goes back to the rejection before. Without our repairs, the
+// provider names a fault that we can mend, and not the one that is in the way.
+func (b setback) afterFailedRevert() Decision {
+	s := b.session
+	s.next = *s.undone
+	s.undone = nil
+	if len(s.rejected) == 1 { // the turn started without them
+		return Decision{Action: diagnostics.Resent}
+	}
+	inTheWay := s.rejected[len(s.rejected)-2].rejection
+	s.rejected[len(s.rejected)-1].rejection = inTheWay
+	if s.suspectsCheckpoint(inTheWay) && b.sendsLeft() > 0 {
+		return s.replaceCheckpoint()
+	}
+	decision := s.giveUp()
+	if decision == (Decision{Action: diagnostics.Relayed}) {
+		decision.Step = RelayPrevious
+	}
+	return decision
+}
+
+// overflowed cuts nothing if it is only max_output_tokens that does not fit.
+func (b setback) overflowed() Decision {
+	s := b.session
+	if room := outputRoom(b.rejection, s.next.Request); room > 0 && !s.setup.NoCompaction {
+		options := s.options
+		options.Remedies = append(slices.Clone(options.Remedies), sanitize.Remedy{OutputRoom: room})
+		if s.try(s.mend(options)) {
+			s.options = options
+			return Decision{Action: diagnostics.Resent}
+		}
+	}
+	if s.history.Compactable {
+		return Decision{diagnostics.Compacted, Compact}
+	}
+	return s.giveUp()
+}
+
+// repair tries a remedy, and else takes an edit of ours back. The last send
+// takes one back first, if it may be at fault.
+func (b setback) repair() Decision {
+	s := b.session
+	lastOfSeveral := b.sendsLeft() == 1 && len(s.rejected) > 1
+	if lastOfSeveral && s.suspectsOurRepair(b.rejection) {
+		if decision, ok := b.takeBack(); ok {
+			return decision
+		}
+	}
+	if b.remedy() {
+		return Decision{Action: diagnostics.Resent}
+	}
+	if decision, ok := b.takeBack(); ok {
+		return decision
+	}
+	return s.giveUp()
+}
+
+// takeBack gives up the checkpoint or the repairs. A checkpoint goes first if the
+// history can do without, and last if another would have to be made.
+func (b setback) takeBack() (Decision, bool) {
+	s := b.session
+	suspect := s.suspectsCheckpoint(b.rejection)
+	if suspect && s.history.OwnFits {
+		return s.replaceCheckpoint(), true
+	}
+	if s.revert(b.rejection) {
+		return Decision{Action: diagnostics.Reverted}, true
+	}
+	if suspect {
+		return s.replaceCheckpoint(), true
+	}
+	return Decision{}, false
+}
+
+// remedy prepares a send with the first remedy that makes a new request, and reports whether one does.
+func (b setback) remedy() bool {
+	s := b.session
+	remedies := Remedies(b.rejection, s.next.Request, s.history.Own)
+	for _, remedy := range remedies {
+		if b.tryRemedy(s.options, remedy) {
+			return true
+		}
+	}
+	// A lesson may have switched off the very rule that is needed.
+	if len(remedies) == 0 || !slices.ContainsFunc(s.options.Remedies, lessons.SwitchesRulesOff) {
+		return false
+	}
+	options := s.options
+	options.Remedies = slices.DeleteFunc(slices.Clone(options.Remedies), lessons.SwitchesRulesOff)
+	s.trial.rulesBackOn = slices.ContainsFunc(remedies, func(remedy sanitize.Remedy) bool { return b.tryRemedy(options, remedy) })
+	return s.trial.rulesBackOn
+}
+
+func (b setback) tryRemedy(options sanitize.Options, remedy sanitize.Remedy) bool {
+	s := b.session
+	options.Remedies = append(slices.Clone(options.Remedies), remedy)
+	if !s.try(s.mend(options)) {
+		return false
+	}
+	s.options = options
+	// A lesson is as narrow as its evidence: a quirk that changed nothing here is not one.
+	remedy.Quirks = slices.DeleteFunc(slices.Clone(remedy.Quirks), func(quirk responses.Quirk) bool {
+		return !slices.ContainsFunc(s.next.Repairs, func(repair sanitize.Repair) bool { return repair.Rule == string(quirk) })
+	})
+	if lesson, lasts := lessons.FromRemedy(remedy, b.rejection.Reason); lasts {
+		s.trial.begin(lesson)
+	}
+	return true
+}
