@@ -84,7 +84,7 @@ func (s *Session) Finish() (Update, OpenStream) {
 		return Update{}, open
 	}
 	update := Update{Learn: s.trial.proven, RulesBackOn: s.trial.rulesBackOn && s.accepted, Retried: s.retried}
-	s.setup.noteApplied(&update, s.next, s.history.Base)
+	s.setup.noteApplied(&update, s.next)
 	if s.accepted {
 		update.Renew = s.setup.Lessons.DueForRenewal()
 	} else if s.setup.edits(s.next, s.history) {

@@ -98,8 +98,7 @@ func (l Lesson) lapses() time.Time {
 
 func (l Lesson) lapsed() bool { return !l.CountDeleted && time.Now().After(l.lapses()) }
 
-// IsRemedy reports whether the lesson is an edit of requests.
-func (l Lesson) IsRemedy() bool {
+func (l Lesson) isRemedy() bool {
 	return l.Window == 0 && l.Overflow.Window == 0 && l.Accepted == 0 && !l.NoCompaction && !l.RejectsLate && !l.StoresNothing && !l.CountDeleted
 }
 

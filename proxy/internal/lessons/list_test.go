@@ -137,7 +137,6 @@ func TestListSaysWhyAndWhen(t *testing.T) {
 	})
 }
 
-// A lesson shows as applied by the names of rules, which sanitize owns.
 func TestEachRemedyShowsWhenItIsApplied(t *testing.T) {
 	tool := fields{"type": "function", "name": "f", "strict": true, "parameters": fields{"type": "object", "title": "x"}}
 	request := parse(t, fields{"seed": 1, "include": []string{"a"}, "tools": []fields{tool}},
@@ -161,6 +160,17 @@ func TestEachRemedyShowsWhenItIsApplied(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestLessonsThatEditThroughOneRuleAreToldApart(t *testing.T) {
+	dropField := func(path string) lessons.Lesson {
+		return lessons.Lesson{Remedy: sanitize.Remedy{Fields: []sanitize.Field{{Type: "message", Path: path}}}}
+	}
+	book := newBook(new(shelf))
+	learn(book, dropField("status"), dropField("phase"))
+	turn(t, book, parse(t, nil, simulator.User("Hi").With("status", "completed")), acceptAll)
+	same(t, listed(t, book, "status").LastApplied.IsZero(), false)
+	same(t, listed(t, book, "phase").LastApplied.IsZero(), true)
 }
 
 func TestOnlyNewLessonsAreAnnounced(t *testing.T) {

@@ -94,6 +94,15 @@ func learn(book *lessons.Book, set ...lessons.Lesson) lessons.Set {
 	return book.Load(context.Background(), scope).WithoutHistory()
 }
 
+// remedies returns a set's remedies as they are stored, without their ids.
+func remedies(set lessons.Set) []sanitize.Remedy {
+	all := set.Remedies()
+	for at := range all {
+		all[at].ID = ""
+	}
+	return all
+}
+
 func same[T any](t *testing.T, got, want T) {
 	t.Helper()
 	if !reflect.DeepEqual(got, want) {
@@ -140,7 +149,7 @@ func TestReleasedLessonsVersion1Open(t *testing.T) {
 		read := book.Load(t.Context(), scope)
 		same(t, read.Window(0), lessons.Window{}) // it was a guess
 		same(t, read.NoCompaction(), true)
-		same(t, read.Remedies(), []sanitize.Remedy{remedyOfEachKind()})
+		same(t, remedies(read), []sanitize.Remedy{remedyOfEachKind()})
 		same(t, learn(book, dropping("seed")), append(set, dropping("seed")))
 	})
 }
@@ -174,7 +183,7 @@ func TestLessonsVersion2Open(t *testing.T) {
 		book := newBook(&shelf{values: stored})
 		same(t, learn(book), set)
 		same(t, storedWindow(t, book), 8000)
-		same(t, learn(book).Remedies(), []sanitize.Remedy{remedyOfEachKind(), edits, ofConversation})
+		same(t, remedies(learn(book)), []sanitize.Remedy{remedyOfEachKind(), edits, ofConversation})
 	})
 }
 

@@ -2,6 +2,7 @@ package lessons
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/turnmend/turnmend/sanitize"
@@ -13,12 +14,24 @@ type Set []Lesson
 // Remedies returns the remedies among the lessons.
 func (l Set) Remedies() []sanitize.Remedy {
 	var remedies []sanitize.Remedy
-	for _, lesson := range l {
-		if lesson.IsRemedy() {
+	for at, lesson := range l {
+		if lesson.isRemedy() {
+			lesson.Remedy.ID = remedyID(at)
 			remedies = append(remedies, lesson.Remedy)
 		}
 	}
 	return remedies
+}
+
+func remedyID(at int) string { return strconv.Itoa(at) }
+
+// AskedFor reports whether the lesson at an index asked for one of the repairs that [Set.Remedies] led to.
+func (l Set) AskedFor(at int, repairs []sanitize.Repair) bool {
+	if !l[at].isRemedy() {
+		return false
+	}
+	id := remedyID(at)
+	return slices.ContainsFunc(repairs, func(repair sanitize.Repair) bool { return slices.Contains(repair.Remedies, id) })
 }
 
 // NoCompaction reports whether the provider is known not to compact on this route.
