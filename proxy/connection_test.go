@@ -16,7 +16,7 @@ func TestPipelinedRequestsAreAnsweredInOrder(t *testing.T) {
 	t.Parallel()
 	provider := play(accept(), emit(created, completed), answer(200, "third"), answer(200, "fourth"), answer(200, "fifth"))
 	smuggled := head("GET /v1/smuggled")
-	w := start(t, provider).dial(rawTurn(hello) +
+	w := start(t, provider, verbatimReplies()).dial(rawTurn(hello) +
 		head("POST /v1/responses", "Transfer-Encoding: chunked") + chunked(helloStreaming) +
 		head("PUT /v1/files", "Transfer-Encoding: chunked") + chunked(smuggled) +
 		head("GET /v1/files", contentLength(len(smuggled))) + smuggled + "\r\n" + // as old clients end a body

@@ -123,7 +123,7 @@ func TestCompressedBodiesAreRead(t *testing.T) {
 		equal(t, "request", provider.last().body, helloStreaming)
 		equal(t, "its encoding", provider.last().Header.Get("Content-Encoding"), "")
 		equal(t, "encoding asked for", provider.last().Header.Get("Accept-Encoding"), "identity")
-		equal(t, "stream", got.Header.Get("Content-Encoding")+got.body, created+delta+completed)
+		equal(t, "the stream's encoding", got.whole().Header.Get("Content-Encoding"), "")
 		equal(t, "error", r.turn(hello).is(429).says("Rejection", "rate_limit").body, refusal)
 
 		got = r.post("/v1/files", packed, "Content-Encoding", encoding, "Accept-Encoding", encoding).says("Rejection", "rate_limit")
@@ -148,7 +148,7 @@ func TestUpstreamWithPrivateCA(t *testing.T) {
 
 		startAt(t, server.URL).turn(hello).refused(http.StatusBadGateway, "upstream_tls")
 		r := startAt(t, server.URL, upstream(func(u *proxy.Upstream) { u.RootCAs = roots }))
-		equal(t, "stream", r.turn(helloStreaming).ok().body, created+delta+completed)
+		r.turn(helloStreaming).whole()
 		equal(t, "version", provider.last().ProtoMajor, version)
 		r.turn(helloStreaming).broken()
 	})

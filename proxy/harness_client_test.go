@@ -95,6 +95,22 @@ func (r *rig) expect(from io.Reader, want string) {
 	}
 }
 
+// expectEvents reads events of these types, and so fails if one is held back.
+func (r *rig) expectEvents(from *bufio.Reader, types ...string) {
+	r.t.Helper()
+	for _, want := range types {
+		var text string
+		for !strings.HasSuffix(text, "\n\n") {
+			line, err := from.ReadString('\n')
+			if err != nil {
+				r.t.Fatalf("read %.300q (%v), want the event %s", text+line, err, want)
+			}
+			text += line
+		}
+		equal(r.t, "event", reply{body: text}.eventTypes(), want)
+	}
+}
+
 func (got reply) is(status int) reply {
 	if got.rig.t.Helper(); got.StatusCode != status {
 		got.rig.t.Fatalf("got status %d, want %d: %.600s", got.StatusCode, status, got.body)
@@ -107,6 +123,18 @@ func (got reply) ok() reply {
 	if got.rig.t.Helper(); got.is(http.StatusOK).err != nil || got.response().Get("status").Str != "completed" {
 		got.rig.t.Fatalf("the response was not completed (%v): %.2000s", got.err, got.body)
 	}
+	return got
+}
+
+// whole requires the stream of created, delta and completed, whatever reply repair has added to each.
+func (got reply) whole() reply {
+	t := got.rig.t
+	t.Helper()
+	if types := got.ok().eventTypes(); types != "created function_call_arguments.delta completed" {
+		t.Fatalf("the stream has the events %s", types)
+	}
+	equal(t, "delta", got.events()[1].Get("delta").Str, halfArguments)
+	equal(t, "response", got.response().Get("[id,usage.input_tokens]").Raw, `["resp_1",7]`)
 	return got
 }
 

@@ -39,8 +39,9 @@ func TestMain(m *testing.M) {
 		goleak.IgnoreAnyFunction("github.com/valyala/fasthttp.(*workerPool).Start.func2"))
 }
 
-// A rig is a running proxy. When its test ends, it checks what must hold after
-// any exchange: nothing in flight, no memory lent, no panic.
+// A rig is a running proxy, with the settings that users get by default. When
+// its test ends, it checks what must hold after any exchange: nothing in
+// flight, no memory lent, no panic.
 type rig struct {
 	t       *testing.T
 	proxy   *proxy.Proxy
@@ -48,8 +49,6 @@ type rig struct {
 	options proxy.Options
 	addr    string
 	client  *http.Client
-
-	repairsReplies bool
 
 	mu  sync.Mutex
 	log bytes.Buffer
@@ -68,9 +67,12 @@ func profile(name string) option {
 
 func window(tokens int) option { return upstream(func(u *proxy.Upstream) { u.Window = tokens }) }
 
-// repairingReplies leaves the profile as it is. Other tests' providers give
-// short replies that the schema would not pass, and expect them back unchanged.
-func repairingReplies() option { return func(r *rig) { r.repairsReplies = true } }
+// verbatimReplies switches reply repair off, for a test that expects the provider's own bytes.
+func verbatimReplies() option {
+	return upstream(func(u *proxy.Upstream) {
+		u.Profile.Quirks = append(slices.Clone(u.Profile.Quirks), responses.CompleteReplies)
+	})
+}
 
 func reportMode() option { return upstream(func(u *proxy.Upstream) { u.Report = true }) }
 
@@ -102,11 +104,6 @@ func startAt(t *testing.T, base string, options ...option) *rig {
 	}
 	for _, apply := range options {
 		apply(r)
-	}
-	for at := range r.config.Upstreams {
-		if p := &r.config.Upstreams[at].Profile; !r.repairsReplies {
-			p.Quirks = append(p.Quirks, responses.CompleteReplies)
-		}
 	}
 	r.proxy = must(proxy.New(r.config, r.options))
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))

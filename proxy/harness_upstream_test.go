@@ -13,9 +13,11 @@ import (
 
 const completedJSON = `{"id":"resp_1","object":"response","status":"completed","output":[],"usage":{"input_tokens":7,"input_tokens_details":{"cached_tokens":2},"output_tokens":3}}`
 
+const halfArguments = `{"cmd":"rm -r /tmp`
+
 var (
 	created   = event("response.created", `"response":{"id":"resp_1","status":"in_progress","output":[]}`)
-	delta     = event("response.function_call_arguments.delta", `"item_id":"fc_1","output_index":0,"delta":"{\"cmd\":\"rm -r /tmp"`)
+	delta     = event("response.function_call_arguments.delta", fmt.Sprintf(`"item_id":"fc_1","output_index":0,"delta":%q`, halfArguments))
 	completed = event("response.completed", `"response":`+completedJSON)
 )
 

@@ -133,7 +133,7 @@ func TestDeleteErasesOurCopyAndTheProviders(t *testing.T) {
 
 func TestCollidingIDsAreReplaced(t *testing.T) {
 	provider := play(saying("same", ""))
-	r := start(t, provider, profile("ollama"), repairingReplies())
+	r := start(t, provider, profile("ollama"))
 	red := r.turn(chained("", "Red")).ok()
 	blue := r.turn(chained("", "Blue")).ok()
 	if red.json("output.0.id") == blue.json("output.0.id") {
@@ -219,7 +219,7 @@ func TestWhatAClientChoseNotToStoreSaysNothingOfTheProvider(t *testing.T) {
 // The first response is not kept, so nothing shows that the second has its id.
 func TestACollidingIDThatIsNotReplacedIsAMiss(t *testing.T) {
 	t.Parallel()
-	r := start(t, play(saying("same", "")), profile("ollama"), repairingReplies())
+	r := start(t, play(saying("same", "")), profile("ollama"))
 	r.turn(`{"model":"m","store":false,"input":"Red"}`).ok()
 	equal(t, "id", r.turn(chained("", "Blue"), "X-Turnmend-Skip", "repairs").ok().json("id"), "resp_same")
 	r.turn(chained("resp_same", "More")).refused(400, "previous_response_not_found")

@@ -1,6 +1,7 @@
 package proxy_test
 
 import (
+	"bufio"
 	"net/http"
 	"strings"
 	"testing"
@@ -86,7 +87,7 @@ func TestBodiesOverTheBudgetGet503(t *testing.T) {
 func TestOpenStreamHoldsNoBody(t *testing.T) {
 	t.Parallel()
 	r := start(t, play(inTurn(emit(created, delta), hang)))
-	r.expect(r.stream(helloStreaming).Body, created+delta)
+	r.expectEvents(bufio.NewReader(r.stream(helloStreaming).Body), "created", "function_call_arguments.delta")
 	eventually(t, "the body's release", func() bool { return r.metric("body_bytes_in_flight") == 0 })
 	equal(t, "requests in flight", r.metric("requests_in_flight"), 1)
 }

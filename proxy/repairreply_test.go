@@ -5,9 +5,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-
-	"github.com/turnmend/turnmend/proxy"
-	"github.com/turnmend/turnmend/responses"
 )
 
 // sparseCall returns a stream with one call, which leaves out all that it can.
@@ -29,7 +26,7 @@ func TestEachReplyRepairIsNamedInTheLogAndTheMetric(t *testing.T) {
 	renamed := event("response.output_item.added", `"output_index":0,"item":{"type":"reasoning","id":"rs_1","summary":[]}`) +
 		event("response.output_item.done", `"output_index":0,"item":{"type":"reasoning","id":"rs_2","summary":[]}`)
 	provider := play(emit(sparseCall("exec", `{"input":"1+1"}`)), emit(created, renamed, completed), answer(http.StatusOK, sparseCallJSON("exec", `{"inp`)))
-	r := start(t, provider, profile("vllm"), repairingReplies())
+	r := start(t, provider, profile("vllm"))
 	body := `{"model":"m","input":"hi","stream":true,"store":false,"tools":[{"type":"custom","name":"exec"}]}`
 
 	logged := map[string]float64{}
@@ -51,7 +48,7 @@ func TestEachReplyRepairIsNamedInTheLogAndTheMetric(t *testing.T) {
 
 func TestASparseStreamArrivesComplete(t *testing.T) {
 	t.Parallel()
-	got := start(t, play(emit(sparseCall("run", "{}"))), repairingReplies()).turn(helloStreaming).ok()
+	got := start(t, play(emit(sparseCall("run", "{}")))).turn(helloStreaming).ok()
 	equal(t, "events", got.eventTypes(), "created output_item.added output_item.done completed")
 	equal(t, "response", got.response().Get("[id,model,output.0.call_id]").Raw, `["resp_1","gpt-sim","call_1"]`)
 }
@@ -62,17 +59,16 @@ func TestRepliesThatAreLeftAlone(t *testing.T) {
 		body    string
 		headers []string
 	}
-	optOut := upstream(func(u *proxy.Upstream) { u.Profile.Quirks = []responses.Quirk{responses.CompleteReplies} })
 	each(t, map[string]setting{
 		"openai":           {profile("openai"), helloStreaming, nil},
 		"azure":            {profile("azure"), helloStreaming, nil},
-		"complete_replies": {optOut, helloStreaming, nil},
+		"complete_replies": {verbatimReplies(), helloStreaming, nil},
 		"report mode":      {reportMode(), helloStreaming, nil},
 		"skip":             {profile("generic"), helloStreaming, []string{"X-Turnmend-Skip", "repairs"}},
 		"background":       {profile("generic"), `{"model":"m","input":"hi","stream":true,"background":true}`, nil},
 	}, func(t *testing.T, s setting) {
 		stream := sparseCall("run", "{}")
-		r := start(t, play(emit(stream)), s.option, repairingReplies())
+		r := start(t, play(emit(stream)), s.option)
 		got := r.turn(s.body, s.headers...)
 		equal(t, "stream", got.body, stream)
 		equal(t, "logged", r.logOf(got).Get("reply_repairs").Exists(), false)
@@ -81,9 +77,8 @@ func TestRepliesThatAreLeftAlone(t *testing.T) {
 
 func TestACallThatTheTokenLimitCutIsNeverFinished(t *testing.T) {
 	t.Parallel()
-	const half = `{"cmd":"rm -r /tmp`
-	provider := play(emit(sparseCall("run", half)), answer(http.StatusOK, sparseCallJSON("run", half)))
-	r := start(t, provider, profile("llamacpp"), repairingReplies())
+	provider := play(emit(sparseCall("run", halfArguments)), answer(http.StatusOK, sparseCallJSON("run", halfArguments)))
+	r := start(t, provider, profile("llamacpp"))
 
 	got := r.turn(helloStreaming).is(http.StatusOK)
 	equal(t, "events", got.eventTypes(), "created output_item.added error failed")

@@ -37,7 +37,7 @@ func TestDrainLetsOpenStreamsFinish(t *testing.T) {
 	equal(t, "an idle connection's end", err, io.EOF)
 	equal(t, "drain ended with a stream open", len(drained), 0)
 	working.open()
-	equal(t, "stream", r.finish(response, nil).ok().body, created+delta+completed)
+	r.finish(response, nil).whole()
 	equal(t, "result", await(t, "the drain's end", drained), nil)
 }
 
@@ -127,5 +127,5 @@ func TestReloadLeavesOpenStreamsAlone(t *testing.T) {
 	r.turn(padded(101)).is(http.StatusRequestEntityTooLarge)
 	equal(t, "sends to the new upstream", len(next.requests()), 1)
 	working.open()
-	equal(t, "stream", r.finish(response, nil).ok().body, created+delta+completed)
+	r.finish(response, nil).whole()
 }

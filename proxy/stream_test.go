@@ -1,9 +1,11 @@
 package proxy_test
 
 import (
+	"bufio"
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -31,7 +33,9 @@ func TestEachEventIsForwardedAsItArrives(t *testing.T) {
 			for piece := range next {
 				emit(piece[:5], piece[5:])(w, r)
 			}
-		}))
+		}), verbatimReplies())
+		finish := sync.OnceFunc(func() { close(next) })
+		defer finish()
 		response := r.stream(helloStreaming)
 		r.expect(response.Body, strings.ReplaceAll(created+delta, "\n", newline))
 		for _, text := range []string{
@@ -42,11 +46,23 @@ func TestEachEventIsForwardedAsItArrives(t *testing.T) {
 			next <- text
 			r.expect(response.Body, text)
 		}
-		close(next)
+		finish()
 		got := r.finish(response, nil)
 		equal(t, "error at the end", got.err, nil)
 		equal(t, "logged usage", r.logOf(got).Get("[outcome,input_tokens,cached_tokens,output_tokens]").Raw, `["ok",7,2,3]`)
 	})
+}
+
+func TestReplyRepairHoldsNoEventBack(t *testing.T) {
+	t.Parallel()
+	second, last := newGate(), newGate()
+	r := start(t, play(inTurn(emit(created, delta), second.step, emit(delta), last.step, emit(completed), hang)))
+	events := bufio.NewReader(r.stream(helloStreaming).Body)
+	r.expectEvents(events, "created", "function_call_arguments.delta")
+	second.open()
+	r.expectEvents(events, "function_call_arguments.delta")
+	last.open()
+	r.expectEvents(events, "completed")
 }
 
 func TestStreamIsKnownHoweverItIsLabelled(t *testing.T) {
@@ -62,7 +78,8 @@ func TestStreamIsKnownHoweverItIsLabelled(t *testing.T) {
 
 func TestJSONReplyToAStreamingRequestIsRelayed(t *testing.T) {
 	t.Parallel()
-	equal(t, "reply", start(t, play(accept())).turn(helloStreaming).ok().body, completedJSON)
+	equal(t, "repaired reply", start(t, play(accept())).turn(helloStreaming).ok().json("id"), "resp_1")
+	equal(t, "reply", start(t, play(accept()), verbatimReplies()).turn(helloStreaming).ok().body, completedJSON)
 }
 
 func TestBrokenStreamEndsInThreeSteps(t *testing.T) {
@@ -131,12 +148,14 @@ func TestFailureInsideA200(t *testing.T) {
 		if failure[0] == '{' {
 			fail = answer(http.StatusOK, failure)
 		}
+		equal(t, "failure, verbatim", start(t, play(fail), verbatimReplies()).turn(helloStreaming).body, failure)
+
 		r := start(t, play(fail, fail, emit(created, delta, completed)))
 		got := r.turn(helloStreaming).is(http.StatusOK).says("Rejection", "unsupported_parameter")
-		equal(t, "failure with no remedy", got.body, failure)
+		equal(t, "events of a failure with no remedy", got.eventTypes(), reply{body: failure}.eventTypes())
+		contains(t, "failure with no remedy", got.body, "Unsupported parameter: 'temperature'")
 		equal(t, "error at the end", got.err, nil)
-		got = r.turn(withHint).ok().says("Healed", "unsupported_parameter").says("Rejection", "")
-		equal(t, "healed stream", got.body, created+delta+completed)
+		r.turn(withHint).whole().says("Healed", "unsupported_parameter").says("Rejection", "")
 		equal(t, "rejections", r.metric("rejections_total", "unsupported_parameter"), 2)
 	})
 }
@@ -163,8 +182,11 @@ func TestNothingBilledIsSentTwice(t *testing.T) {
 func TestContentFilterIsARejection(t *testing.T) {
 	t.Parallel()
 	stream := created + delta + event("response.incomplete", `"response":{"id":"resp_1","status":"incomplete","incomplete_details":{"reason":"content_filter"}}`)
+	equal(t, "stream, verbatim", start(t, play(emit(stream)), verbatimReplies()).turn(helloStreaming).body, stream)
 	r := start(t, play(emit(stream)))
-	equal(t, "stream", r.turn(helloStreaming).body, stream)
+	got := r.turn(helloStreaming)
+	equal(t, "events", got.eventTypes(), "created function_call_arguments.delta incomplete")
+	equal(t, "reason", got.response().Get("incomplete_details.reason").Str, "content_filter")
 	equal(t, "rejections", r.metric("rejections_total", "content_policy"), 1)
 }
 
@@ -174,12 +196,15 @@ func TestOpeningIsHeldForTwoSecondsAndThenNothingIsRetried(t *testing.T) {
 	provider := play(inTurn(emit(created), thinking.step, emit(failed(badHint))), accept())
 	r, began := start(t, provider), time.Now()
 	response := r.stream(withHint)
-	r.expect(response.Body, created)
+	events := bufio.NewReader(response.Body)
+	r.expectEvents(events, "created")
 	if held := time.Since(began); held < 2*time.Second {
 		t.Errorf("the opening was held for only %v", held)
 	}
 	thinking.open()
-	equal(t, "the rest", r.finish(response, nil).body, failed(badHint))
+	rest := reply{body: string(must(io.ReadAll(events)))}
+	equal(t, "the rest", rest.eventTypes(), "failed")
+	equal(t, "its error", rest.response().Get("error").Raw, badHint)
 	equal(t, "sends", len(provider.requests()), 1)
 	equal(t, "rejections", r.metric("rejections_total", "unsupported_parameter"), 1)
 }
@@ -206,7 +231,7 @@ func TestReplyIsAssembledFromAProviderThatOnlyStreams(t *testing.T) {
 		emit(created, failed(`{"code":"rate_limit_exceeded","message":"Rate limit reached."}`)),
 	), profile("codex"))
 	got := r.turn(hello).ok()
-	equal(t, "reply", got.Header.Get("Content-Type")+got.json("output"), "application/json["+said+"]")
+	equal(t, "reply", got.Header.Get("Content-Type")+got.json("output.#.[type,role,content.0.text]"), `application/json[["message","assistant","hi"]]`)
 	r.turn(hello).refused(http.StatusBadGateway, "stream_cut")
 	equal(t, "code", r.turn(hello).is(http.StatusTooManyRequests).json("error.code"), "rate_limit_exceeded")
 }

@@ -61,7 +61,7 @@ func TestOnlySilenceEndsALongStream(t *testing.T) {
 		hang(w, r)
 	}), clientTimeout(limit), upstream(func(u *proxy.Upstream) { u.HeaderTimeout, u.IdleTimeout = limit, limit }))
 	got := r.turn(helloStreaming).broken()
-	equal(t, "events before the silence", strings.Count(got.body, delta), events)
+	equal(t, "events before the silence", strings.Count(got.eventTypes(), "function_call_arguments.delta"), events)
 	equal(t, "logged error", r.logOf(got).Get("error").Str, "upstream_timeout")
 }
 

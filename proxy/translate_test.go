@@ -41,7 +41,7 @@ func TestAToolLoopRunsOnAServerThatHasOnlyFunctions(t *testing.T) {
 			return answer(http.StatusOK, strings.NewReplacer("call_1", callID, "fc_1", "fc_"+callID).Replace(sparseCallJSON(name, arguments)))
 		}
 		provider := play(calls("call_a", "exec", `{"input":"1+1"}`), calls("call_b", "files__read", `{"path":"a"}`), accept())
-		r := start(t, provider, profile("llamacpp"), repairingReplies())
+		r := start(t, provider, profile("llamacpp"))
 		top := fields{"stream": stream}
 		history := []item{{"type": "additional_tools", "role": "developer", "tools": richTools}, simulator.User("GOAL")}
 
@@ -68,7 +68,7 @@ func TestTranslationIsLearntForOneCredential(t *testing.T) {
 	t.Parallel()
 	refusal := answer(http.StatusBadRequest, `{"error":{"type":"invalid_request_error","code":"invalid_string","param":"tools.1.type","message":"Invalid"}}`)
 	provider := play(refusal, callsFunction("exec", `{"input":"1+1"}`))
-	r := start(t, provider, repairingReplies())
+	r := start(t, provider)
 	body := withRichTools()
 
 	for _, sends := range []int{2, 3} {
@@ -86,7 +86,7 @@ func TestTranslationIsLearntForOneCredential(t *testing.T) {
 func TestARevertUndoesTranslationBothWays(t *testing.T) {
 	t.Parallel()
 	provider := play(reject(newWording), callsFunction("files__read", "{}"))
-	r := start(t, provider, profile("llamacpp"), repairingReplies())
+	r := start(t, provider, profile("llamacpp"))
 	body := withRichTools()
 	got := r.turn(body).ok().says("Repairs", "")
 	equal(t, "last send", provider.last().body, body)
@@ -97,7 +97,7 @@ func TestARevertUndoesTranslationBothWays(t *testing.T) {
 func TestRequiredToolsAreNeverSentUntranslated(t *testing.T) {
 	t.Parallel()
 	provider := play(reject(newWording), accept())
-	r := start(t, provider, profile("llamacpp"), requiringTools("exec"), repairingReplies())
+	r := start(t, provider, profile("llamacpp"), requiringTools("exec"))
 	contains(t, "error", r.turn(withRichTools()).is(http.StatusBadRequest).body, newWording)
 	equal(t, "sends", len(provider.requests()), 1)
 }

@@ -101,7 +101,7 @@ func (w webSocket) closes(code websocket.StatusCode) {
 func TestSocketChainsFromAWarmUp(t *testing.T) {
 	t.Parallel()
 	provider := simulate(simulator.Options{Dialect: "llamacpp", Model: simulator.Always(simulator.Say("Answer."))})
-	r := start(t, provider, profile("llamacpp"), repairingReplies())
+	r := start(t, provider, profile("llamacpp"))
 	ws := r.socket()
 	warm := ws.create("Rules.", fields{"generate": false}).completes()
 	equal(t, "sends for a warm-up", len(provider.Requests()), 0)
@@ -133,7 +133,7 @@ func TestSocketCarriesCodexHeaders(t *testing.T) {
 	contains(t, "frames", fmt.Sprint(frames), `{"type":"response.metadata","headers":{"x-codex-turn-state":"next"}}`,
 		`{"type":"codex.response.metadata","headers":{"x-models-etag":"e1"}}`, `"primary":{"used_percent":12.5,"window_minutes":300,"reset_at":null}`)
 	lacks(t, "frames", fmt.Sprint(frames), "private")
-	equal(t, "a JSON reply's ending", last(frames).Get("response").Raw, completedJSON)
+	equal(t, "a JSON reply's ending", last(frames).Get("response.[id,status,output,usage.input_tokens,usage.output_tokens]").Raw, `["resp_1","completed",[],7,3]`)
 }
 
 func TestSocketInterruptKeepsOnlyFinishedItems(t *testing.T) {
@@ -143,7 +143,7 @@ func TestSocketInterruptKeepsOnlyFinishedItems(t *testing.T) {
 		stall := newGate()
 		provider := play(inTurn(emit(created, event("response.output_item.done", `"output_index":0,"item":`+said),
 			event("response.output_item.added", call), delta), stall.step), emit(created, completed))
-		r := start(t, provider, profile(caseName(t)), repairingReplies())
+		r := start(t, provider, profile(caseName(t)))
 		ws := r.socket()
 		frames := ws.create("One.", nil).until("response.function_call_arguments.delta")
 		id := frames[0].Get("response.id").Str
