@@ -5,43 +5,9 @@ package main
 import (
 	"io"
 	"net/http"
-	"os"
-	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/turnmend/turnmend/internal/testenv"
 )
-
-func TestMain(m *testing.M) {
-	if os.Getenv(roleVariable) != "" {
-		main()
-		return
-	}
-	os.Exit(m.Run())
-}
-
-func TestEveryKindOfCaseGivesARow(t *testing.T) {
-	var out strings.Builder
-	args := []string{"-nginx", testenv.Program(t, "nginx"), "-cases", "^(16KB|256KB|1MB)", "-rounds", "1", "-batch", "1ms", "-clients", "1", "-streams", "10"}
-	if err := run(args, &out); err != nil {
-		t.Fatal(err)
-	}
-	const three = `-?[\d.]+ / -?[\d.]+ / -?[\d.]+`
-	for _, s := range scenarios() {
-		cells := []string{s.name(), three, `[\d.]+`, three, three}
-		if s.expands() {
-			cells = []string{s.name(), `[\d.]+`, "", "", `\d+`}
-		}
-		if s.reply == held {
-			cells = []string{s.name(), "", "", "", three}
-		}
-		row := strings.Join(cells, ` \| `)
-		if s.size <= 1e6 && !regexp.MustCompile(`(?m)^\| `+row+` \|$`).MatchString(out.String()) {
-			t.Errorf("no row matches %s in:\n%s", row, &out)
-		}
-	}
-}
 
 func TestAReplyMustShowWhatItsCaseClaims(t *testing.T) {
 	headers := map[string]http.Header{

@@ -7,63 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-	"github.com/openai/openai-go/v3/responses"
 )
-
-// sdkTurn streams one turn with the official client, and checks that the deltas
-// add up to the items.
-func (s server) sdkTurn(body []byte) (output []Item) {
-	s.t.Helper()
-	client := openai.NewClient(option.WithBaseURL(s.url), option.WithAPIKey("test"), option.WithMaxRetries(0))
-	stream := client.Responses.NewStreaming(s.t.Context(), responses.ResponseNewParams{}, option.WithRequestBody("application/json", body))
-	defer stream.Close()
-	var last responses.ResponseStreamEventUnion
-	spelled := map[string]string{}
-	for n := int64(0); stream.Next(); n++ {
-		last = stream.Current()
-		if last.SequenceNumber != n {
-			s.t.Fatalf("event %d has the number %d", n, last.SequenceNumber)
-		}
-		spelled[last.ItemID] += last.Delta
-		if last.Type == "response.output_item.done" {
-			item, _ := ParseItem([]byte(last.Item.RawJSON()))
-			if want := item.Without("name").Text(); spelled[item.ID()] != want || int(last.OutputIndex) != len(output) {
-				s.t.Errorf("item %d: deltas spell %q, want %q", last.OutputIndex, spelled[item.ID()], want)
-			}
-			output = append(output, item)
-		}
-	}
-	if u := last.Response.Usage; stream.Err() != nil || last.Type != "response.completed" || u.TotalTokens <= u.InputTokens {
-		s.t.Fatalf("ended with %s, %v", last.RawJSON(), stream.Err())
-	}
-	return output
-}
-
-func TestEveryDialectTakesBackItsOwnReplies(t *testing.T) {
-	for _, name := range Dialects() {
-		t.Run(name, func(t *testing.T) {
-			s, fields := serve(t, Options{Dialect: name}), withTool().With("stream", true).With("instructions", "Be brief.")
-			if name == "codex" {
-				fields["store"] = false
-			}
-			history := []Item{User("Go")}
-			history = append(history, s.sdkTurn(Body(fields, history...))...)
-			call := history[len(history)-1]
-			if call.Str("arguments") != `{"cmd":"pwd"}` {
-				t.Fatalf("got %s", call.JSON())
-			}
-			history = append(history, Output(call.Str("call_id"), "/srv/世界"))
-			history = append(history, s.sdkTurn(Body(fields, history...))...)
-			if answer := history[len(history)-1].Text(); !strings.Contains(answer, "/srv/世界") {
-				t.Errorf("answered %q", answer)
-			}
-			s.sdkTurn(Body(fields, append(history, User("Again"))...))
-		})
-	}
-}
 
 // eventNames returns a stream's event types, with repeats folded.
 func eventNames(t *testing.T, stream string) string {

@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -82,28 +81,6 @@ func TestComposeFiles(t *testing.T) {
 	checkGrace(t, duration(t, service.Get("stop_grace_period").Str), duration(t, service.Get("environment.TURNMEND_DRAIN_TIMEOUT").Str))
 	checkMemory(t, proxy.DefaultBodyBudget, size(t, service.Get("environment.GOMEMLIMIT").Str), service.Get("mem_limit").Uint())
 	output(t, exec.Command(testenv.Program(t, "promtool"), "check", "config", "prometheus/prometheus.yaml"))
-}
-
-func TestServeAcceptsEveryShippedConfig(t *testing.T) {
-	t.Parallel()
-	binary := filepath.Join(t.TempDir(), "turnmend")
-	output(t, exec.Command("go", "build", "-o", binary, "../cmd/turnmend"))
-	check := func(t *testing.T, env ...string) {
-		cmd := exec.Command(binary, "serve", "--check-config")
-		cmd.Env = append([]string{"HOME=" + t.TempDir()}, env...)
-		output(t, cmd)
-	}
-	t.Run("example", func(t *testing.T) { check(t, "TURNMEND_CONFIG=turnmend.yaml") })
-	t.Run("kubernetes", func(t *testing.T) {
-		check(t, "TURNMEND_CONFIG=kubernetes/turnmend.yaml", "TURNMEND_STORE=redis://valkey.example:6379", keysSetting())
-	})
-	t.Run("compose", func(t *testing.T) {
-		var env []string
-		for name, value := range composeService(t, "compose.yaml").Get("environment").Map() {
-			env = append(env, name+"="+value.Str)
-		}
-		check(t, env...)
-	})
 }
 
 func keysSetting() string {

@@ -1,4 +1,7 @@
-package store_test
+//go:build e2e
+
+// Package outside_test uses the public packages from another module.
+package outside_test
 
 import (
 	"fmt"

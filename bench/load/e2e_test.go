@@ -1,0 +1,48 @@
+//go:build linux && e2e
+
+package main
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/turnmend/turnmend/bench/load/process"
+	"github.com/turnmend/turnmend/internal/testenv"
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv(roleVariable) != "" {
+		main()
+		return
+	}
+	os.Exit(m.Run())
+}
+
+func TestEveryKindOfCaseGivesARow(t *testing.T) {
+	nginx := testenv.Program(t, "nginx")
+	binary, err := process.Build(t.TempDir(), "-race=false")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	args := []string{"-binary", binary, "-nginx", nginx, "-cases", "^(16KB|256KB|1MB)", "-rounds", "1", "-batch", "1ms", "-clients", "1", "-streams", "10"}
+	if err := run(args, &out); err != nil {
+		t.Fatal(err)
+	}
+	const three = `-?[\d.]+ / -?[\d.]+ / -?[\d.]+`
+	for _, s := range scenarios() {
+		cells := []string{s.name(), three, `[\d.]+`, three, three}
+		if s.expands() {
+			cells = []string{s.name(), `[\d.]+`, "", "", `\d+`}
+		}
+		if s.reply == held {
+			cells = []string{s.name(), "", "", "", three}
+		}
+		row := strings.Join(cells, ` \| `)
+		if s.size <= 1e6 && !regexp.MustCompile(`(?m)^\| `+row+` \|$`).MatchString(out.String()) {
+			t.Errorf("no row matches %s in:\n%s", row, &out)
+		}
+	}
+}
