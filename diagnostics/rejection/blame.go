@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/turnmend/turnmend/internal/complaint"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -16,7 +15,7 @@ type blame struct {
 	text  string // the innermost message, with only names and ids left in quotation marks
 	prose string // the same message as rules see it
 
-	complaint  complaint.Complaint
+	complaint  Complaint
 	place      place
 	emptyValue bool // the value that is quoted as wrong is ""
 
@@ -83,13 +82,6 @@ var (
 
 	// itemOnlyFields are never top-level parameters.
 	itemOnlyFields = []string{"call_id", "id", "summary", "namespace", "arguments", "output", "content", "role", "status", "annotations", "phase", "reasoning_content"}
-	// paramAliases gives the parameter that holds what a provider calls by another name.
-	paramAliases = map[string]string{
-		"compact_threshold": "context_management",
-		"reasoning_effort":  "reasoning.effort",
-		"reasoning_summary": "reasoning.summary",
-		"verbosity":         "text.verbosity",
-	}
 )
 
 func compile(patterns ...string) []*regexp.Regexp {
@@ -110,15 +102,13 @@ func firstCapture(patterns []*regexp.Regexp, text string) string {
 	return ""
 }
 
-var brackets = strings.NewReplacer("[", ".", "]", "", "/", ".")
-
 func blameOf(ls layers) blame {
 	said := ls.merged()
 	b := blame{text: withoutPrefix(masked(said.message, isToken)), item: -1}
 	b.prose = prose(said.message)
-	b.complaint = complaint.Read(said.param, said.code, b.text)
+	b.complaint = readComplaint(said.param, said.code, b.text)
 	b.emptyValue = emptyValue.MatchString(responses.Head(said.message, 64))
-	b.named = brackets.Replace(firstCapture(namePatterns, b.text))
+	b.named = strings.Join(splitPath(firstCapture(namePatterns, b.text)), ".")
 	b.union = unionPath.MatchString(said.param) || strings.Contains(b.text, " input.str ") || strings.Contains(b.text, "\ninput.str\n")
 	if b.union {
 		b.root = "input"
@@ -179,6 +169,8 @@ func fromList(path []string) []string {
 
 func (b blame) findPlace() place {
 	isSchema := func(path []string) bool { return schemaPath.MatchString(strings.Join(path, ".")) }
+	complains := b.complaint.Kind != Other
+	onlyAboutTools := aboutTools.MatchString(b.prose) && !aboutHistory.MatchString(b.prose)
 	switch {
 	case b.indexed && b.inHistory():
 		return elsewhere
@@ -188,9 +180,9 @@ func (b blame) findPlace() place {
 		return inTool
 	case b.inHistory() || strings.Contains(b.prose, "tool choice"):
 		return elsewhere
-	case b.root == "name" || toolWords.MatchString(b.prose) && b.complaint.Kind != complaint.Other:
+	case b.root == "name", complains && toolWords.MatchString(b.prose):
 		return inTool
-	case b.root == "tools" || b.root == "" && aboutTools.MatchString(b.prose) && !aboutHistory.MatchString(b.prose) && b.complaint.Kind != complaint.Other:
+	case b.root == "tools", b.root == "" && complains && onlyAboutTools:
 		return amongTools
 	}
 	return elsewhere
@@ -221,8 +213,11 @@ func (b blame) inItem() bool {
 	if b.inHistory() && b.indexed {
 		return true
 	}
-	return !b.indexed && b.named != "" && b.named != "input" && (b.root == "" || b.inHistory()) &&
-		(b.inHistory() || slices.Contains(itemOnlyFields, b.named) || strings.Contains(" "+b.text, " input: "))
+	if b.indexed || b.named == "" || b.named == "input" {
+		return false
+	}
+	namesItemField := slices.Contains(itemOnlyFields, b.named) || strings.Contains(" "+b.text, " input: ")
+	return b.inHistory() || b.root == "" && namesItemField
 }
 
 // field is the path of the fault inside its item.
@@ -239,7 +234,8 @@ func (b blame) field(reason Reason) string {
 		path = path[strings.LastIndexByte(path, '.')+1:]
 	}
 	aboutField := reason == UnknownItemField || reason == MissingItemField || !b.indexed
-	if !aboutField || b.named == "" || fromList(strings.Split(b.named, ".")) != nil || strings.HasSuffix("."+path, "."+b.named) {
+	nameIsInPath := fromList(splitPath(b.named)) != nil || strings.HasSuffix("."+path, "."+b.named)
+	if !aboutField || b.named == "" || nameIsInPath {
 		return path
 	}
 	return strings.TrimPrefix(path+"."+b.named, ".")
@@ -265,16 +261,14 @@ func (b blame) param(reason Reason) string {
 		param = cmp.Or(param, b.named)
 	case UnsupportedParameter, InvalidParameter, UnmetProviderRequirement:
 		// xAI answers with the names that it uses inside: presencePenalty.
-		named := strings.ToLower(wordBoundary.ReplaceAllString(b.named, "${1}_$2"))
-		param = cmp.Or(param, named, b.paramInWording())
+		param = cmp.Or(param, snakeCase(b.named), b.paramInWording())
 	}
 	// A path goes no further than the first list: tools[2].type is about tools.
-	steps := strings.Split(brackets.Replace(param), ".")
+	steps := splitPath(param)
 	if i := slices.IndexFunc(steps, func(step string) bool { return index(step) >= 0 }); i >= 0 {
 		steps = steps[:i]
 	}
-	param = strings.Join(steps, ".")
-	return cmp.Or(paramAliases[param], param)
+	return reportedName(strings.Join(steps, "."))
 }
 
 func (b blame) paramInWording() string {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnmend/turnmend/internal/complaint"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -100,7 +99,7 @@ func reasonOf(ls layers, b blame, status int) Reason {
 	if slices.Max(statuses) >= http.StatusInternalServerError || relayed {
 		return ProviderError
 	}
-	if isBadRequest(status) && b.complaint.Kind != complaint.Unreadable {
+	if isBadRequest(status) && b.complaint.Kind != Unreadable {
 		return firstKnown(aboutRequest, firstMatch(failureRules, evidence...))
 	}
 	return firstKnown(firstMatch(failureRules, evidence...), aboutRequest)
@@ -128,7 +127,7 @@ func exactReason(text string, b blame, validation bool) Reason {
 		return InvalidToolSchema
 	}
 	aboutItems := firstMatch(historyRules, text)
-	if aboutItems == PreviousResponseUnsupported && b.complaint.Kind == complaint.Conflict {
+	if aboutItems == PreviousResponseUnsupported && b.complaint.Kind == Conflict {
 		return UnsupportedParameter // previous_response_id alone would be taken
 	}
 	if aboutItems != Unknown {
@@ -149,10 +148,11 @@ func exactReason(text string, b blame, validation bool) Reason {
 		return firstMatch(requestRules, text)
 	}
 	// A chat template's complaint about order comes with status 500.
-	if b.complaint.Kind == complaint.Order && (aboutHistory.MatchString(b.prose) || strings.Contains(b.prose, "conversation")) {
+	if b.complaint.Kind == Order && (aboutHistory.MatchString(b.prose) || strings.Contains(b.prose, "conversation")) {
 		return looseReason(b)
 	}
-	if b.complaint.Kind == complaint.TooMany && (b.inHistory() || b.named == "input" || b.named == "messages" || aboutAttachment.MatchString(b.prose)) {
+	blamesInput := b.inHistory() || b.named == "input" || b.named == "messages"
+	if b.complaint.Kind == TooMany && (blamesInput || aboutAttachment.MatchString(b.prose)) {
 		return RequestTooLarge
 	}
 	return firstKnown(listedReason(b), firstMatch(itemRules, text), firstMatch(requestRules, text))

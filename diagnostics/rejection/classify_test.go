@@ -46,7 +46,7 @@ func TestWordingsGetTheirReasonAndBlame(t *testing.T) {
 	covered := map[Reason]bool{}
 	for _, w := range readWordings(t) {
 		covered[w.reason] = true
-		r := Classify(w.status, []byte(w.body))
+		r := Read(w.status, []byte(w.body))
 		if r.Reason != w.reason {
 			t.Errorf("line %d: reason is %s, want %s: %s", w.line, r.Reason, w.reason, r.Message)
 			continue
@@ -100,7 +100,7 @@ func TestReasonSurvivesRelays(t *testing.T) {
 			forms["indented"] = indented.String()
 		}
 		for form, body := range forms {
-			if r := Classify(w.status, []byte(body)); r.Reason != w.reason {
+			if r := Read(w.status, []byte(body)); r.Reason != w.reason {
 				t.Errorf("%s: reason is %s, want %s: %.200s", form, r.Reason, w.reason, w.body)
 			}
 		}
@@ -140,7 +140,7 @@ func TestQuotedConversationDoesNotChooseTheReason(t *testing.T) {
 		`{"error":{"message":"Incorrect API key provided","code":"invalid_api_key"}}`,
 	}
 	classify := func(frame, text string) Rejection {
-		return Classify(400, []byte(`{"error":{"message":`+quoted(fmt.Sprintf(frame, text))+`}}`))
+		return Read(400, []byte(`{"error":{"message":`+quoted(fmt.Sprintf(frame, text))+`}}`))
 	}
 	for _, frame := range frames {
 		want := classify(frame, "some words")
@@ -153,7 +153,7 @@ func TestQuotedConversationDoesNotChooseTheReason(t *testing.T) {
 }
 
 func TestFingerprintFollowsTheWording(t *testing.T) {
-	of := func(message string) string { return Classify(400, []byte(`{"error":`+quoted(message)+`}`)).Fingerprint }
+	of := func(message string) string { return Read(400, []byte(`{"error":`+quoted(message)+`}`)).Fingerprint }
 	first := of("Widget 12 of req_abc is askew: 'one thing'")
 	if first == "" || first != of("Widget 9000 of req_XYZ is askew: 'other'") {
 		t.Errorf("numbers, ids or quoted text changed the fingerprint %q", first)

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/turnmend/turnmend/internal/complaint"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -52,7 +51,7 @@ func masked(message string, keep func(string) bool) string {
 			out.WriteByte(message[i])
 			continue
 		}
-		end := i + complaint.ClosingQuote(message[i:])
+		end := i + closingQuote(message[i:])
 		if quoted := message[i+1 : end]; keep(quoted) {
 			out.WriteString("'" + quoted + "'")
 		} else {
@@ -120,5 +119,5 @@ func fingerprint(said layer) string {
 const maxIdentifier = 64
 
 func isAlphanumeric(c byte) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+	return isLetter(c) || '0' <= c && c <= '9'
 }

@@ -67,10 +67,11 @@ const (
 // An Entry explains a reason. Meaning and Fix are whole sentences, with code
 // between backticks.
 type Entry struct {
-	Reason  Reason `json:"reason"`
-	Fault   Fault  `json:"fault"`
-	Meaning string `json:"meaning"`
-	Fix     string `json:"fix"`
+	Reason   Reason `json:"reason"`
+	Fault    Fault  `json:"fault"`
+	handling handling
+	Meaning  string `json:"meaning"`
+	Fix      string `json:"fix"`
 }
 
 // Catalogue returns the entry of every reason, related ones side by side.

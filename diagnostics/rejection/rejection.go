@@ -1,3 +1,6 @@
+// Package rejection is the only reader of providers' errors. [Read] gives an
+// error its [Reason], and says where it points and what it complains of. The
+// catalogue says what each reason means and what it permits.
 package rejection
 
 import (
@@ -45,16 +48,18 @@ type Rejection struct {
 	// Fingerprint is set for [Unknown]. It is the same for wordings that differ
 	// only in numbers, ids and quoted text.
 	Fingerprint string
+
+	Complaint
 }
 
-// Classify reads an error body: JSON in any provider's or relay's envelope,
+// Read reads an error body: JSON in any provider's or relay's envelope,
 // plain text, HTML, a stream's transcript, or a line from an SDK's log. Status
 // is 0 if it is not known. Time is linear in the body, and the result shares no
 // memory with it.
-func Classify(status int, body []byte) Rejection { return Wordings(nil).Classify(status, body) }
+func Read(status int, body []byte) Rejection { return Wordings(nil).Read(status, body) }
 
-// Classify is the package's [Classify], with these wordings tried first.
-func (ws Wordings) Classify(status int, body []byte) Rejection {
+// Read is the package's [Read], with these wordings tried first.
+func (ws Wordings) Read(status int, body []byte) Rejection {
 	text := trimmedString(body)
 	if found, ok := failureInTranscript(text); ok {
 		return found.rejection(status, ws)
@@ -66,14 +71,11 @@ func (ws Wordings) Classify(status int, body []byte) Rejection {
 	return found.rejection(status, ws)
 }
 
-// ClassifyEvent reads the JSON of one stream event, or of a whole reply with
+// ReadEvent reads the JSON of one stream event, or of a whole reply with
 // status 200, and reports whether it is a failure. A reply that only ran out of
 // output tokens is none. A failed response that gives no error is [Unknown],
 // with no Message or Code: an error event may follow it.
-func ClassifyEvent(data []byte) (Rejection, bool) { return Wordings(nil).ClassifyEvent(data) }
-
-// ClassifyEvent is the package's [ClassifyEvent], with these wordings tried first.
-func (ws Wordings) ClassifyEvent(data []byte) (Rejection, bool) {
+func (ws Wordings) ReadEvent(data []byte) (Rejection, bool) {
 	found, failed := readFailure(trimmedString(data))
 	if !failed {
 		return Rejection{Item: -1}, false
@@ -125,5 +127,30 @@ func (f failure) rejection(status int, wordings Wordings) Rejection {
 	for _, s := range []*string{&r.Code, &r.Type, &r.Message, &r.Path, &r.Param, &r.Field, &r.ItemID, &r.Event, &r.ResponseID, &r.ResponseStatus} {
 		*s = strings.Clone(responses.Head(*s, maxMessage))
 	}
+	// The reason was read without what the message quotes. A remedy needs that too.
+	r.Complaint = readComplaint(r.Path, r.Code, r.Message)
 	return r
 }
+
+// Blamed returns the item of the sent request that the rejection points at, or nil.
+func (r Rejection) Blamed(sent *responses.Request) *responses.Item {
+	items := sent.Items()
+	if r.Item >= 0 && r.Item < len(items) {
+		return items[r.Item]
+	}
+	for _, it := range items {
+		if r.ItemID != "" && (it.ID == r.ItemID || it.CallID == r.ItemID) {
+			return it
+		}
+	}
+	return nil
+}
+
+// Classify forwards to [Read].
+func Classify(status int, body []byte) Rejection { return Read(status, body) }
+
+// Classify forwards to [Wordings.Read].
+func (ws Wordings) Classify(status int, body []byte) Rejection { return ws.Read(status, body) }
+
+// ClassifyEvent forwards to [Wordings.ReadEvent].
+func (ws Wordings) ClassifyEvent(data []byte) (Rejection, bool) { return ws.ReadEvent(data) }

@@ -2,6 +2,7 @@ package rejection
 
 import (
 	"bytes"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -32,14 +33,14 @@ func TestEnvelopesGiveTheInnermostError(t *testing.T) {
 		"transcript": ": ping\r\n\r\nevent: response.failed\r\ndata: {\"type\":\"response.failed\",\"response\":{\"status\":\"failed\"}}\r\n\r\n" +
 			"event: error\r\ndata: {\"type\":\"error\",\r\ndata: \"error\":" + overflow + "}\r\n\r\n",
 	} {
-		r := Classify(400, []byte(body))
+		r := Read(400, []byte(body))
 		if r.Reason != ContextLengthExceeded || r.Message != "Too much for us." || r.Code != "context_length_exceeded" || r.Type != "invalid_request_error" {
 			t.Errorf("%s: got %+v", name, r)
 		}
 	}
 }
 
-func TestClassifyReadsDamagedTranscripts(t *testing.T) {
+func TestReadReadsDamagedTranscripts(t *testing.T) {
 	const failed = `{"type":"response.failed","response":{"id":"resp_1","status":"failed"}}`
 	for name, body := range map[string]string{
 		"indented":          "  event: ping\n  data: {}\n  \n\tevent: error \n\tdata: " + overflow + "\n",
@@ -48,7 +49,7 @@ func TestClassifyReadsDamagedTranscripts(t *testing.T) {
 		"details come late": "data: " + failed + "\n\nevent:  error\ndata: " + overflow,
 		"long":              strings.Repeat("data: {}\n\n", 5000) + "event: error\ndata: " + overflow + "\n\ndata: [DONE]",
 	} {
-		r := Classify(200, []byte(body))
+		r := Read(200, []byte(body))
 		if r.Reason != ContextLengthExceeded || r.Message != "Too much for us." || r.Event != "error" {
 			t.Errorf("%s: got %+v", name, r)
 		}
@@ -58,7 +59,7 @@ func TestClassifyReadsDamagedTranscripts(t *testing.T) {
 	}
 }
 
-func TestClassifyEvent(t *testing.T) {
+func TestReadEvent(t *testing.T) {
 	echo := `"instructions":` + quoted(strings.Repeat(`"error":{"code":"rate_limit_exceeded"} `, 20_000)) + `,"output":[{"error":"tool failed"}]`
 	failures := map[string]Rejection{
 		`{"type":"error","error":` + overflow + `}`:             {Reason: ContextLengthExceeded, Event: "error"},
@@ -73,14 +74,14 @@ func TestClassifyEvent(t *testing.T) {
 		},
 	}
 	for data, want := range failures {
-		got, failed := ClassifyEvent([]byte(data))
+		got, failed := Wordings(nil).ReadEvent([]byte(data))
 		if !failed || got.Status != 200 || got.Reason != want.Reason || got.Event != want.Event ||
 			got.ResponseID != want.ResponseID || got.ResponseStatus != want.ResponseStatus {
 			t.Errorf("%.120s: got %+v, %t", data, got, failed)
 		}
 	}
 
-	got, failed := ClassifyEvent([]byte(`{"type":"response.failed","response":{"status":"failed","error":null}}`))
+	got, failed := Wordings(nil).ReadEvent([]byte(`{"type":"response.failed","response":{"status":"failed","error":null}}`))
 	if !failed || got.Reason != Unknown || got.Message != "" || got.Code != "" || got.Item != -1 {
 		t.Errorf("a failure with no error: got %+v, %t", got, failed)
 	}
@@ -94,7 +95,7 @@ func TestClassifyEvent(t *testing.T) {
 		`{"id":"r","status":"completed","error":{"code":"","message":""}}`,
 		`{"object":"response.input_tokens","input_tokens":5}`,
 	} {
-		if got, failed := ClassifyEvent([]byte(data)); failed {
+		if got, failed := Wordings(nil).ReadEvent([]byte(data)); failed {
 			t.Errorf("%.120s is no failure, but got %+v", data, got)
 		}
 	}
@@ -104,9 +105,9 @@ func TestRejectionOutlivesItsBody(t *testing.T) {
 	const text = `{"type":"response.failed","response":{"id":"resp_1","status":"failed","error":` +
 		`{"type":"t","code":"c","param":"input[1].id","message":"Item with id 'rs_1' not found."}}}`
 	body := []byte(text)
-	got := Classify(200, body)
+	got := Read(200, body)
 	clear(body)
-	if want := Classify(200, []byte(text)); got != want || want.ItemID != "rs_1" {
+	if want := Read(200, []byte(text)); !reflect.DeepEqual(got, want) || want.ItemID != "rs_1" {
 		t.Errorf("after the body was reused: %+v, want %+v", got, want)
 	}
 }
@@ -132,8 +133,8 @@ func TestHugeBodiesGiveABoundedResult(t *testing.T) {
 
 func checkBounds(t *testing.T, body []byte) {
 	t.Helper()
-	fromEvent, _ := ClassifyEvent(body)
-	fromBody := Classify(400, body)
+	fromEvent, _ := Wordings(nil).ReadEvent(body)
+	fromBody := Read(400, body)
 	if fromBody.Reason.Entry().Reason != fromBody.Reason || (fromBody.Reason == Unknown) != (fromBody.Fingerprint != "") {
 		t.Errorf("reason %q, fingerprint %q", fromBody.Reason, fromBody.Fingerprint)
 	}
@@ -144,7 +145,7 @@ func checkBounds(t *testing.T, body []byte) {
 	}
 }
 
-func FuzzClassify(f *testing.F) {
+func FuzzRead(f *testing.F) {
 	for i, w := range readWordings(f) {
 		if i%4 == 0 {
 			f.Add([]byte(w.body))
@@ -155,7 +156,7 @@ func FuzzClassify(f *testing.F) {
 	f.Fuzz(checkBounds)
 }
 
-func BenchmarkClassify(b *testing.B) {
+func BenchmarkRead(b *testing.B) {
 	bodies := hugeBodies(8 << 20)
 	bodies["typical"] = []byte(`{"error":{"message":"Unknown parameter: 'input[1].status'.","type":"invalid_request_error","param":"input[1].status"}}`)
 	bodies["rate limit"] = []byte(`{"error":{"message":"Rate limit reached for m in organization o on tokens per min (TPM): Limit 30000, Used 22999."}}`)
@@ -163,17 +164,17 @@ func BenchmarkClassify(b *testing.B) {
 	for name, body := range bodies {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				Classify(400, body)
+				Read(400, body)
 			}
 		})
 	}
 }
 
-func BenchmarkClassifyEventOfASuccess(b *testing.B) {
+func BenchmarkReadEventOfASuccess(b *testing.B) {
 	data := []byte(`{"type":"response.completed","response":{"status":"completed","error":null,"instructions":"` + strings.Repeat("words ", 4000) + `"}}`)
 	b.SetBytes(int64(len(data)))
 	b.ReportAllocs()
 	for b.Loop() {
-		ClassifyEvent(data)
+		Wordings(nil).ReadEvent(data)
 	}
 }

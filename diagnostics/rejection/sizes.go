@@ -2,7 +2,10 @@ package rejection
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
+
+	"github.com/turnmend/turnmend/responses"
 )
 
 const count = `(\d{1,3}(?:,\d{3})+|\d{3,})\b`
@@ -37,4 +40,34 @@ func statedSizes(text string) (limit, tokens int) {
 		}
 	}
 	return limit, tokens
+}
+
+// InputTokens returns the size of the input that an overflow states, or 0. Many
+// providers state the sum of the input and max_output_tokens, and then name both.
+func (r Rejection) InputTokens(sent *responses.Request) int {
+	output := sent.Get("max_output_tokens").Int()
+	mayBeSum := output > 0 && r.Tokens > max(r.Limit, output)
+	if mayBeSum && namesCount(r.Message, r.Tokens-output) {
+		return r.Tokens - output
+	}
+	return r.Tokens
+}
+
+var digitGroups = regexp.MustCompile(`\d[\d,]*`)
+
+// namesCount reports whether a message has a number, or adjacent numbers that add
+// up to it. OpenRouter gives the input in parts: "4999 of text input, 33863 of tool input".
+func namesCount(message string, count int) bool {
+	numbers := digitGroups.FindAllString(message, 16)
+	for first := range numbers {
+		sum := 0
+		for _, digits := range numbers[first:] {
+			n, _ := strconv.Atoi(strings.ReplaceAll(digits, ",", "")) // one that is out of range matches nothing
+			sum += min(n, count+1)
+			if sum == count {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/turnmend/turnmend/internal/complaint"
 )
 
 // This file gives a reason from where an error points and what kind of
@@ -33,15 +31,15 @@ func toolReason(b blame) Reason {
 	switch {
 	case b.place == inSchema:
 		return InvalidToolSchema
-	case kind == complaint.Duplicate || kind == complaint.Conflict && b.path == "":
+	case kind == Duplicate || kind == Conflict && b.path == "":
 		return ConflictingTools
-	case kind == complaint.UnknownKey:
+	case kind == UnknownKey:
 		return UnsupportedParameter
-	case kind == complaint.Missing:
+	case kind == Missing:
 		return InvalidParameter
 	case toolNameField.MatchString(b.path) || b.root == "name" || b.path == "" && aboutName.MatchString(b.prose):
 		return InvalidToolName
-	case saysUnsupported.MatchString(b.prose), kind == complaint.BadValue && (b.path == "" || b.path == "type"):
+	case saysUnsupported.MatchString(b.prose), kind == BadValue && (b.path == "" || b.path == "type"):
 		return UnsupportedParameter
 	}
 	return InvalidParameter
@@ -52,9 +50,9 @@ func toolReason(b blame) Reason {
 func itemReason(b blame) Reason {
 	kind := b.complaint.Kind
 	switch {
-	case kind == complaint.UnknownKey && !b.refusesContent():
+	case kind == UnknownKey && !b.refusesContent():
 		return UnknownItemField
-	case kind == complaint.Missing && !strings.Contains(b.prose, "passed back"):
+	case kind == Missing && !strings.Contains(b.prose, "passed back"):
 		return MissingItemField
 	case callIDField.MatchString(b.path):
 		return InvalidCallID
@@ -62,11 +60,11 @@ func itemReason(b blame) Reason {
 		return InvalidItemID
 	case toolNameField.MatchString(b.path):
 		return InvalidToolName
-	case attachmentField.MatchString(b.path), slices.ContainsFunc(b.complaint.Names, attachmentField.MatchString) && kind == complaint.Conflict:
+	case attachmentField.MatchString(b.path), slices.ContainsFunc(b.complaint.Names, attachmentField.MatchString) && kind == Conflict:
 		return InvalidAttachment
-	case kind == complaint.TooMany:
+	case kind == TooMany:
 		return InvalidItem
-	case kind == complaint.TooLong && !aboutAttachment.MatchString(b.prose):
+	case kind == TooLong && !aboutAttachment.MatchString(b.prose):
 		return ItemTooLarge
 	case partTypeField.MatchString(b.path):
 		return InvalidContentPart
@@ -96,7 +94,7 @@ func listedReason(b blame) Reason {
 		return slices.ContainsFunc(b.complaint.Allowed, func(v string) bool { return slices.Contains(values, v) })
 	}
 	switch {
-	case b.complaint.Kind != complaint.BadValue || b.root != "" && !b.inHistory():
+	case b.complaint.Kind != BadValue || b.root != "" && !b.inHistory():
 		return Unknown
 	case allows("function_call", "item_reference", "apply_patch_call", "code_interpreter_call", "message"):
 		return UnsupportedItemType
@@ -117,21 +115,21 @@ func looseReason(b blame) Reason {
 		return UnmetProviderRequirement
 	case inParameter:
 		return parameterReason(b)
-	case kind == complaint.Other && !b.inHistory():
+	case kind == Other && !b.inHistory():
 		return Unknown
-	case kind == complaint.Order && aboutSystem.MatchString(b.prose):
+	case kind == Order && aboutSystem.MatchString(b.prose):
 		return UnmetProviderRequirement
-	case kind == complaint.Order || kind == complaint.NoMatch:
+	case kind == Order || kind == NoMatch:
 		return InvalidItem
-	case kind == complaint.TooMany:
+	case kind == TooMany:
 		return RequestTooLarge
 	case aboutAttachment.MatchString(b.prose):
 		return InvalidAttachment
-	case kind == complaint.Unreadable:
+	case kind == Unreadable:
 		return unreadableReason(b)
-	case kind == complaint.UnknownKey:
+	case kind == UnknownKey:
 		return UnsupportedParameter
-	case kind == complaint.Other:
+	case kind == Other:
 		return Unknown
 	case b.inHistory() || aboutHistory.MatchString(b.prose) && !knownParam.MatchString(b.text):
 		return InvalidItem
@@ -140,7 +138,7 @@ func looseReason(b blame) Reason {
 }
 
 func parameterReason(b blame) Reason {
-	if b.complaint.Kind == complaint.UnknownKey || saysUnsupported.MatchString(b.prose) && b.complaint.Kind != complaint.OutOfRange {
+	if b.complaint.Kind == UnknownKey || saysUnsupported.MatchString(b.prose) && b.complaint.Kind != OutOfRange {
 		return UnsupportedParameter
 	}
 	return InvalidParameter

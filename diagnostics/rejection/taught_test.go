@@ -7,12 +7,12 @@ import (
 
 func TestPatternOfARejectionTeachesIt(t *testing.T) {
 	for _, w := range readWordings(t) {
-		pattern := Classify(w.status, []byte(w.body)).Pattern()
+		pattern := Read(w.status, []byte(w.body)).Pattern()
 		if pattern == "" {
 			continue
 		}
 		taught := Wordings{{Match: regexp.MustCompile(pattern), Reason: ContainerExpired}}
-		if r := taught.Classify(w.status, []byte(w.body)); r.Reason != ContainerExpired || r.Fingerprint != "" {
+		if r := taught.Read(w.status, []byte(w.body)); r.Reason != ContainerExpired || r.Fingerprint != "" {
 			t.Errorf("line %d: %s does not match %q", w.line, pattern, r.Message)
 		}
 	}
@@ -26,7 +26,7 @@ func TestTaughtWordingSeesOnlyTheInnermostMessage(t *testing.T) {
 		`{"message":"sceau perime","error":{"message":"Rate limit reached"}}`:                                 RateLimit,
 		`{"error":{"message":"Le guichet est ferme."},"input":"sceau perime"}`:                                Unknown,
 	} {
-		if got := taught.Classify(400, []byte(body)).Reason; got != want {
+		if got := taught.Read(400, []byte(body)).Reason; got != want {
 			t.Errorf("%s is %s, want %s", body, got, want)
 		}
 	}

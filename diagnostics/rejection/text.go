@@ -8,7 +8,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/turnmend/turnmend/internal/complaint"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -82,12 +81,12 @@ func splitEmbedded(text string) (before, embedded string) {
 			embedded = looseJSON(text[i:])
 		case opensQuote(text, i) || text[i] == '\'' && strings.HasSuffix(text[:i], " b"):
 			if !wrapping.MatchString(text[max(0, i-32):i]) {
-				i += complaint.ClosingQuote(text[i:])
+				i += closingQuote(text[i:])
 				continue
 			}
 			literal, _ := stringLiteral(text[i:])
 			if isToken(literal) {
-				i += complaint.ClosingQuote(text[i:])
+				i += closingQuote(text[i:])
 				continue
 			}
 			embedded = string(gjson.AppendJSONString(nil, literal))

@@ -8,25 +8,12 @@ import (
 	_ "image/jpeg"
 	_ "image/png"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/internal/complaint"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
-)
-
-var (
-	aboutImages = regexp.MustCompile(`(?i)image|vision|multi-?modal|picture|\b(?:png|jpe?g)\b`)
-	// lacksKind matches a complaint that a model takes no images or files at all.
-	lacksKind = regexp.MustCompile(`(?i)(?:not|n't|no endpoints found that) (?:\w+ )?(?:supports?|accepts?) (?:the )?\W?(?:input_)?(?:images?|vision|files?|pdfs?|multi-?modal)(?:_url)?\W?(?: inputs?| content| attachments?)?(?:$|[.,;:]| (?:for|with|in|on|yet)\b)|` +
-		`(?:^|[.:] |['"\x60])(?:input_)?(?:images?|vision|files?)(?:_url)?\W?(?: inputs?| content| attachments?)? (?:is |are )?(?:not|only) (?:\w+ )?(?:supported|enabled|allowed)|` +
-		`not (?:a )?(?:multi-?modal|vision|vlm)|text-only|unknown variant \W(?:input_image|image_url|input_file)`)
-	aboutPixels = regexp.MustCompile(`(?i)pixel|dimension|width|height|resolution`)
-	aboutSize   = regexp.MustCompile(`(?i)resize|patches|too (?:large|big)`)
-	aboutRole   = regexp.MustCompile(`(?i)\brole\b|tool (?:message|result|output|call)`)
 )
 
 // maxCheckedPixels bounds the memory that checking one picture takes.
@@ -34,21 +21,22 @@ const maxCheckedPixels = 16 << 20
 
 // evictRemedies returns the ways to put a note in the place of attachments, the narrowest first.
 func (f fault) evictRemedies() []sanitize.Remedy {
-	images := aboutImages.MatchString(f.Message)
+	images := f.About(rejection.Images)
 	limit := 0
 	if f.Max != nil {
 		limit = int(*f.Max)
 	}
+	statesCount := f.Kind == rejection.TooMany && f.Max != nil
 	switch {
-	case f.Kind == complaint.TooMany && images && limit > 0:
+	case images && statesCount && limit > 0:
 		return []sanitize.Remedy{{MaxImages: limit}}
 	case f.Reason == rejection.RequestTooLarge:
 		return f.shrinkRemedies(limit)
-	case images && aboutRole.MatchString(f.Message) && f.Reason != rejection.Unknown:
+	case images && f.About(rejection.Roles) && f.Reason != rejection.Unknown:
 		return quirks(responses.OnlyTextOutputs)
-	case images && (lacksKind.MatchString(f.Message) || f.Kind == complaint.TooMany && f.Max != nil):
+	case images && (f.About(rejection.NoAttachments) || statesCount):
 		return quirks(responses.NoImages)
-	case lacksKind.MatchString(f.Message):
+	case f.About(rejection.NoAttachments):
 		return quirks(responses.NoFiles)
 	case f.Reason != rejection.InvalidAttachment:
 		return nil
@@ -59,7 +47,8 @@ func (f fault) evictRemedies() []sanitize.Remedy {
 // shrinkRemedies guesses a limit where the provider states none.
 func (f fault) shrinkRemedies(limit int) []sanitize.Remedy {
 	size := len(f.sent.String())
-	if f.Kind != complaint.TooMany && limit > size/20 && limit < 2*size {
+	plausible := limit > size/20 && limit < 2*size
+	if f.Kind != rejection.TooMany && plausible {
 		return []sanitize.Remedy{{MaxBytes: limit}}
 	}
 	return []sanitize.Remedy{{MaxBytes: size * 2 / 3, Guess: true}}
@@ -69,7 +58,7 @@ func (f fault) shrinkRemedies(limit int) []sanitize.Remedy {
 // those that are broken or over its bound, the largest if it asks for a smaller one, and those of the blamed or the newest item.
 func (f fault) unreadableAttachments() []sanitize.Remedy {
 	items := f.sent.Items()
-	if blamed := Blamed(f.Rejection, f.sent); blamed != nil {
+	if blamed := f.Blamed(f.sent); blamed != nil {
 		items = []*responses.Item{blamed}
 	}
 	var all, quoted, broken, newest []string
@@ -77,7 +66,7 @@ func (f fault) unreadableAttachments() []sanitize.Remedy {
 		found := attachmentsOf(it)
 		all = append(all, found...)
 		for _, attachment := range found {
-			if len(attachment) < 2048 && strings.Contains(f.Message, attachment) {
+			if len(attachment) < 2048 && f.Quotes(attachment) {
 				quoted = append(quoted, attachment)
 			}
 			if f.isBroken(attachment) {
@@ -99,7 +88,7 @@ func (f fault) unreadableAttachments() []sanitize.Remedy {
 
 // largest returns the inline picture with the most pixels, if the rejection is about size.
 func (f fault) largest(attachments []string) []string {
-	if !aboutSize.MatchString(f.Message) {
+	if !f.About(rejection.Shrinking) {
 		return nil
 	}
 	var largest []string
@@ -139,7 +128,7 @@ func (f fault) isBroken(url string) bool {
 	if err != nil {
 		return true
 	}
-	if f.Kind == complaint.TooLong && f.Max != nil && !aboutPixels.MatchString(f.Message) {
+	if f.Kind == rejection.TooLong && f.Max != nil && !f.About(rejection.Pixels) {
 		return float64(len(encoded)) > *f.Max
 	}
 	if http.DetectContentType(data) == "image/webp" {
@@ -149,8 +138,10 @@ func (f fault) isBroken(url string) bool {
 	if err != nil {
 		return true
 	}
-	if aboutPixels.MatchString(f.Message) {
-		return f.Max != nil && float64(max(size.Width, size.Height)) > *f.Max || f.Min != nil && float64(min(size.Width, size.Height)) < *f.Min
+	if f.About(rejection.Pixels) {
+		tooLarge := f.Max != nil && float64(max(size.Width, size.Height)) > *f.Max
+		tooSmall := f.Min != nil && float64(min(size.Width, size.Height)) < *f.Min
+		return tooLarge || tooSmall
 	}
 	if size.Width*size.Height > maxCheckedPixels {
 		return false

@@ -13,19 +13,14 @@ func (s *Session) suspectsCheckpoint(r rejection.Rejection) bool {
 // cutCouldCause reports whether a rejection may come from how a history was cut,
 // and not from a parameter or from an item as the client wrote it.
 func (s *Session) cutCouldCause(r rejection.Rejection) bool {
-	if !Invalid(r) || r.Param != "" && r.Param != "input" {
+	blamesParam := r.Param != "" && r.Param != "input"
+	if !r.Invalid() || blamesParam {
 		return false
 	}
-	if blamed := Blamed(r, s.next.Request); blamed != nil && blamed.Origin < 0 {
+	if blamed := r.Blamed(s.next.Request); blamed != nil && blamed.Origin < 0 {
 		return true
 	}
-	switch r.Reason {
-	case rejection.Unknown, rejection.InvalidItem, rejection.InvalidParameter, rejection.MissingItemField,
-		rejection.MissingToolOutput, rejection.OrphanToolOutput, rejection.InvalidEncryptedContent,
-		rejection.MissingRequiredReasoningItem, rejection.ReasoningWithoutFollowingItem, rejection.UnmetProviderRequirement:
-		return true
-	}
-	return false
+	return r.MayComeFromCut()
 }
 
 func (s *Session) replaceCheckpoint() Decision {

@@ -3,10 +3,8 @@ package heal
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/internal/complaint"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -32,7 +30,8 @@ const (
 
 // clampRemedies returns the ways to bring a target's value within what the rejection allows.
 func (f fault) clampRemedies(t target) []sanitize.Remedy {
-	if !t.value.Exists() || f.Kind == complaint.UnknownKey && len(f.Allowed) == 0 && !t.byValue || slices.ContainsFunc(t.path, isSchemaKey) {
+	keyRejected := f.rejectsKey(t) && len(f.Allowed) == 0
+	if !t.value.Exists() || keyRejected || slices.ContainsFunc(t.path, isSchemaKey) {
 		return nil
 	}
 	if _, err := strconv.ParseFloat(t.value.Raw(), 64); err == nil && t.area != sanitize.InItem {
@@ -44,10 +43,12 @@ func (f fault) clampRemedies(t target) []sanitize.Remedy {
 	if value, ok := demanded[t.dotted()]; ok && len(f.Allowed) == 1 && (value == f.Allowed[0] || value == responses.Quote(f.Allowed[0])) {
 		return edits(setThisValue(t, value))
 	}
-	if slices.Contains(opaqueKeys, t.dotted()) && (f.Kind == complaint.TooLong || f.Kind == complaint.BadFormat) {
+	if slices.Contains(opaqueKeys, t.dotted()) && (f.Kind == rejection.TooLong || f.Kind == rejection.BadFormat) {
 		return f.hashKey(t)
 	}
-	if t.item != nil && t.item.Kind.Call != "" && f.Kind == complaint.TooLong && f.Max != nil && *f.Max >= minCutLength {
+	inToolOutput := t.item != nil && t.item.Kind.Call != ""
+	statesLength := f.Kind == rejection.TooLong && f.Max != nil
+	if inToolOutput && statesLength && *f.Max >= minCutLength {
 		e := t.edit(sanitize.Cut)
 		e.Bound = *f.Max
 		return edits(e)
@@ -86,10 +87,7 @@ func (f fault) clampLevel(t target, scale []string) []sanitize.Edit {
 	if given < 0 {
 		given = middle
 	}
-	allowed := f.Allowed
-	if _, list, found := strings.Cut(f.Message, "one of"); found && len(allowed) <= 1 {
-		allowed = word.FindAllString(list, len(scale)) // the levels may have only spaces between them
-	}
+	allowed := f.Choices(len(scale))
 	best := -1
 	for at, level := range scale {
 		listed := slices.Contains(allowed, level) && level != t.value.Str()
@@ -97,7 +95,8 @@ func (f fault) clampLevel(t target, scale []string) []sanitize.Edit {
 			best = at
 		}
 	}
-	if best < 0 && t.key() == "effort" && (t.byValue || f.Kind == complaint.BadValue) && given != middle {
+	effortRejected := t.key() == "effort" && (t.byValue || f.Kind == rejection.BadValue)
+	if best < 0 && effortRejected && given != middle {
 		best = min(max(given, middle-1), middle+1)
 		if best == given {
 			best = middle

@@ -2,11 +2,8 @@ package heal
 
 import (
 	"cmp"
-	"regexp"
-	"slices"
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/internal/complaint"
 	"github.com/turnmend/turnmend/internal/toolmap"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
@@ -19,7 +16,8 @@ func (f fault) fillRemedies(t target) []sanitize.Remedy {
 	if t.item != nil && (len(t.path) == 0 || t.dotted() == "type") && t.owner.Get("type").IsEmpty() {
 		return edits(t.withPath("type").edit(sanitize.Fill))
 	}
-	wanted := f.Kind == complaint.Missing || f.Kind == complaint.Empty || f.Kind == complaint.WrongType || t.value.Exists() && f.Kind == complaint.Other
+	asksForValue := f.Kind == rejection.Missing || f.Kind == rejection.Empty || f.Kind == rejection.WrongType
+	wanted := asksForValue || t.value.Exists() && f.Kind == rejection.Other
 	switch {
 	case !t.value.IsEmpty() || len(t.path) == 0 || !wanted:
 		return nil
@@ -27,7 +25,7 @@ func (f fault) fillRemedies(t target) []sanitize.Remedy {
 		return quirks(responses.NeedsCallIDs)
 	case t.item != nil && t.item.Type == responses.Reasoning && t.dotted() == "id":
 		return quirks(responses.NeedsReasoningID)
-	case t.item != nil && t.item.Type == responses.Reasoning && t.dotted() == "content" && f.Kind != complaint.WrongType:
+	case t.item != nil && t.item.Type == responses.Reasoning && t.dotted() == "content" && f.Kind != rejection.WrongType:
 		return quirks(responses.NeedsReasoningContent)
 	}
 	return edits(t.edit(sanitize.Fill))
@@ -40,7 +38,7 @@ func (t target) withPath(path ...string) target {
 
 // convertRemedies returns the ways to give the item at a target a plainer form.
 func (f fault) convertRemedies(t target) []sanitize.Remedy {
-	if t.item == nil || !t.value.Exists() || f.Kind == complaint.Missing {
+	if t.item == nil || !t.value.Exists() || f.Kind == rejection.Missing {
 		return nil
 	}
 	it := t.item
@@ -49,17 +47,17 @@ func (f fault) convertRemedies(t target) []sanitize.Remedy {
 		return convertRole(t)
 	case field == "type" || field == "" && f.Reason == rejection.UnsupportedItemType:
 		return convertType(it)
-	case field == "arguments" && f.Kind != complaint.TooLong:
+	case field == "arguments" && f.Kind != rejection.TooLong:
 		return quirks(responses.NeedsJSONArguments)
 	case field == "content" && it.Type == responses.Reasoning && f.Expected == "":
 		return quirks(responses.NoReasoningContent)
 	case len(t.path) == 0 || t.path[0] != "content" && t.path[0] != "output" && t.path[0] != "summary":
 		return nil
-	case f.Kind == complaint.TooLong && t.value.IsString(): // it is as long in any form
+	case f.Kind == rejection.TooLong && t.value.IsString(): // it is as long in any form
 		return nil
 	case f.Expected == "array" && t.value.IsString():
 		return edits(t.edit(sanitize.ToParts))
-	case f.Expected != "string" && f.Kind != complaint.NoMatch && f.Reason != rejection.InvalidContentPart:
+	case f.Expected != "string" && f.Kind != rejection.NoMatch && f.Reason != rejection.InvalidContentPart:
 		return nil
 	case it.Kind.Call != "":
 		return []sanitize.Remedy{{Quirks: []responses.Quirk{responses.OnlyTextOutputs}, Edits: []sanitize.Edit{t.withPath("output").edit(sanitize.ToText)}}}
@@ -113,7 +111,7 @@ func (f fault) plainerForms() []sanitize.Remedy {
 		return quirks(responses.OnlyTextOutputs)
 	}
 	aboutItem := f.Reason == rejection.InvalidItem || f.Reason == rejection.UnsupportedItemType
-	if !aboutItem && f.Kind == complaint.Unreadable {
+	if !aboutItem && f.Kind == rejection.Unreadable {
 		return quirks(responses.NeedsJSONArguments)
 	}
 	if !aboutItem {
@@ -131,43 +129,9 @@ func (f fault) plainerForms() []sanitize.Remedy {
 	return []sanitize.Remedy{free, {Quirks: []responses.Quirk{responses.OnlyFunctionTools, responses.OnlyPlainItems, responses.OnlyTextOutputs}}}
 }
 
-// A sign is a wording that shows a quirk, and points at no field.
-type sign struct {
-	wording *regexp.Regexp
-	quirks  []responses.Quirk
-}
-
-func says(wording string, quirks ...responses.Quirk) sign {
-	return sign{regexp.MustCompile(`(?is)` + wording), quirks}
-}
-
-// ChatGPT's backend names one of these at a time, and a turn has only three sends.
-var strictShape = []responses.Quirk{responses.NeedsStream, responses.NeedsInstructions, responses.NeedsInputArray, responses.NoSystemRole}
-
-// templateSigns are a chat template's complaints. llama-server gives them with status 500.
-var templateSigns = []sign{
-	says(`\broles\b.{0,40}(?:must|should) alternate|successive (?:user|assistant|user or assistant) messages`, responses.NeedsAlternatingRoles),
-	says(`\bsystem (?:messages?|prompts?|role)\b.{0,40}\b(?:beginning|first|start)\b|(?:only one|multiple) system (?:message|prompt)`, responses.OneSystemMessage),
-	says(`pars\w+ tool call arguments`, responses.NeedsJSONArguments),
-	says(`image input is not supported`, responses.NoImages),
-}
-
-var signs = append([]sign{
-	says(`\bstore\W* (must|has to|needs to|should) be.{0,12}false`, append(strictShape[:4:4], responses.NeedsStoreFalse)...),
-	says(`\bstream\W* (must|has to|needs to|should) be.{0,12}true|only supports? stream|streaming is required`, strictShape...),
-	says(`\binstructions\W* (are|is) required|required parameter\W+instructions`, strictShape...),
-	says(`\binput\W* (must|has to|should) be (a list|an array)`, strictShape...),
-	says(`system (messages?|role)\W* (are|is) not (allowed|supported)`, strictShape...),
-	says("one of .action. or .actions", responses.OnlyComputerActions),
-	says(`cannot determine type of .item`, responses.OnlyPlainItems, responses.NoAdditionalTools, responses.NoAgentMessages,
-		responses.NeedsMessageType, responses.NeedsReasoningContent, responses.OnlyFunctionTools),
-	says(`item\[.content.\] is (not an array|empty)|reasoning_(text|content).{0,40}must be passed back`, responses.NeedsReasoningContent),
-	says(`\bstring_type\b`, responses.NeedsStringContent),
-}, templateSigns...)
-
 func (f fault) signRemedies() []sanitize.Remedy {
-	if at := slices.IndexFunc(signs, func(s sign) bool { return s.wording.MatchString(f.Type + " " + f.Message) }); at >= 0 {
-		return quirks(signs[at].quirks...)
+	if shown := f.Quirks(); shown != nil {
+		return quirks(shown...)
 	}
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnmend/turnmend/internal/complaint"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -46,13 +46,16 @@ func (f fault) dropRemedies(t target) []sanitize.Remedy {
 		action := t.withPath("action")
 		action.value = t.owner.Get("action")
 		return edits(dropThisValue(action))
-	case f.Kind == complaint.UnknownKey && !t.byValue && expendable(t.item, t.path):
+	case f.rejectsKey(t) && expendable(t.item, t.path):
 		return []sanitize.Remedy{{Fields: unknownFields(t, f.sent)}}
-	case f.Kind != complaint.Missing && t.key() != "id" && t.item.Type != responses.Reasoning && expendable(t.item, t.path):
+	case f.Kind != rejection.Missing && t.key() != "id" && t.item.Type != responses.Reasoning && expendable(t.item, t.path):
 		return edits(dropThisValue(t))
 	}
 	return nil
 }
+
+// rejectsKey reports whether a target's key is refused whatever its value.
+func (f fault) rejectsKey(t target) bool { return f.Kind == rejection.UnknownKey && !t.byValue }
 
 func isSchemaKey(key string) bool { return key == "parameters" || key == "schema" }
 
@@ -86,7 +89,7 @@ func (f fault) dropParam(t target) []sanitize.Remedy {
 		return edits(f.dropSampling(t)...)
 	case path == "include":
 		return f.dropIncludes(t)
-	case hint >= 0 && f.Kind == complaint.UnknownKey && !t.byValue:
+	case hint >= 0 && f.rejectsKey(t):
 		return []sanitize.Remedy{{Params: []string{strings.Clone(f.hintPath(t, hints[hint]))}}}
 	case hint >= 0 && (t.value.IsObject() || t.value.IsArray() || path != hints[hint] || slices.Contains(opaqueKeys, path)):
 		return []sanitize.Remedy{{Params: []string{hints[hint]}}} // its values differ from request to request
@@ -131,16 +134,17 @@ func (f fault) dropMembers(t target) []sanitize.Remedy {
 func (f fault) dropSampling(t target) []sanitize.Edit {
 	both := f.sent.Get("temperature").Exists() && f.sent.Get("top_p").Exists()
 	isOfPair := t.key() == "temperature" || t.key() == "top_p"
-	if both && isOfPair && f.Kind == complaint.Conflict && strings.Contains(f.Message, "top_p") && strings.Contains(f.Message, "temperature") {
+	pairConflicts := f.Kind == rejection.Conflict && f.Quotes("top_p") && f.Quotes("temperature")
+	if both && isOfPair && pairConflicts {
 		return []sanitize.Edit{{Op: sanitize.Drop, Area: sanitize.InParam, Path: "top_p", When: "temperature", Is: sanitize.Present}}
 	}
 	e := t.edit(sanitize.Drop)
 	e.When = "reasoning.effort"
 	e.Is = sanitize.Token(sanitize.ParamAt(f.own, e.When))
-	if f.Kind == complaint.OutOfRange {
+	if f.Kind == rejection.OutOfRange {
 		e.If = sanitize.Token(t.value)
 	}
-	if !both || !isOfPair || f.Kind != complaint.UnknownKey {
+	if !both || !isOfPair || f.Kind != rejection.UnknownKey {
 		return []sanitize.Edit{e}
 	}
 	// A model that refuses one of the two refuses both, and a turn has only three sends.
@@ -155,13 +159,13 @@ func (f fault) dropIncludes(t target) []sanitize.Remedy {
 	if t.value.IsString() && len(t.value.Str()) <= 64 {
 		return []sanitize.Remedy{{Includes: []string{strings.Clone(t.value.Str())}}}
 	}
-	message := strings.ReplaceAll(strings.ToLower(f.Message), " ", "_")
 	var blamed []string
 	for entry := range t.value.All() {
 		name := entry.Str()
 		lastWord := name[strings.LastIndexByte(name, '.')+1:]
-		listed := slices.Contains(f.Allowed, name)
-		if len(name) <= 64 && lastWord != "" && !listed && (strings.Contains(message, lastWord) || len(f.Allowed) > 0) {
+		storable := len(name) <= 64 && lastWord != ""
+		suspected := f.Mentions(lastWord) || len(f.Allowed) > 0
+		if storable && suspected && !slices.Contains(f.Allowed, name) {
 			blamed = append(blamed, strings.Clone(name))
 		}
 	}
@@ -174,10 +178,10 @@ func (f fault) dropIncludes(t target) []sanitize.Remedy {
 // dropToolOption takes a switch that is off for a restriction, as in external_web_access:false.
 func (f fault) dropToolOption(t target) []sanitize.Remedy {
 	switchedOff := t.value.IsFalse() && t.key() != "strict" && t.key() != "defer_loading"
-	if switchedOff || slices.ContainsFunc(t.path, restriction.MatchString) || f.Kind == complaint.Missing {
+	if switchedOff || slices.ContainsFunc(t.path, restriction.MatchString) || f.Kind == rejection.Missing {
 		return nil
 	}
-	if t.value.IsTrue() || t.value.IsFalse() || t.byValue || f.Kind != complaint.UnknownKey {
+	if t.value.IsTrue() || t.value.IsFalse() || !f.rejectsKey(t) {
 		return edits(dropThisValue(t))
 	}
 	return edits(t.edit(sanitize.Drop))

@@ -29,7 +29,7 @@ func (s *Session) answersInstead(r rejection.Rejection) bool {
 	if s.lacksProtocol(r) || isOverflow(r) {
 		return true
 	}
-	return s.fallback == FallBackOnAnyFault && (Invalid(r) || r.Status == http.StatusInternalServerError)
+	return s.fallback == FallBackOnAnyFault && (r.Invalid() || r.Status == http.StatusInternalServerError)
 }
 
 // lacksProtocol reports whether a rejection of a compaction request is about the
@@ -39,20 +39,15 @@ func (s *Session) lacksProtocol(r rejection.Rejection) bool {
 		return false
 	}
 	sent := s.next.Request
-	if blamed := Blamed(r, sent); blamed != nil {
+	if blamed := r.Blamed(sent); blamed != nil {
 		return blamed.Type == responses.CompactionTrigger
 	}
-	return NoSuchRoute(r) || r.Reason == rejection.UnsupportedItemType && sent.EndsInTrigger()
+	refusesTrigger := r.Reason == rejection.UnsupportedItemType && sent.EndsInTrigger()
+	return r.NoSuchRoute() || refusesTrigger
 }
 
-// NoSuchRoute reports whether a rejection says no more than that the path is not served.
-func NoSuchRoute(r rejection.Rejection) bool {
-	if r.Reason == rejection.EndpointNotSupported {
-		return true
-	}
-	vague := r.Reason == rejection.Unknown || r.Reason == rejection.ProviderError || r.Reason == rejection.UnsupportedParameter
-	return vague && (r.Status == http.StatusNotFound || r.Status == http.StatusMethodNotAllowed || r.Status == http.StatusNotImplemented)
-}
+// NoSuchRoute forwards to [rejection.Rejection.NoSuchRoute].
+func NoSuchRoute(r rejection.Rejection) bool { return r.NoSuchRoute() }
 
 // AnsweredInstead reports that we served a compaction request ourselves. If the
 // provider has just rejected the protocol, or answered a trigger as if it were

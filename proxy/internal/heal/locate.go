@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/internal/complaint"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -54,49 +53,30 @@ func (t target) edit(op sanitize.Op) sanitize.Edit {
 	return sanitize.Edit{Op: op, Area: t.area, Type: t.ownerType(), Path: strings.Clone(t.dotted())}
 }
 
-var (
-	fieldName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
-	word      = regexp.MustCompile(`[A-Za-z_]\w+`)
-	camelCase = regexp.MustCompile(`([a-z])([A-Z])`)
-)
-
-// aliases are other APIs' names for our parameters. A relay or a server uses them in its errors.
-var aliases = map[string]string{
-	"max_tokens": "max_output_tokens", "max_completion_tokens": "max_output_tokens", "max_new_tokens": "max_output_tokens",
-	"reasoning_effort": "reasoning.effort", "thinking": "reasoning.effort", "think": "reasoning.effort", "thinking_level": "reasoning.effort",
-	"effort": "reasoning.effort", "image_detail": "detail",
-	"reasoning_summary": "reasoning.summary", "verbosity": "text.verbosity", "logprobs": "top_logprobs",
-	"compact_threshold": "context_management", "tool_call_id": "call_id", "tool_use_id": "call_id",
-}
-
-func canonical(name string) string {
-	name = strings.ToLower(camelCase.ReplaceAllString(name, "${1}_$2"))
-	if alias, ok := aliases[name]; ok {
-		return alias
-	}
-	return name
-}
+var fieldName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
 
 // maxTargets bounds the candidates of one rejection, each of which costs a pass over the request.
 const maxTargets = 24
 
 // locate returns where a rejection points, the surest first: its paths, the
 // names and values that it quotes, its line and column, and last its plain words.
-func locate(r rejection.Rejection, c complaint.Complaint, sent *responses.Request) []target {
-	paths := slices.Clone(c.Paths)
-	if blamed := Blamed(r, sent); blamed != nil && r.Item >= 0 {
+func locate(r rejection.Rejection, sent *responses.Request) []target {
+	paths := slices.Clone(r.Paths)
+	if blamed := r.Blamed(sent); blamed != nil && r.Item >= 0 {
 		paths = append(paths, strings.FieldsFunc("input."+strconv.Itoa(r.Item)+"."+r.Field, isDot))
 	}
 	if r.Param != "" {
 		paths = append(paths, strings.Split(r.Param, "."))
 	}
 	var targets []target
-	names := slices.Clone(c.Names)
+	names := slices.Clone(r.Names)
 	for _, path := range paths {
 		resolved := resolve(path, sent)
 		targets = append(targets, resolved...)
 		arrived := func(t target) bool {
-			return len(path) > 1 && t.key() == path[len(path)-1] && (t.value.Exists() || c.Kind == complaint.Missing && t.area != sanitize.InParam)
+			missingThere := r.Kind == rejection.Missing && t.area != sanitize.InParam
+			atEnd := len(path) > 1 && t.key() == path[len(path)-1]
+			return atEnd && (t.value.Exists() || missingThere)
 		}
 		if len(path) > 0 && !slices.ContainsFunc(resolved, arrived) {
 			names = append(names, path[len(path)-1]) // the path may be into a relay's translation
@@ -108,22 +88,21 @@ func locate(r rejection.Rejection, c complaint.Complaint, sent *responses.Reques
 			targets = append(targets, resolve(strings.Split(name, "."), sent)...)
 			continue
 		}
-		targets = append(targets, named(name, fields, c.Kind == complaint.Missing)...)
+		targets = append(targets, named(name, fields, r.Kind == rejection.Missing)...)
 	}
-	targets = append(targets, atPosition(sent, c.Line, c.Column, fields)...)
-	targets = append(targets, byPlainWords(r.Message, sent, fields)...)
-	return distinct(targets, c.Names)
+	targets = append(targets, atPosition(sent, r.Line, r.Column, fields)...)
+	targets = append(targets, byPlainWords(r, sent, fields)...)
+	return distinct(targets, r.Names)
 }
 
 // byPlainWords returns the parameters that a message mentions, and the other
 // fields that it mentions by an alias, or by both their key and their value.
-func byPlainWords(message string, sent *responses.Request, fields []target) []target {
-	words := word.FindAllString(message, 64)
+func byPlainWords(r rejection.Rejection, sent *responses.Request, fields []target) []target {
+	words := r.Words()
 	var targets []target
-	for at, w := range words {
-		words[at] = canonical(w)
-		if v := sanitize.ParamAt(sent, words[at]); v.Exists() && words[at] != "input" && words[at] != "tools" {
-			targets = append(targets, target{area: sanitize.InParam, path: strings.Split(words[at], "."), value: v})
+	for _, word := range words {
+		if v := sanitize.ParamAt(sent, word); v.Exists() && word != "input" && word != "tools" {
+			targets = append(targets, target{area: sanitize.InParam, path: strings.Split(word, "."), value: v})
 		}
 	}
 	for _, t := range fields {
@@ -131,7 +110,7 @@ func byPlainWords(message string, sent *responses.Request, fields []target) []ta
 		if !isOption || !t.value.IsString() || !slices.Contains(words, t.key()) {
 			continue
 		}
-		if slices.Contains(words, strings.ToLower(t.value.Str())) || strings.Contains(message, "_"+t.key()) {
+		if slices.Contains(words, strings.ToLower(t.value.Str())) || r.Quotes("_"+t.key()) {
 			targets = append(targets, t)
 		}
 	}
@@ -163,7 +142,7 @@ func resolve(path []string, sent *responses.Request) []target {
 	if len(path) == 0 {
 		return nil
 	}
-	switch first := canonical(path[0]); first {
+	switch first := rejection.Canonical(path[0]); first {
 	case "input":
 		return resolveItem(path[1:], sent.Items())
 	case "tools":
@@ -247,7 +226,7 @@ func descend(t target, steps []string) []target {
 // named returns the fields with a name or with it as their value. If the
 // complaint is that it is missing, it returns where it could be.
 func named(name string, fields []target, missing bool) []target {
-	key := canonical(name)
+	key := rejection.Canonical(name)
 	last := key[strings.LastIndexByte(key, '.')+1:]
 	var byKey, byValue []target
 	for _, t := range fields {

@@ -14,7 +14,7 @@ func (s *Session) suspectsOurRepair(r rejection.Rejection) bool {
 	if sameFault(s.rejected[len(s.rejected)-2].rejection, r) {
 		return true
 	}
-	blamed := Blamed(r, s.next.Request)
+	blamed := r.Blamed(s.next.Request)
 	return blamed != nil && blamed.Origin < 0 && !s.history.Unsealed && s.history.Base == s.history.Own
 }
 
@@ -52,7 +52,7 @@ func (s *Session) Undone() []sanitize.Repair {
 // edited the blamed item, or else any item, or else anything. If switching them
 // off is not enough, a later turn adds more.
 func suspectRules(send Send, r rejection.Rejection) []string {
-	blamed := Blamed(r, send.Request)
+	blamed := r.Blamed(send.Request)
 	repairs := preferring(send.Repairs, func(f sanitize.Repair) bool { return f.Item >= 0 })
 	repairs = preferring(repairs, func(f sanitize.Repair) bool { return blamed != nil && f.Item == blamed.Origin })
 	var rules []string

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/internal/complaint"
 	"github.com/turnmend/turnmend/internal/schema"
 	"github.com/turnmend/turnmend/internal/toolmap"
 	"github.com/turnmend/turnmend/responses"
@@ -15,7 +14,7 @@ import (
 // loosenRemedies never touches an output format: the client relies on its shape.
 func (f fault) loosenRemedies(targets []target) []sanitize.Remedy {
 	inSchema := slices.ContainsFunc(targets, func(t target) bool { return t.area == sanitize.InTool && slices.Contains(t.path, "parameters") })
-	inFormat := strings.HasPrefix(f.Path, "text") || strings.HasPrefix(f.Param, "text") || strings.Contains(f.Path+f.Message, "response_format")
+	inFormat := strings.HasPrefix(f.Path, "text") || strings.HasPrefix(f.Param, "text") || strings.Contains(f.Path, "response_format") || f.About(rejection.OutputFormat)
 	if inFormat || !inSchema && f.Reason != rejection.InvalidToolSchema {
 		return nil
 	}
@@ -32,7 +31,7 @@ func (f fault) loosenRemedies(targets []target) []sanitize.Remedy {
 // provider lacks. The rule drops only the types that the operator has listed.
 func (f fault) toolRemedies(targets []target) []sanitize.Remedy {
 	var remedies []sanitize.Remedy
-	if f.Kind == complaint.Duplicate || f.Reason == rejection.ConflictingTools {
+	if f.Kind == rejection.Duplicate || f.Reason == rejection.ConflictingTools {
 		remedies = quirks(responses.NeedsUniqueTools)
 	}
 	remedies = append(remedies, f.translateRemedies(targets)...)
@@ -47,7 +46,7 @@ func (f fault) toolRemedies(targets []target) []sanitize.Remedy {
 		}
 		offered = append(offered, drop)
 		pointedAt := slices.ContainsFunc(targets, func(t target) bool { return t.owner == tool && (t.key() == "" || t.dotted() == "type") })
-		if pointedAt || strings.Contains(strings.ReplaceAll(strings.ToLower(f.Message), " ", "_"), drop.Type) {
+		if pointedAt || f.Mentions(drop.Type) {
 			blamed = append(blamed, drop)
 		}
 	}
@@ -63,7 +62,7 @@ func (f fault) toolRemedies(targets []target) []sanitize.Remedy {
 // translateRemedies offers tools as functions. Only a rejected type shows that the
 // provider lacks a kind of tool. For a rejected name, or the tools as a whole, it is a guess.
 func (f fault) translateRemedies(targets []target) []sanitize.Remedy {
-	if f.Reason == rejection.InvalidToolSchema || f.Kind == complaint.TooMany {
+	if f.Reason == rejection.InvalidToolSchema || f.Kind == rejection.TooMany {
 		return nil
 	}
 	remedies := quirks(responses.OnlyFunctionTools)
@@ -73,7 +72,8 @@ func (f fault) translateRemedies(targets []target) []sanitize.Remedy {
 	inTools := slices.ContainsFunc(targets, func(t target) bool { return t.area == sanitize.InTool })
 	ofName := slices.ContainsFunc(targets, func(t target) bool { return t.area == sanitize.InTool && t.dotted() == "name" })
 	ofAll := !inTools && f.Param == "tools" && slices.ContainsFunc(toolsOf(f.sent), isOtherKind)
-	if !ofName && !ofAll && (f.Reason != rejection.InvalidToolName || f.Item >= 0) {
+	ofOfferedName := f.Reason == rejection.InvalidToolName && f.Item < 0
+	if !ofName && !ofAll && !ofOfferedName {
 		return nil
 	}
 	remedies[0].Guess = true
@@ -87,14 +87,14 @@ func isOtherKind(tool responses.Value) bool {
 
 func (f fault) showsMissingKind(t target) bool {
 	if t.item != nil {
-		return t.dotted() == "namespace" && f.Kind != complaint.Missing
+		return t.dotted() == "namespace" && f.Kind != rejection.Missing
 	}
 	if t.area != sanitize.InTool {
 		return false
 	}
 	if isOtherKind(t.owner) {
 		// A validator that knows only functions asks for a function's fields.
-		return t.dotted() == "" || t.dotted() == "type" || f.Kind == complaint.Missing
+		return t.dotted() == "" || t.dotted() == "type" || f.Kind == rejection.Missing
 	}
 	typeRejected := strings.HasSuffix(f.Path, "type") || len(f.Allowed) > 0
 	return t.owner.Get("type").Str() == "tool_search" && t.dotted() == "type" && typeRejected

@@ -59,9 +59,9 @@ func (c candidate) read(status int, wordings rejection.Wordings) Find {
 	if c.logged != nil {
 		return *c.logged
 	}
-	read := wordings.Classify(status, []byte(c.text))
+	read := wordings.Read(status, []byte(c.text))
 	if read.Status == 0 && c.status != 0 {
-		read = wordings.Classify(c.status, []byte(c.text))
+		read = wordings.Read(c.status, []byte(c.text))
 	}
 	return Find{Rejection: read, Own: ownError(read)}
 }

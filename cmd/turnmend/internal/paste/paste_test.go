@@ -123,7 +123,7 @@ func TestErrorIsFoundInEveryForm(t *testing.T) {
 				t.Errorf("%s: %s is read as %s, from %q", name, s.name, nameOf(find), find.Message)
 			}
 			// It must lead to the same group as the proxy's own diagnostic.
-			if want := rejection.Classify(s.status, []byte(s.fill("BODY"))); s.name == "unknown" && find.Fingerprint != want.Fingerprint {
+			if want := rejection.Read(s.status, []byte(s.fill("BODY"))); s.name == "unknown" && find.Fingerprint != want.Fingerprint {
 				t.Errorf("%s: the fingerprint is that of %q", name, find.Message)
 			}
 		}
@@ -131,7 +131,7 @@ func TestErrorIsFoundInEveryForm(t *testing.T) {
 }
 
 func TestErrorByItselfIsReadAsTheProxyReadsIt(t *testing.T) {
-	corpus, err := os.ReadFile(filepath.Join(testenv.Root(t), "diagnostics/testdata/wordings.txt"))
+	corpus, err := os.ReadFile(filepath.Join(testenv.Root(t), "diagnostics/rejection/testdata/wordings.txt"))
 	if err != nil {
 		t.Fatal(err)
 	}

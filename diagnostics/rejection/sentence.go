@@ -1,4 +1,4 @@
-package complaint
+package rejection
 
 import (
 	"regexp"
@@ -19,7 +19,6 @@ type sentence struct {
 const (
 	firstToken = '\uE000'
 	token      = `\p{Co}` // matches a token in a sentence's text
-	quoteMarks = "'\"`"
 )
 
 var (
@@ -30,7 +29,7 @@ var (
 	codeKey    = regexp.MustCompile(`(?:\[type=|\(type=|['"](?:type|code|keyword)['"]: ?|\] \[)$`)
 	objectKey  = regexp.MustCompile(`^['"](?:type|loc|msg|input|ctx|url|code|path|message|keyword)['"]:`)
 	comparison = regexp.MustCompile(`^[<>]=? ?-?[\d.]+$`)
-	link       = regexp.MustCompile(`^https?://\S*`)
+	unspaced   = regexp.MustCompile(`^\S*`)
 	identifier = regexp.MustCompile(`_|[a-z][A-Z]|\w\w\.\w|\.\w\w|\[|\$\w|^[A-Za-z][\w.]*-[\w.-]*\d`)
 )
 
@@ -102,7 +101,7 @@ func (s *scanner) quotation(before, rest string, outermost bool) int {
 	if key := objectKey.FindString(rest); s.inObject && key != "" {
 		return len(key)
 	}
-	end := ClosingQuote(rest)
+	end := closingQuote(rest)
 	quoted := rest[1:end]
 	switch {
 	case outermost && messageKey.MatchString(before):
@@ -119,8 +118,8 @@ func (s *scanner) quotation(before, rest string, outermost bool) int {
 }
 
 func (s *scanner) word(before, rest string, n int) int {
-	if url := link.FindString(rest); url != "" {
-		return len(url)
+	if hasAnyPrefix(rest, "http://", "https://") {
+		return len(unspaced.FindString(rest))
 	}
 	word := rest[:n]
 	switch {
@@ -153,9 +152,9 @@ func (s *scanner) addPath(text string) {
 	}
 }
 
-// ClosingQuote returns where the quotation that s starts with ends, or len(s).
+// closingQuote returns where the quotation that s starts with ends, or len(s).
 // Providers do not escape what they quote, so quotations may nest.
-func ClosingQuote(s string) int {
+func closingQuote(s string) int {
 	depth := 1
 	for i := 1; i < len(s); i++ {
 		if s[i] == '\\' {
@@ -186,7 +185,7 @@ func valueLength(s string) int {
 	for i := 0; i < len(s); i++ {
 		switch s[i] {
 		case '\'', '"':
-			i += ClosingQuote(s[i:])
+			i += closingQuote(s[i:])
 		case '[', '{', '(':
 			depth++
 		case ']', '}', ')':
@@ -199,8 +198,7 @@ func valueLength(s string) int {
 	return len(s)
 }
 
-func isLetter(c byte) bool   { return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' }
-func isWordByte(c byte) bool { return isLetter(c) || c >= '0' && c <= '9' || c == '_' }
+func isLetter(c byte) bool { return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' }
 
 // spell puts the tokens back into a piece of a sentence.
 func (s sentence) spell(piece string) string {

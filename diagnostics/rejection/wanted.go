@@ -1,4 +1,4 @@
-package complaint
+package rejection
 
 import (
 	"regexp"
@@ -15,8 +15,8 @@ const (
 )
 
 var (
-	// lists find allowed values, the surest first. The first group is the list.
-	lists = []*regexp.Regexp{
+	// valueLists find allowed values, the surest first. The first group is the list.
+	valueLists = []*regexp.Regexp{
 		regexp.MustCompile(`\b(?:one of(?: the following)?(?: [a-z]+:)?|(?:supported|allowed|valid|accepted|permitted|possible|available|expected) (?:[a-z]+ )?` +
 			`(?:value|type|option|tag|level|choice|effort|role|format|variant|mode|tool)s?(?: for [^ :]+(?: model)?)?(?: are| is| include|:)|` +
 			`enum class|enum value set|(?:supported|allowed):):? ?[\[({]?(` + value + `(?:` + separator + value + `)*)`),
@@ -50,7 +50,7 @@ var (
 )
 
 func (s sentence) allowed() []string {
-	for _, list := range lists {
+	for _, list := range valueLists {
 		at := list.FindStringSubmatchIndex(s.text)
 		if at == nil {
 			continue

@@ -1,4 +1,4 @@
-package complaint
+package rejection
 
 import (
 	"math"
@@ -9,26 +9,26 @@ import (
 	"testing"
 )
 
-// A wording is one line of testdata/wordings.txt.
-type wording struct {
+// A complaintRow is one line of testdata/complaints.txt.
+type complaintRow struct {
 	kind, message string
 	fields        map[string]string
 }
 
-func readWordings(tb testing.TB) []wording {
+func readComplaints(tb testing.TB) []complaintRow {
 	tb.Helper()
-	data, err := os.ReadFile("testdata/wordings.txt")
+	data, err := os.ReadFile("testdata/complaints.txt")
 	if err != nil {
 		tb.Fatal(err)
 	}
-	var all []wording
+	var all []complaintRow
 	for line := range strings.SplitSeq(string(data), "\n") {
 		head, message, ok := strings.Cut(line, " | ")
 		if !ok || strings.HasPrefix(line, "#") {
 			continue
 		}
 		words := strings.Fields(head)
-		w := wording{words[0], strings.ReplaceAll(message, `\n`, "\n"), map[string]string{"min": "", "max": ""}}
+		w := complaintRow{words[0], strings.ReplaceAll(message, `\n`, "\n"), map[string]string{"min": "", "max": ""}}
 		for _, field := range words[1:] {
 			name, value, _ := strings.Cut(field, "=")
 			w.fields[name] = value
@@ -45,9 +45,9 @@ func formatBound(bound *float64) string {
 	return strconv.FormatFloat(*bound, 'f', -1, 64)
 }
 
-func TestWordings(t *testing.T) {
-	for _, w := range readWordings(t) {
-		c := Read(w.fields["param"], w.fields["code"], w.message)
+func TestComplaints(t *testing.T) {
+	for _, w := range readComplaints(t) {
+		c := readComplaint(w.fields["param"], w.fields["code"], w.message)
 		if c.Kind.String() != w.kind {
 			t.Errorf("kind is %s, want %s: %s", c.Kind, w.kind, w.message)
 		}
@@ -67,12 +67,12 @@ func TestWordings(t *testing.T) {
 	}
 }
 
-func FuzzRead(f *testing.F) {
-	for _, w := range readWordings(f) {
+func FuzzReadComplaint(f *testing.F) {
+	for _, w := range readComplaints(f) {
 		f.Add(w.fields["param"], w.fields["code"], w.message)
 	}
 	f.Fuzz(func(t *testing.T, param, code, message string) {
-		c := Read(param, code, message)
+		c := readComplaint(param, code, message)
 		for i, name := range c.Names {
 			if name == "" || slices.Contains(c.Allowed, name) || slices.Contains(c.Names[:i], name) {
 				t.Errorf("the name %q is empty, allowed or repeated", name)
