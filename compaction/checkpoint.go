@@ -70,9 +70,15 @@ func encodeCheckpoint(o origin, view cut.View) []byte {
 			items[at] = strconv.Itoa(e.Index)
 		}
 	}
-	return pack(`{"version":` + strconv.Itoa(checkpointVersion) + `,"method":"` + string(o.method) +
-		`","summarised":` + strconv.FormatBool(o.form == summarised) + `,"window":` + strconv.Itoa(int(o.window)) +
-		`,"model":"` + o.model + `","made_from":` + strconv.Itoa(o.madeFrom) + `,"items":` + responses.Array(items...) + `}`)
+	stored := responses.NewObject().
+		Int("version", checkpointVersion).
+		Str("method", string(o.method)).
+		Bool("summarised", o.form == summarised).
+		Int("window", int(o.window)).
+		Str("model", o.model).
+		Int("made_from", o.madeFrom).
+		Raw("items", responses.Array(items...))
+	return pack(stored.String())
 }
 
 // decodeCheckpoint reads a checkpoint for a prefix of length items.

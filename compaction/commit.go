@@ -23,7 +23,8 @@ func (j *job) commit(ctx context.Context, o origin, view cut.View) error {
 	deadline := time.Now().Add(claimLease)
 	for {
 		err := j.store(ctx, p, c)
-		if !errors.Is(err, StoreError) || o.method != Summary || time.Now().After(deadline) {
+		worthRetrying := errors.Is(err, StoreError) && o.method == Summary
+		if !worthRetrying || time.Now().After(deadline) {
 			return err
 		}
 		sleep(ctx, commitRetryEvery)
@@ -64,7 +65,7 @@ func (j *job) store(ctx context.Context, p prefix, c *checkpoint) error {
 func (t *Turn) prefixCovering(view cut.View) (prefix, cut.View) {
 	items := len(t.history.items)
 	unchanged := 0 // at the end of both
-	for unchanged < len(view) && view[len(view)-1-unchanged].Index == items-1-unchanged && unchanged < items {
+	for unchanged < min(len(view), items) && view[len(view)-1-unchanged].Index == items-1-unchanged {
 		unchanged++
 	}
 	p := t.history.prefixesFrom(max(items-unchanged, t.base.length))[0]

@@ -56,7 +56,8 @@ func (j *job) run() Outcome {
 		return Committed
 	}
 	outcome := outcomeOf(ctx, j.err)
-	if outcome == ClaimLost || outcome == Shutdown || j.backOff(ctx, outcome) == nil {
+	interrupted := outcome == ClaimLost || outcome == Shutdown
+	if interrupted || j.backOff(ctx, outcome) == nil {
 		j.claim.release(ctx)
 	}
 	return outcome // if the backoff was not stored, the claim holds other replicas off until it expires

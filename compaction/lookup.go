@@ -41,7 +41,8 @@ func (t *Turn) mayNeedCheckpoint() bool {
 	if len(t.history.items) < 2 {
 		return false
 	}
-	return t.clientAsked || t.conversation.overflow.happened() || t.conversation.checkpoint != "" || t.wholeSize() >= t.goal(AtThreshold).start
+	neededBefore := t.conversation.overflow.happened() || t.conversation.checkpoint != ""
+	return t.clientAsked || neededBefore || t.wholeSize() >= t.goal(AtThreshold).start
 }
 
 // useCached uses the newest checkpoint in memory that suits the turn. It returns

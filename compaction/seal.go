@@ -64,9 +64,9 @@ func (s *Sealer) Seal(short, whole []*responses.Item) string {
 		}
 	}
 	header := sealPrefix + strconv.Itoa(sealVersion) + "."
-	packed := pack(`{"items":` + responses.Array(held...) + `,"covers":"` + sealEncoding.EncodeToString(covered) + `"}`)
-	return `{"type":"compaction","id":"` + sealedID + rand.Text() + `","encrypted_content":"` +
-		header + sealEncoding.EncodeToString(s.ring.Seal(packed, header)) + `"}`
+	contents := responses.NewObject().Raw("items", responses.Array(held...)).Str("covers", sealEncoding.EncodeToString(covered))
+	blob := header + sealEncoding.EncodeToString(s.ring.Seal(pack(contents.String()), header))
+	return responses.NewObject().Str("type", responses.Compaction).Str("id", sealedID+rand.Text()).Str("encrypted_content", blob).String()
 }
 
 func isSealed(it *responses.Item) bool {
@@ -93,11 +93,12 @@ func (s *Sealer) open(it *responses.Item, onOpen func(key int)) (responses.Value
 	rest, prefixed := strings.CutPrefix(blob, sealPrefix)
 	number, encoded, _ := strings.Cut(rest, ".")
 	version, badVersion := strconv.Atoi(number)
-	if prefixed && badVersion == nil && version > sealVersion {
+	versioned := prefixed && badVersion == nil
+	if versioned && version > sealVersion {
 		return responses.Value{}, ErrNewerVersion
 	}
 	sealed, err := sealEncoding.DecodeString(encoded)
-	if err != nil || !prefixed || version != sealVersion {
+	if err != nil || !versioned || version != sealVersion {
 		return responses.Value{}, ErrChanged
 	}
 	if s == nil {

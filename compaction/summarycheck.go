@@ -39,7 +39,8 @@ func summaryIn(reply string, replaced cut.Tokens) (string, error) {
 func textOfReply(reply string) (string, error) {
 	response, err := responses.ParseValue(reply)
 	status := response.Get("status").Str()
-	if err != nil || status != "" && status != "completed" {
+	unfinished := status != "" && status != "completed"
+	if err != nil || unfinished {
 		return "", Incomplete
 	}
 	var texts []string

@@ -54,7 +54,8 @@ func (t *Turn) summaryRequest(from *responses.Request, items []*responses.Item) 
 	if request.OffersTools() || t.options.Profile.Has(responses.SummaryCallsTools) {
 		request = request.With("tool_choice", `"none"`)
 	}
-	if t.request.Get("store").IsFalse() || !needsStoredItems(items) && !t.options.Profile.Has(responses.DisputesStoreFalse) {
+	mayGoUnstored := !needsStoredItems(items) && !t.options.Profile.Has(responses.DisputesStoreFalse)
+	if t.request.Get("store").IsFalse() || mayGoUnstored {
 		request = request.With("store", "false")
 	}
 	return request.With("stream", "true")
@@ -66,7 +67,7 @@ func withoutMember(request *responses.Request, field, member string) *responses.
 	if !object.Get(member).Exists() {
 		return request
 	}
-	request = request.With(field, responses.Delete(object.Raw(), member))
+	request = request.With(field, responses.Edit(object).Delete(member).String())
 	if request.Get(field).IsEmpty() {
 		return request.Without(field)
 	}
@@ -75,6 +76,7 @@ func withoutMember(request *responses.Request, field, member string) *responses.
 
 func needsStoredItems(items []*responses.Item) bool {
 	return slices.ContainsFunc(items, func(it *responses.Item) bool {
-		return it.Type == responses.ItemReference || it.Type == responses.Reasoning && it.ID != "" && it.Blob() == ""
+		storedReasoning := it.Type == responses.Reasoning && it.ID != "" && it.Blob() == ""
+		return it.Type == responses.ItemReference || storedReasoning
 	})
 }

@@ -13,7 +13,8 @@ import (
 // the prompt cache that it breaks.
 func (t *Turn) Due() bool {
 	g := t.goal(AtThreshold)
-	return g.window > 0 && t.size() >= g.start && len(t.history.items) > 1 && newPlan(t, g).worthwhile()
+	grown := g.window > 0 && t.size() >= g.start
+	return grown && len(t.history.items) > 1 && newPlan(t, g).worthwhile()
 }
 
 // Advance starts work on the next checkpoint, if one is due, and returns at
@@ -75,7 +76,9 @@ func (t *Turn) Compact(ctx context.Context) ([]*responses.Item, responses.Usage,
 		if t.checkpoint == nil {
 			return false
 		}
-		return t.size() < t.goal(AtThreshold).start || t.checkpoint.madeFrom >= len(t.history.items) && t.Fits()
+		isShort := t.size() < t.goal(AtThreshold).start
+		madeForThis := t.checkpoint.madeFrom >= len(t.history.items) && t.Fits()
+		return isShort || madeForThis
 	})
 	if err != nil && !errors.Is(err, NoGain) {
 		return nil, usage, err

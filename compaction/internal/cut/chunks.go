@@ -130,7 +130,8 @@ func fitForChunks(items View, size Tokens) View {
 // split returns an item that is over a size as several messages.
 func split(s Entry, size Tokens) View {
 	it := s.Item
-	if s.Tokens <= size || it.Type == responses.Compaction || it.Type == responses.ItemReference || it.IsReasoning() {
+	opaque := it.Type == responses.Compaction || it.Type == responses.ItemReference || it.IsReasoning()
+	if s.Tokens <= size || opaque {
 		return View{s}
 	}
 	role := "assistant"
@@ -166,14 +167,19 @@ func chunkLength(unread View, size Tokens) int {
 		room -= unread[length].Tokens
 		length++
 	}
-	for length < len(unread) && unread[length].Item.Type == responses.ItemReference && !unread[length].Item.IsReasoning() {
-		length++ // it may need the reasoning before it
+	for length < len(unread) && mayNeedReasoning(unread[length].Item) {
+		length++
 	}
 	if length == len(unread) {
 		return length
 	}
 	cuts := cutPoints(unread[:length+1])
 	return cmp.Or(cuts[len(cuts)-1], length)
+}
+
+// mayNeedReasoning reports whether an item is a reference that may be valid only after the reasoning before it.
+func mayNeedReasoning(it *responses.Item) bool {
+	return it.Type == responses.ItemReference && !it.IsReasoning()
 }
 
 // selfContained returns a chunk's items. A call or an output whose partner is in

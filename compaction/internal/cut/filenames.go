@@ -27,7 +27,9 @@ func wordSet(words string) map[string]bool {
 }
 
 func isWordByte(c byte) bool {
-	return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' || c == '_'
+	isLetter := c|0x20 >= 'a' && c|0x20 <= 'z'
+	isDigit := c >= '0' && c <= '9'
+	return isLetter || isDigit || c == '_'
 }
 
 func isPathByte(c byte) bool { return isWordByte(c) || strings.IndexByte("-./~@+", c) >= 0 }
@@ -81,7 +83,8 @@ func filePath(word string) string {
 			end++
 		}
 		// One letter before the dot is far more often a variable, as in r.db.
-		if end <= maxPathLength && dot > 1 && word[dot-1] != '/' && word[dot-1] != '.' && extensions[word[dot+1:end]] {
+		hasStem := dot > 1 && word[dot-1] != '/' && word[dot-1] != '.'
+		if hasStem && end <= maxPathLength && extensions[word[dot+1:end]] {
 			return strings.TrimLeft(word[:end], "-+")
 		}
 	}

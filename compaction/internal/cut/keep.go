@@ -42,7 +42,9 @@ func (p *Plan) keep() View {
 	k.room = max(k.room, p.goal.Window.Share(minKeptShare))
 
 	users := min(p.goal.Window.Share(userShare), maxUserTokens)
-	if newest := p.currentTurn - 1; newest >= 0 && newest < len(k.head) && !k.stays[newest] {
+	newest := p.currentTurn - 1
+	newestInHead := newest >= 0 && newest < len(k.head)
+	if newestInHead && !k.stays[newest] {
 		k.head[newest] = cutMessage(k.head[newest], users)
 		k.take(newest)
 		users -= k.head[newest].Tokens
@@ -76,7 +78,8 @@ func (k *keeper) keepState(view View) {
 		}
 	}
 	for at, s := range k.head {
-		if holdsState(s.Item) || expectsLateAnswer(s.Item) && !answered[linkName(s.Item)] {
+		waiting := expectsLateAnswer(s.Item) && !answered[linkName(s.Item)]
+		if holdsState(s.Item) || waiting {
 			k.take(at)
 		}
 	}
@@ -86,8 +89,12 @@ func (k *keeper) keepState(view View) {
 // They hold the task. Beyond a budget, the longest keep their start and end.
 func (k *keeper) keepOpening(whole View, budget Tokens) {
 	count := 0
-	for at := 0; at < len(whole) && count < maxOpening && (count == 0 || !whole[at].Item.ByModel()); at++ {
-		if isFromUser(whole[at].Item) {
+	for _, s := range whole {
+		answered := count > 0 && s.Item.ByModel()
+		if answered || count == maxOpening {
+			break
+		}
+		if isFromUser(s.Item) {
 			count++
 		}
 	}
@@ -115,7 +122,8 @@ func (k *keeper) keepOpening(whole View, budget Tokens) {
 // keepNewest keeps items of one kind, newest first, as far as they fit a budget and the room.
 func (k *keeper) keepNewest(is func(*responses.Item) bool, budget Tokens) {
 	for at, s := range slices.Backward(k.head) {
-		if !k.stays[at] && is(s.Item) && s.Tokens <= min(budget, k.room) {
+		fits := s.Tokens <= min(budget, k.room)
+		if fits && !k.stays[at] && is(s.Item) {
 			k.take(at)
 			budget -= s.Tokens
 		}
@@ -170,7 +178,7 @@ func cutMessage(s Entry, size Tokens) Entry {
 	if left > 0 {
 		text += attachmentsLeftOut
 	}
-	parts := append([]string{`{"type":"input_text","text":` + responses.Quote(text) + `}`}, attachments...)
+	parts := append([]string{inputText(text)}, attachments...)
 	return Synthetic(s.Item.With("content", responses.Array(parts...)))
 }
 

@@ -40,10 +40,13 @@ func fileChanges(tool string, arguments responses.Value) []string {
 		path = cmp.Or(path, clippedLine(arguments.Get(key).Str(), maxPathLength))
 	}
 	isPatch := tool == "apply_patch" || tool == "patch"
-	if path != "" && (tool == "delete_file" || isPatch && arguments.Get("type").Str() == "delete_file") {
+	patchDeletes := isPatch && arguments.Get("type").Str() == "delete_file"
+	deletes := tool == "delete_file" || patchDeletes
+	writes := isPatch || writingTools[tool] || editorCommands[arguments.Get("command").Str()]
+	if path != "" && deletes {
 		return []string{path + deletedMark}
 	}
-	if path != "" && (isPatch || writingTools[tool] || editorCommands[arguments.Get("command").Str()]) {
+	if path != "" && writes {
 		return []string{path}
 	}
 	runsPatch := func(command string) bool { return strings.Contains(command, "apply_patch") }

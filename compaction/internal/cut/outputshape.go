@@ -73,9 +73,13 @@ func holdsText(part responses.Value) bool {
 func textPartFor(it *responses.Item, text string) string {
 	switch it.Type {
 	case "file_search_call":
-		return `{"text":` + responses.Quote(text) + `}`
+		return responses.NewObject().Str("text", text).String()
 	case "code_interpreter_call":
-		return `{"type":"logs","logs":` + responses.Quote(text) + `}`
+		return responses.NewObject().Str("type", "logs").Str("logs", text).String()
 	}
-	return `{"type":"input_text","text":` + responses.Quote(text) + `}`
+	return inputText(text)
+}
+
+func inputText(text string) string {
+	return responses.NewObject().Str("type", "input_text").Str("text", text).String()
 }

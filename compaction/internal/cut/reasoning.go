@@ -27,7 +27,8 @@ func currentTurnStart(view View) int {
 // blobs start with gAAAA and are optional, and Ollama's is the plain text.
 func mustComeBackWhole(reasoning *responses.Item) bool {
 	blob := reasoning.Get("encrypted_content")
-	if reasoning.Type != responses.Reasoning || !blob.IsString() || blob.IsEmpty() || blob.HasPrefix("gAAAA") {
+	hasBlob := blob.IsString() && !blob.IsEmpty()
+	if reasoning.Type != responses.Reasoning || !hasBlob || blob.HasPrefix("gAAAA") {
 		return false
 	}
 	return blob.Str() != responses.Text(reasoning.Get("summary"))
@@ -36,8 +37,8 @@ func mustComeBackWhole(reasoning *responses.Item) bool {
 // needsStandIn reports whether reasoning is plain text, as DeepSeek's is. It
 // wants some before each call and message, and any will do.
 func needsStandIn(reasoning *responses.Item) bool {
-	return reasoning.Type == responses.Reasoning && !reasoning.Get("content").IsEmpty() &&
-		reasoning.Get("encrypted_content").IsEmpty() && reasoning.Get("signature").IsEmpty()
+	hasText := reasoning.Type == responses.Reasoning && !reasoning.Get("content").IsEmpty()
+	return hasText && reasoning.Get("encrypted_content").IsEmpty() && reasoning.Get("signature").IsEmpty()
 }
 
 // keepsReasoning reports whether a step's items stay only together with its
@@ -45,7 +46,9 @@ func needsStandIn(reasoning *responses.Item) bool {
 func keepsReasoning(step View, inCurrentTurn bool) bool {
 	return slices.ContainsFunc(step, func(s Entry) bool {
 		it := s.Item
-		return it.ByModel() && it.ID != "" && !it.Detachable() || inCurrentTurn && mustComeBackWhole(it)
+		needsID := it.ByModel() && it.ID != "" && !it.Detachable()
+		isChecked := inCurrentTurn && mustComeBackWhole(it)
+		return needsID || isChecked
 	})
 }
 

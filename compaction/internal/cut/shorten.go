@@ -23,7 +23,8 @@ func shortenOutput(it *responses.Item, limit Tokens) *responses.Item {
 		return it
 	}
 	size := EstimateItem(it)
-	if size <= limit || isHidden(it) && shapeOfOutput(it) == textOutput {
+	isStub := isHidden(it) && shapeOfOutput(it) == textOutput
+	if size <= limit || isStub {
 		return it
 	}
 	field := outputField(it)
@@ -97,23 +98,24 @@ func shortenParts(it *responses.Item, parts []responses.Value, room Tokens) stri
 }
 
 func estimatePart(raw string) Tokens {
-	return EstimateItem(responses.NewItem(`{"type":"function_call_output","output":[` + raw + `]}`))
+	holder := responses.NewObject().Str("type", "function_call_output").Raw("output", responses.Array(raw))
+	return EstimateItem(responses.NewItem(holder.String()))
 }
 
 // shortenPart cuts the middle from a part's texts, and reports whether it then fits.
 func shortenPart(part responses.Value, room Tokens) (string, bool) {
-	raw := part.Raw()
-	if estimatePart(raw) <= room {
-		return raw, true
+	if estimatePart(part.Raw()) <= room {
+		return part.Raw(), true
 	}
+	shortened := responses.Edit(part)
 	var keys []string
 	for _, key := range partTextKeys {
 		if part.Get(key).TextSize() > 0 {
 			keys = append(keys, key)
-			raw = responses.Set(raw, key, `""`)
+			shortened.Str(key, "")
 		}
 	}
-	left := (room - estimatePart(raw)).bytes()
+	left := (room - estimatePart(shortened.String())).bytes()
 	if len(keys) == 0 || left < len(keys)*minShortened.bytes() {
 		return "", false
 	}
@@ -121,10 +123,10 @@ func shortenPart(part responses.Value, room Tokens) (string, bool) {
 	slices.SortStableFunc(keys, func(a, b string) int { return part.Get(a).TextSize() - part.Get(b).TextSize() })
 	for at, key := range keys {
 		text := responses.CutMiddle(part.Get(key).Str(), left/(len(keys)-at))
-		raw = responses.Set(raw, key, responses.Quote(text))
+		shortened.Str(key, text)
 		left -= len(text)
 	}
-	return raw, true
+	return shortened.String(), true
 }
 
 // cutPartsNote returns the part that stands for those that were cut.
@@ -135,11 +137,7 @@ func cutPartsNote(it *responses.Item, cut []responses.Value) string {
 	}
 	// A shell's element needs an outcome. A failure among those cut must not read as a success.
 	outcome := cut[max(slices.IndexFunc(cut, shellCommandFailed), 0)].Get("outcome")
-	element := `{"stdout":` + responses.Quote(note) + `,"stderr":""}`
-	if !outcome.Exists() {
-		return element
-	}
-	return responses.Set(element, "outcome", outcome.Raw())
+	return responses.NewObject().Str("stdout", note).Str("stderr", "").Raw("outcome", outcome.Raw()).String()
 }
 
 func shellCommandFailed(command responses.Value) bool {

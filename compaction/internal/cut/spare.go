@@ -76,7 +76,8 @@ func (p *Plan) pinnedPairs(pairs []pair) []pair {
 		arguments := call.Get(call.Kind.Payload).Raw()
 		kept := slices.Contains(p.goal.KeepTools, pair.tool) || slices.Contains(p.goal.KeepTools, strings.TrimSuffix(call.Type, "_call"))
 		instructions := pair.call != pair.result && readsInstructions(arguments) && !read[arguments]
-		if !kept && !instructions || pair.tokens > room || isHidden(p.view[pair.result].Item) {
+		wanted := kept || instructions
+		if !wanted || pair.tokens > room || isHidden(p.view[pair.result].Item) {
 			continue
 		}
 		read[arguments] = true
@@ -106,7 +107,8 @@ func (p *Plan) recentPairs(pairs []pair) []pair {
 	used := map[string]Tokens{}
 	for _, pair := range pairs {
 		used[pair.tool] += pair.tokens
-		if used[pair.tool] <= recentPerTool && pair.result < len(p.Head) && !isHidden(p.view[pair.result].Item) {
+		maskable := pair.result < len(p.Head) && !isHidden(p.view[pair.result].Item)
+		if maskable && used[pair.tool] <= recentPerTool {
 			candidates = append(candidates, ranked{pair, taken[pair.tool]})
 		}
 		taken[pair.tool]++

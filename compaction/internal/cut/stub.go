@@ -29,7 +29,7 @@ func hideOutput(it *responses.Item) *responses.Item {
 	output := it.Get(field)
 	switch shapeOfOutput(it) {
 	case screenshotOutput:
-		return it.With(field, responses.Set(responses.Delete(output.Raw(), "file_id"), "image_url", responses.Quote(hiddenScreenshot)))
+		return it.With(field, responses.Edit(output).Delete("file_id").Str("image_url", hiddenScreenshot).String())
 	case generatedImageOutput:
 		return it.With(field, responses.Quote(hiddenPicture))
 	case shellOutput:
@@ -89,7 +89,7 @@ func hideShellOutput(it *responses.Item) *responses.Item {
 			return command.Raw()
 		}
 		opening = laterStubOpening
-		return responses.Set(responses.Set(command.Raw(), "stdout", responses.Quote(stub)), "stderr", `""`)
+		return responses.Edit(command).Str("stdout", stub).Str("stderr", "").String()
 	})
 }
 

@@ -30,7 +30,8 @@ func (l *Lookup) CanExpand() bool {
 // ProviderLacks reports whether the request names something that its provider is known not to have.
 func (l *Lookup) ProviderLacks() bool {
 	for id, known := range l.references {
-		if known != nil && known.unstored || isOurs(id) {
+		unstored := known != nil && known.unstored
+		if unstored || isOurs(id) {
 			return true
 		}
 	}
@@ -43,7 +44,7 @@ func (l *Lookup) ParentUnstored() bool { return len(l.chain) > 0 && l.chain[0].U
 // BetterExpanded reports whether a chain that the provider may have is due to be
 // compacted, or is one that the provider keeps losing.
 func (l *Lookup) BetterExpanded() bool {
-	return l.chain.whole() && !l.chain.oldest().Foreign && (l.chain[0].Long || l.chain[0].Losses >= maxLosses)
+	return l.chain.standsAlone() && (l.chain[0].Long || l.chain.keepsGettingLost())
 }
 
 func isOurs(id string) bool { return strings.Contains(id, responses.OwnIDMark) }
@@ -57,7 +58,8 @@ func (l *Lookup) Expand(standAlone bool) (*responses.Request, int, error) {
 		return nil, 0, err
 	}
 	for _, it := range l.request.Items() {
-		if it.Type == responses.ItemReference && l.references[it.ID] == nil && (standAlone || isOurs(it.ID)) {
+		unresolved := it.Type == responses.ItemReference && l.references[it.ID] == nil
+		if unresolved && (standAlone || isOurs(it.ID)) {
 			return nil, 0, l.miss(apierror.ItemNotFound, it.ID)
 		}
 	}
@@ -72,7 +74,9 @@ func (l *Lookup) Expand(standAlone bool) (*responses.Request, int, error) {
 }
 
 func (l *Lookup) expandParent(standAlone bool) (*responses.Request, []*responses.Item, error) {
-	if l.parent == "" || len(l.chain) == 0 && !standAlone && !isOurs(l.parent) && l.err == nil {
+	notKept := len(l.chain) == 0 && l.err == nil
+	providerMayHave := !standAlone && !isOurs(l.parent)
+	if l.parent == "" || notKept && providerMayHave {
 		return l.request, nil, nil
 	}
 	if !l.chain.whole() || standAlone && l.chain.oldest().Foreign {

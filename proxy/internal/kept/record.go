@@ -111,6 +111,12 @@ func (c chain) oldest() record { return c[len(c)-1] }
 // whole reports whether the chain reaches back as far as we ever knew it.
 func (c chain) whole() bool { return len(c) > 0 && (c.oldest().Parent == "" || c.oldest().Foreign) }
 
+// standsAlone reports whether the chain is whole, and needs nothing that only the provider has.
+func (c chain) standsAlone() bool { return c.whole() && !c.oldest().Foreign }
+
+// keepsGettingLost reports whether the provider has failed too often to continue the chain.
+func (c chain) keepsGettingLost() bool { return c[0].Losses >= maxLosses }
+
 // history returns the items of a chain, the oldest first, apart from the newest record's output.
 func (c chain) history() (earlier, output []*responses.Item, err error) {
 	for at := len(c) - 1; at >= 0; at-- {

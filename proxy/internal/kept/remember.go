@@ -30,7 +30,7 @@ func (l *Lookup) Pending(lost bool) *Pending {
 	p := &Pending{owner: l.keeper.Owner, shelves: l.writeTo}
 	p.record = record{Parent: strings.Clone(l.parent), Hash: l.resending.hash, Unstored: l.request.Get("store").IsFalse()}
 	p.record.Foreign = l.parent != "" && len(l.chain) == 0
-	if len(l.chain) > 0 && (lost || l.chain[0].Losses >= maxLosses) {
+	if len(l.chain) > 0 && (lost || l.chain.keepsGettingLost()) {
 		p.record.Losses = min(l.chain[0].Losses+1, maxLosses)
 	}
 	if l.resending.parent != "" {
@@ -56,7 +56,8 @@ func (p *Pending) Keep(ctx context.Context, body string, long bool) error {
 	response, _ := responses.ParseValue(body) // what is not JSON has no id
 	id := response.Get("id").Str()
 	status := response.Get("status").Str()
-	if id == "" || status != "completed" && status != "incomplete" || !response.Get("output").IsArray() {
+	ended := status == "completed" || status == "incomplete"
+	if id == "" || !ended || !response.Get("output").IsArray() {
 		return nil
 	}
 	nodes := p.nodes(strings.Clone(id), response, long)
@@ -83,7 +84,7 @@ func (p *Pending) nodes(id string, response responses.Value, long bool) []store.
 	if r.Parent != "" && !r.Foreign {
 		own.Parent = recordKey + r.Parent
 	}
-	object := strings.Clone(responses.Set(response.Raw(), "output", "[]"))
+	object := strings.Clone(responses.Edit(response).Raw("output", "[]").String())
 	nodes := []store.Node{own, {Key: objectKey + id, Parent: own.Key, Value: object, Sum: own.Sum}}
 	for _, it := range output {
 		if it.ID != "" {

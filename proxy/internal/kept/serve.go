@@ -49,7 +49,7 @@ func (k Keeper) Response(ctx context.Context, id string) (string, error) {
 	for at, it := range output {
 		raws[at] = it.Raw()
 	}
-	return responses.Set(object.Raw(), "output", responses.Array(raws...)), nil
+	return responses.Edit(object).Raw("output", responses.Array(raws...)).String(), nil
 }
 
 // Delete erases a kept response. Those that continue it are then misses.
@@ -80,7 +80,9 @@ func (k Keeper) Delete(ctx context.Context, id string) error {
 func (k Keeper) InputItems(ctx context.Context, id string, query url.Values) (string, error) {
 	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), strconv.Itoa(defaultPage)))
 	order := cmp.Or(query.Get("order"), "desc")
-	if err != nil || limit < 1 || limit > maxPage || order != "asc" && order != "desc" {
+	validLimit := err == nil && limit >= 1 && limit <= maxPage
+	validOrder := order == "asc" || order == "desc"
+	if !validLimit || !validOrder {
 		return "", apierror.InvalidQuery.With(fmt.Sprintf("`limit` is from 1 to %d, and `order` is asc or desc", maxPage))
 	}
 	values, err := k.values(ctx, recordKey+id, store.All)
@@ -89,7 +91,7 @@ func (k Keeper) InputItems(ctx context.Context, id string, query url.Values) (st
 	}
 	c := chain{}.extend(values)
 	items, _, err := c.history()
-	if err != nil || !c.whole() || c.oldest().Foreign {
+	if err != nil || !c.standsAlone() {
 		return "", notKept(id)
 	}
 	listed := withIDs(items, c.oldest().ID)
@@ -137,8 +139,13 @@ func page(listed []listedItem, limit int) string {
 		}
 		data = append(data, l.asResource())
 	}
-	return `{"object":"list","data":` + responses.Array(data...) + `,"first_id":` + first + `,"last_id":` + last +
-		`,"has_more":` + strconv.FormatBool(len(listed) > limit) + "}"
+	return responses.NewObject().
+		Str("object", "list").
+		Raw("data", responses.Array(data...)).
+		Raw("first_id", first).
+		Raw("last_id", last).
+		Bool("has_more", len(listed) > limit).
+		String()
 }
 
 // asResource spells an item as a provider returns it, which typed clients insist on.
@@ -147,13 +154,19 @@ func (l listedItem) asResource() string {
 		return l.Raw()
 	}
 	it := l.With("id", responses.Quote(l.id)).With("type", responses.Quote(l.Type))
-	if content := it.Get("content"); content.IsString() && it.Role == "assistant" {
-		it = it.With("content", `[{"type":"output_text","text":`+content.Raw()+`,"annotations":[]}]`)
-	} else if content.IsString() {
-		it = it.With("content", `[{"type":"input_text","text":`+content.Raw()+`}]`)
+	if content := it.Get("content"); content.IsString() {
+		it = it.With("content", responses.Array(textPart(it.Role, content)))
 	}
-	if (it.Type == responses.Message || it.CallID != "") && !it.Get("status").Exists() {
+	takesStatus := it.Type == responses.Message || it.CallID != ""
+	if takesStatus && !it.Get("status").Exists() {
 		it = it.With("status", `"completed"`)
 	}
 	return it.Raw()
+}
+
+func textPart(role string, text responses.Value) string {
+	if role == "assistant" {
+		return responses.NewObject().Str("type", "output_text").Raw("text", text.Raw()).Raw("annotations", "[]").String()
+	}
+	return responses.NewObject().Str("type", "input_text").Raw("text", text.Raw()).String()
 }
