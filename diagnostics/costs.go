@@ -2,8 +2,6 @@ package diagnostics
 
 import (
 	"github.com/prometheus/client_golang/prometheus"
-
-	"github.com/turnmend/turnmend/internal/activity"
 )
 
 // A Basis says which course of events a cost is for.
@@ -44,12 +42,12 @@ func newCostMetrics(r prometheus.Registerer) costMetrics {
 
 // Cost counts a cost. One below zero counts as none.
 func (u *Upstream) Cost(c Cost) {
-	bill := activity.Cost{Upstream: u.name, Model: c.Model, Basis: string(c.Basis), Tokens: max(c.Tokens, 0), Bills: 1}
-	u.costs.tokens.WithLabelValues(bill.Model, bill.Basis).Add(bill.Tokens)
+	bill := CostSum{Upstream: u.name, Model: c.Model, Basis: c.Basis, Tokens: max(c.Tokens, 0), Bills: 1}
+	u.costs.tokens.WithLabelValues(bill.Model, string(bill.Basis)).Add(bill.Tokens)
 	if c.Priced {
 		bill.Priced = 1
 		bill.Currency = max(c.Currency, 0)
-		u.costs.currency.WithLabelValues(bill.Model, bill.Basis).Add(bill.Currency)
+		u.costs.currency.WithLabelValues(bill.Model, string(bill.Basis)).Add(bill.Currency)
 	}
-	u.activity.RecordCost(bill)
+	u.activity.recordCost(bill)
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/internal/activity"
 )
 
 // An Exchange is one finished request. It holds no conversation text.
@@ -50,31 +49,31 @@ func (e Exchange) ownError() Diagnostic {
 }
 
 // recordIn leaves out the proxy's own summaries, whose diagnostics carry the id of the turn that caused them.
-func (e *Exchange) recordIn(log *activity.Log) {
+func (e *Exchange) recordIn(activity *Activity) {
 	if e.Kind == KindOwnSummary {
 		return
 	}
-	log.Record(&activity.Request{
+	activity.record(&KeptRequest{
 		Time: time.Now().UTC(), ID: e.RequestID, TraceID: e.TraceID,
-		Names: activity.Names{Upstream: e.Upstream, Client: e.Client, Model: e.Model},
-		Kind:  string(e.Kind), Status: e.Status, Outcome: string(e.Outcome), Milliseconds: e.Duration.Milliseconds(),
+		Parties: Parties{Upstream: e.Upstream, Client: e.Client, Model: e.Model},
+		Kind:    string(e.Kind), Status: e.Status, Outcome: string(e.Outcome), Milliseconds: e.Duration.Milliseconds(),
 		Error: e.Error, Reason: string(e.Reason), Verdict: e.verdict(),
 		Repairs: e.Repairs, WouldRepair: e.WouldRepair, ReplyRepairs: e.ReplyRepairs, Healed: e.Healed, Compaction: e.Compaction,
-	}, activity.Names{Upstream: e.Upstream, Client: e.Labels.Client, Model: e.Labels.Model})
+	}, Parties{Upstream: e.Upstream, Client: e.Labels.Client, Model: e.Labels.Model})
 }
 
-func (e *Exchange) verdict() activity.Verdict {
+func (e *Exchange) verdict() Verdict {
 	switch {
 	case e.Outcome == OK:
-		return activity.Served
+		return VerdictServed
 	case e.Outcome == Healed:
-		return activity.Healed
+		return VerdictHealed
 	case e.Outcome == Cancelled:
-		return activity.Cancelled
+		return VerdictCancelled
 	case e.isProbe():
-		return activity.Harmless
+		return VerdictHarmless
 	}
-	return activity.Failed
+	return VerdictFailed
 }
 
 // isProbe reports whether the client only asked for something that it can do without:

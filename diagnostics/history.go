@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/internal/activity"
 )
 
 const (
@@ -23,7 +22,7 @@ const (
 // the minute. Its size is bounded, and the zero value is ready for use.
 type history struct {
 	mu      sync.Mutex
-	kept    activity.Fair[Diagnostic]
+	kept    fair[Diagnostic]
 	minutes [minutesKept]minute // a ring
 }
 
@@ -43,7 +42,7 @@ func (h *history) keep(d Diagnostic, clientLabel string) {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.kept.Add(keptDiagnostics, d, clientLabel, d.Client, cause, string(d.Action)+" "+d.Fingerprint)
+	h.kept.add(keptDiagnostics, d, clientLabel, d.Client, cause, string(d.Action)+" "+d.Fingerprint)
 }
 
 func (h *history) count(reason rejection.Reason, t tally) {
@@ -123,7 +122,7 @@ func (f Filter) Matches(d Diagnostic) bool {
 func (h *history) appendMatches(found []Diagnostic, f Filter) []Diagnostic {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for d := range h.kept.All() {
+	for d := range h.kept.all() {
 		if f.Matches(d) {
 			found = append(found, d)
 		}

@@ -10,8 +10,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
-
-	"github.com/turnmend/turnmend/internal/activity"
 )
 
 // A Monitor holds the metrics and recent diagnostics of one process. It is
@@ -20,7 +18,7 @@ type Monitor struct {
 	registry *prometheus.Registry
 	started  time.Time
 	rules    label
-	activity activity.Log
+	activity Activity
 
 	storeErrors, reloads counters
 	sealedItems          counters
@@ -73,8 +71,8 @@ func NewMonitor(version string, rules []string) *Monitor {
 // the process.
 func (m *Monitor) Gatherer() prometheus.Gatherer { return m.registry }
 
-// Activity returns what turnmend's own status page reads. Its type is internal, and may change.
-func (m *Monitor) Activity() *activity.Log { return &m.activity }
+// Activity returns what the status page reads.
+func (m *Monitor) Activity() *Activity { return &m.activity }
 
 // Upstream returns the recorder for an upstream, the same one for the same
 // name. The name becomes a label value, so it must come from configuration.

@@ -7,7 +7,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/internal/activity"
 )
 
 // An Upstream records what happens between the proxy and one provider. It is
@@ -16,7 +15,7 @@ import (
 type Upstream struct {
 	name     string
 	history  history
-	activity *activity.Log // the monitor's
+	activity *Activity // the monitor's
 
 	inFlight                             prometheus.Gauge
 	requests, rejections, heals, repairs counters
@@ -28,7 +27,7 @@ type Upstream struct {
 	costs                                costMetrics
 }
 
-func newUpstream(name string, registry prometheus.Registerer, rules label, log *activity.Log) *Upstream {
+func newUpstream(name string, registry prometheus.Registerer, rules label, activity *Activity) *Upstream {
 	r := prometheus.WrapRegistererWith(prometheus.Labels{"upstream": name}, registry)
 	counter := func(name, help string, labels ...label) counters {
 		return newCounters(r, definition{name: name, help: help, labels: labels})
@@ -40,7 +39,7 @@ func newUpstream(name string, registry prometheus.Registerer, rules label, log *
 	ownTime := []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, 1}
 	return &Upstream{
 		name:     name,
-		activity: log,
+		activity: activity,
 		inFlight: newGauge(r, definition{name: "requests_in_flight", help: "Requests being served, open streams included."}),
 		requests: counter("requests_total",
 			"Finished requests, by how they ended for the client.", kindLabel, outcomeLabel),
@@ -113,8 +112,8 @@ func (u *Upstream) Rejected(d Diagnostic) {
 	u.keep(d)
 	u.history.count(d.Reason, tally{rejected: 1})
 	if d.Reason == rejection.Unknown {
-		names := activity.Names{Upstream: u.name, Client: d.Client, Model: d.Model}
-		u.activity.RecordUnknown(d.Fingerprint, &activity.Request{Time: d.Time, ID: d.RequestID, Names: names, Status: d.Status})
+		names := Parties{Upstream: u.name, Client: d.Client, Model: d.Model}
+		u.activity.recordUnknown(d.Fingerprint, &KeptRequest{Time: d.Time, ID: d.RequestID, Parties: names, Status: d.Status})
 	}
 }
 

@@ -35,8 +35,8 @@ var families = []struct{ name, mark string }{
 	{"curl", " curl/"},
 }
 
-// Family returns the SDK or agent that a User-Agent names, or Other.
-func Family(userAgent string) string {
+// familyOf returns the SDK or agent that a User-Agent names, or Other.
+func familyOf(userAgent string) string {
 	text := " " + strings.ToLower(userAgent[:min(len(userAgent), maxAgent)])
 	for _, family := range families {
 		if strings.Contains(text, family.mark) {
@@ -60,7 +60,7 @@ func (n Names) Client(header http.Header) (name, label string) {
 		name = header.Get(n.Header)
 	}
 	if name == "" {
-		family := Family(header.Get("User-Agent"))
+		family := familyOf(header.Get("User-Agent"))
 		return family, family
 	}
 	if at := slices.Index(n.Clients, name); at >= 0 {

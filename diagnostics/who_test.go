@@ -20,8 +20,8 @@ func TestFamilyIsTheOutermostThatIsNamed(t *testing.T) {
 		"":                                                           Other,
 		strings.Repeat("x", maxAgent) + " OpenAI/JS, past what is searched for": Other,
 	} {
-		if got := Family(agent); got != want {
-			t.Errorf("Family(%.60q) = %q, want %q", agent, got, want)
+		if got := familyOf(agent); got != want {
+			t.Errorf("familyOf(%.60q) = %q, want %q", agent, got, want)
 		}
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/activity"
 	"github.com/turnmend/turnmend/proxy"
 )
 
@@ -84,8 +83,8 @@ func (o Options) serveDiagnostics(w http.ResponseWriter, r *http.Request) {
 	encoder.SetIndent("", "  ")
 	// Encoding fails only when the reader has left.
 	_ = encoder.Encode(struct {
-		Diagnostics []diagnostics.Diagnostic `json:"diagnostics"`
-		Requests    []activity.Request       `json:"requests,omitempty"`
+		Diagnostics []diagnostics.Diagnostic  `json:"diagnostics"`
+		Requests    []diagnostics.KeptRequest `json:"requests,omitempty"`
 	}{o.Monitor.Recent(filter), requestsWithID(o.Monitor, filter)})
 }
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/internal/activity"
 	"github.com/turnmend/turnmend/internal/apierror"
 	"github.com/turnmend/turnmend/proxy"
 	"github.com/turnmend/turnmend/sanitize"
@@ -47,7 +47,7 @@ var mendedBy = map[rejection.Reason][]string{
 }
 
 // advise returns the catalogues' advice, changed to fit the upstream's settings.
-func (c config) advise(cause activity.Cause, names activity.Names) advice {
+func (c config) advise(cause diagnostics.Cause, names diagnostics.Parties) advice {
 	s := c.of(names.Upstream)
 	if cause.Own {
 		entry, _ := apierror.Lookup(cause.Name)

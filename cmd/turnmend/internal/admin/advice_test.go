@@ -7,7 +7,6 @@ import (
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/internal/activity"
 	"github.com/turnmend/turnmend/proxy"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
@@ -15,7 +14,7 @@ import (
 
 func fixFor(cause string, u proxy.Upstream) string {
 	name, own := strings.CutPrefix(cause, "own ")
-	return config{u}.advise(activity.Cause{Name: name, Own: own}, activity.Names{Model: "gpt-5-mini"}).Fix
+	return config{u}.advise(diagnostics.Cause{Name: name, Own: own}, diagnostics.Parties{Model: "gpt-5-mini"}).Fix
 }
 
 func TestAdviceFitsTheConfig(t *testing.T) {

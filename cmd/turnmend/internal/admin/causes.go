@@ -6,14 +6,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/turnmend/turnmend/internal/activity"
+	"github.com/turnmend/turnmend/diagnostics"
 )
 
 // A cause is rising when the last nowMinutes hold at least minRising errors,
 // and twice as many as the same time before them.
 const minRising = 5
 
-type perMinute [activity.Minutes]int
+type perMinute [diagnostics.TrafficMinutes]int
 
 // Hour adds up all minutes.
 func (p *perMinute) Hour() int { return sum(p[:]) }
@@ -32,7 +32,7 @@ func sum(counts []int) (total int) {
 
 // A causeRow is one cause's last hour on one upstream.
 type causeRow struct {
-	activity.Cause
+	diagnostics.Cause
 	Upstream       string
 	Failed, Healed perMinute
 	Rising         bool
@@ -46,13 +46,13 @@ type causeRow struct {
 // newCauseRows puts first what clients feel now.
 func newCauseRows(clients []client, uptime time.Duration, c config) []*causeRow {
 	type key struct {
-		activity.Cause
+		diagnostics.Cause
 		upstream string
 	}
 	byKey := map[key]*causeRow{}
 	for _, client := range clients {
 		own := map[*causeRow]int{}
-		row := func(cause activity.Cause, n int) *causeRow {
+		row := func(cause diagnostics.Cause, n int) *causeRow {
 			k := key{cause, client.Upstream}
 			if byKey[k] == nil {
 				byKey[k] = &causeRow{Cause: cause, Upstream: client.Upstream}
@@ -79,7 +79,7 @@ func newCauseRows(clients []client, uptime time.Duration, c config) []*causeRow 
 		now := r.Failed.Now() + r.Healed.Now()
 		// Just after a start there is nothing to compare with.
 		r.Rising = uptime >= 2*nowMinutes*time.Minute && now >= minRising && now >= 2*(r.Failed.before()+r.Healed.before())
-		r.Advice = c.advise(r.Cause, r.Worst.Names)
+		r.Advice = c.advise(r.Cause, r.Worst.Parties)
 	}
 	return slices.SortedFunc(maps.Values(byKey), func(a, b *causeRow) int {
 		return cmp.Or(cmp.Compare(b.Failed.Now(), a.Failed.Now()), cmp.Compare(b.Failed.Hour(), a.Failed.Hour()),
@@ -88,4 +88,4 @@ func newCauseRows(clients []client, uptime time.Duration, c config) []*causeRow 
 }
 
 // Link returns the address of the row's requests.
-func (r *causeRow) Link() string { return linkTo(activity.Names{Upstream: r.Upstream}, r.Cause) }
+func (r *causeRow) Link() string { return linkTo(diagnostics.Parties{Upstream: r.Upstream}, r.Cause) }

@@ -10,14 +10,13 @@ import (
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/internal/activity"
 	"github.com/turnmend/turnmend/internal/apierror"
 )
 
 func TestChartStacksEveryCause(t *testing.T) {
 	var rows []*causeRow
 	for _, entry := range rejection.Catalogue()[:10] {
-		rows = append(rows, &causeRow{Cause: activity.Cause{Name: string(entry.Reason)}, Failed: perMinute{50: 2}, Healed: perMinute{50: 1}})
+		rows = append(rows, &causeRow{Cause: diagnostics.Cause{Name: string(entry.Reason)}, Failed: perMinute{50: 2}, Healed: perMinute{50: 1}})
 	}
 	c := newChart(rows, time.Now())
 	floor := percentage(100)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/turnmend/turnmend/internal/activity"
+	"github.com/turnmend/turnmend/diagnostics"
 )
 
 const (
@@ -39,14 +39,14 @@ const (
 
 // A client is one client's last hour with one model on one upstream.
 type client struct {
-	*activity.Traffic
-	Now, Hour activity.Counts
+	*diagnostics.Traffic
+	Now, Hour diagnostics.Counts
 	State     state
-	Cause     activity.Cause // the most common now, or else the last
+	Cause     diagnostics.Cause // the most common now, or else the last
 }
 
 // newClients returns the clients that suffer most first.
-func newClients(traffic []activity.Traffic, now time.Time) []client {
+func newClients(traffic []diagnostics.Traffic, now time.Time) []client {
 	clients := make([]client, len(traffic))
 	for i := range traffic {
 		clients[i] = newClient(&traffic[i], now)
@@ -59,12 +59,12 @@ func newClients(traffic []activity.Traffic, now time.Time) []client {
 	return clients
 }
 
-func newClient(traffic *activity.Traffic, now time.Time) client {
+func newClient(traffic *diagnostics.Traffic, now time.Time) client {
 	c := client{Traffic: traffic, Cause: traffic.LastCause}
-	causes := map[activity.Cause]int{}
+	causes := map[diagnostics.Cause]int{}
 	for at, minute := range &traffic.Minutes {
 		c.Hour.Add(minute.Counts)
-		if at >= activity.Minutes-nowMinutes {
+		if at >= diagnostics.TrafficMinutes-nowMinutes {
 			c.Now.Add(minute.Counts)
 			addAll(causes, minute.Failures)
 		}
@@ -76,14 +76,14 @@ func newClient(traffic *activity.Traffic, now time.Time) client {
 	return c
 }
 
-func addAll(sums, counts map[activity.Cause]int) {
+func addAll(sums, counts map[diagnostics.Cause]int) {
 	for cause, n := range counts {
 		sums[cause] += n
 	}
 }
 
-func mostCommon(counts map[activity.Cause]int) activity.Cause {
-	return slices.MaxFunc(slices.Collect(maps.Keys(counts)), func(a, b activity.Cause) int {
+func mostCommon(counts map[diagnostics.Cause]int) diagnostics.Cause {
+	return slices.MaxFunc(slices.Collect(maps.Keys(counts)), func(a, b diagnostics.Cause) int {
 		return cmp.Or(cmp.Compare(counts[a], counts[b]), cmp.Compare(a.Name, b.Name))
 	})
 }
@@ -121,15 +121,15 @@ func (c client) hasRecovered(sinceFailure time.Duration) bool {
 
 // failingSince writes when the last run of minutes with failures began. A minute with no requests does not end a run.
 func (c client) failingSince(now time.Time) string {
-	began := activity.Minutes
+	began := diagnostics.TrafficMinutes
 	for at, minute := range slices.Backward(c.Minutes[:]) {
 		if minute.Failed > 0 {
 			began = at
-		} else if minute.Requests > 0 && began < activity.Minutes {
+		} else if minute.Requests > 0 && began < diagnostics.TrafficMinutes {
 			break
 		}
 	}
-	clock := now.UTC().Add(time.Duration(began+1-activity.Minutes) * time.Minute).Format("15:04")
+	clock := now.UTC().Add(time.Duration(began+1-diagnostics.TrafficMinutes) * time.Minute).Format("15:04")
 	if began == 0 {
 		return clock + ", or earlier"
 	}
@@ -157,9 +157,9 @@ func (c client) Who() string {
 // Link returns the address of the client's requests.
 func (c client) Link() string {
 	if c.Pooled {
-		return linkTo(activity.Names{Upstream: c.Upstream}, activity.Cause{})
+		return linkTo(diagnostics.Parties{Upstream: c.Upstream}, diagnostics.Cause{})
 	}
-	return linkTo(c.Names, activity.Cause{})
+	return linkTo(c.Parties, diagnostics.Cause{})
 }
 
 // A spark is one minute in the small chart of a client's hour.

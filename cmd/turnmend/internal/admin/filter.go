@@ -10,7 +10,6 @@ import (
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/internal/activity"
 )
 
 // fieldsOf names a filter's fields as a query does.
@@ -69,12 +68,12 @@ func queryOf(f diagnostics.Filter) url.Values {
 }
 
 // selectsNames reports whether names pass the filter's upstream, client and model.
-func selectsNames(f diagnostics.Filter, n activity.Names) bool {
+func selectsNames(f diagnostics.Filter, n diagnostics.Parties) bool {
 	return diagnostics.Filter{Upstream: f.Upstream, Client: f.Client, Model: f.Model}.
 		Matches(diagnostics.Diagnostic{Upstream: n.Upstream, Client: n.Client, Model: n.Model})
 }
 
-func selectsRequest(f diagnostics.Filter, r *activity.Request) bool {
+func selectsRequest(f diagnostics.Filter, r *diagnostics.KeptRequest) bool {
 	return f.Matches(diagnostics.Diagnostic{
 		RequestID: r.ID, ProviderRequestID: r.ProviderID, TraceID: r.TraceID, Reason: rejection.Reason(r.Reason), Code: r.Error,
 		Upstream: r.Upstream, Client: r.Client, Model: r.Model,
@@ -82,7 +81,7 @@ func selectsRequest(f diagnostics.Filter, r *activity.Request) bool {
 }
 
 // linkTo returns the page's address for some names and a cause, any of which may be empty.
-func linkTo(n activity.Names, c activity.Cause) string {
+func linkTo(n diagnostics.Parties, c diagnostics.Cause) string {
 	f := diagnostics.Filter{Upstream: n.Upstream, Client: n.Client, Model: n.Model}
 	if c.Own {
 		f.Code = c.Name

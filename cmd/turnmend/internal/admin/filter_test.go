@@ -9,7 +9,6 @@ import (
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/internal/activity"
 )
 
 func TestPageAndDiagnosticsTakeTheSameFilters(t *testing.T) {
@@ -91,7 +90,7 @@ func TestLookUpTellsWhatHappened(t *testing.T) {
 	} {
 		wantText(t, s.section("/?request_id="+id, "matches"), want...)
 	}
-	var got struct{ Requests []activity.Request }
+	var got struct{ Requests []diagnostics.KeptRequest }
 	if err := json.Unmarshal(s.load("/diagnostics?request_id=short").Body.Bytes(), &got); err != nil || len(got.Requests) != 1 || got.Requests[0].Compaction != "mask" {
 		t.Errorf("an edited request in JSON: %+v, %v", got, err)
 	}

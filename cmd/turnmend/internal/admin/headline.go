@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/turnmend/turnmend/internal/activity"
+	"github.com/turnmend/turnmend/diagnostics"
 )
 
 // A tone is a CSS class that says how bad something is.
@@ -30,7 +30,7 @@ type headline struct {
 
 // newHeadline needs the clients that suffer most first.
 func newHeadline(clients []client, inFlight int64, now time.Time) headline {
-	var total activity.Counts
+	var total diagnostics.Counts
 	for _, c := range clients {
 		total.Add(c.Now)
 	}
@@ -64,7 +64,7 @@ func noTraffic(inFlight int64) headline {
 	}}
 }
 
-func outage(clients []client, total activity.Counts, now time.Time) headline {
+func outage(clients []client, total diagnostics.Counts, now time.Time) headline {
 	worst := &clients[0]
 	h := headline{Tone: bad, Worst: worst}
 	// A client with too few requests to count as down must still have failed its last.
@@ -125,7 +125,7 @@ func cancellations(c client, inFlight int64) headline {
 	}}
 }
 
-func scatteredFailures(clients []client, total activity.Counts, now time.Time) headline {
+func scatteredFailures(clients []client, total diagnostics.Counts, now time.Time) headline {
 	h := headline{Tone: warn, Worst: &clients[0], Details: []string{clients[0].tally(now)}}
 	h.Title = fmt.Sprintf("%s of %s failed, worst for %s", count(total.Failed), plural(total.Requests, "request"), h.Worst.Who())
 	if total.Failed >= outageRun && 2*total.Failed >= total.Requests { // many clients, each too small to show it
@@ -134,7 +134,7 @@ func scatteredFailures(clients []client, total activity.Counts, now time.Time) h
 	return h
 }
 
-func allServed(clients []client, total activity.Counts) headline {
+func allServed(clients []client, total diagnostics.Counts) headline {
 	h := headline{Tone: good, Title: "Every client is being served"}
 	answered := total.Requests - total.Failed - total.Cancelled
 	if total.Failed > 0 {

@@ -8,7 +8,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/activity"
 )
 
 // An amount is a cost in input-token equivalents and in currency.
@@ -18,7 +17,7 @@ type amount struct {
 	precise          bool // it is so small that it needs four decimals
 }
 
-func amountOf(c activity.Cost) amount {
+func amountOf(c diagnostics.CostSum) amount {
 	return amount{c.Tokens, c.Currency, c.Priced == c.Bills, c.Currency < 1}
 }
 
@@ -65,15 +64,15 @@ type bill struct {
 }
 
 // newBills returns the largest first.
-func newBills(costs []activity.Cost, c config) []bill {
+func newBills(costs []diagnostics.CostSum, c config) []bill {
 	type key struct{ upstream, model string }
-	bases := map[key]map[diagnostics.Basis]activity.Cost{}
+	bases := map[key]map[diagnostics.Basis]diagnostics.CostSum{}
 	for _, cost := range costs {
 		k := key{cost.Upstream, cost.Model}
 		if bases[k] == nil {
-			bases[k] = map[diagnostics.Basis]activity.Cost{}
+			bases[k] = map[diagnostics.Basis]diagnostics.CostSum{}
 		}
-		bases[k][diagnostics.Basis(cost.Basis)] = cost
+		bases[k][cost.Basis] = cost
 	}
 	var bills []bill
 	for k := range bases {
@@ -91,7 +90,7 @@ func newBills(costs []activity.Cost, c config) []bill {
 	return bills
 }
 
-func (b *bill) forecast(s *settings, paid, forecast activity.Cost) {
+func (b *bill) forecast(s *settings, paid, forecast diagnostics.CostSum) {
 	wouldSave := savingOf(b.Paid, amountOf(forecast))
 	switch {
 	case 100*forecast.Bills < 99*paid.Bills: // turns of enforce mode have no forecast, and would all count as saved

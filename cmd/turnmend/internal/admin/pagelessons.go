@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/activity"
 )
 
 // lessonsWait is short, since the page is needed most when the store is in trouble.
@@ -28,7 +27,7 @@ func listLessons(ctx context.Context, source Lessons, f diagnostics.Filter, now 
 	lessons, cut, err := source.Lessons(ctx)
 	f.Client = "" // a lesson belongs to a tenant, which has no name
 	lessons = slices.DeleteFunc(slices.Clone(lessons), func(l diagnostics.Lesson) bool {
-		return !selectsNames(f, activity.Names{Upstream: l.Upstream, Model: l.Model})
+		return !selectsNames(f, diagnostics.Parties{Upstream: l.Upstream, Model: l.Model})
 	})
 	list := lessonList{part: partOf(lessons, maxLessons), Cut: cut, Failed: err != nil}
 	for _, l := range lessons {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/activity"
 )
 
 // The most rows that a table shows. A filter reaches the rest.
@@ -39,7 +38,7 @@ type status struct {
 	Lessons lessonList
 
 	Stories  part[*story]
-	Unknowns part[activity.Unknown]
+	Unknowns part[diagnostics.UnknownGroup]
 	Bills    []bill
 	Repairs  []repair
 }
@@ -74,7 +73,7 @@ func newStatus(m *diagnostics.Monitor, c config, filter diagnostics.Filter) *sta
 		s.Truncated = &cut[0]
 	}
 
-	selected := slices.DeleteFunc(slices.Clone(clients), func(c client) bool { return !selectsNames(filter, c.Names) })
+	selected := slices.DeleteFunc(slices.Clone(clients), func(c client) bool { return !selectsNames(filter, c.Parties) })
 	s.Clients = partOf(selected, maxClients)
 	s.Causes = newCauseRows(selected, s.Uptime, c)
 	s.Chart = newChart(s.Causes, s.Taken)
@@ -84,7 +83,7 @@ func newStatus(m *diagnostics.Monitor, c config, filter diagnostics.Filter) *sta
 	if len(s.Query) == 0 {
 		s.Stories.Rows = sample(stories, s.Taken)
 	}
-	unknowns := slices.DeleteFunc(m.Activity().Unknowns(), func(u activity.Unknown) bool {
+	unknowns := slices.DeleteFunc(m.Activity().Unknowns(), func(u diagnostics.UnknownGroup) bool {
 		return filter.Fingerprint != "" && u.Fingerprint != filter.Fingerprint
 	})
 	s.Unknowns = partOf(unknowns, maxUnknowns)
@@ -124,7 +123,7 @@ func (s *status) Address(live bool) string {
 func (s *status) JSONAddress() string { return "diagnostics?" + s.Query.Encode() }
 
 // Advise explains a cause, for the config in force.
-func (s *status) Advise(cause activity.Cause, names activity.Names) advice {
+func (s *status) Advise(cause diagnostics.Cause, names diagnostics.Parties) advice {
 	return s.Config.advise(cause, names)
 }
 
@@ -151,6 +150,6 @@ func (*status) Outcomes() []diagnostics.Outcome {
 
 // Kept says how many requests can be looked up.
 func (*status) Kept() string {
-	return "This replica keeps " + count(activity.KeptFailed) + " failed requests, " + count(activity.KeptUnusual) +
-		" healed or cancelled ones, and the last " + count(activity.KeptEdited) + " that were only edited."
+	return "This replica keeps " + count(diagnostics.KeptFailed) + " failed requests, " + count(diagnostics.KeptUnusual) +
+		" healed or cancelled ones, and the last " + count(diagnostics.KeptEdited) + " that were only edited."
 }

@@ -5,14 +5,13 @@ import (
 	"time"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/activity"
 )
 
 // A story is all that is kept under one request id.
 type story struct {
 	// Request has no Outcome if only diagnostics are kept: the request is
 	// still open, was pushed out, or was served as it came before its compaction failed.
-	activity.Request
+	diagnostics.KeptRequest
 	Steps []diagnostics.Diagnostic // oldest first, without the error of our own that ended it
 }
 
@@ -22,7 +21,7 @@ func findStories(m *diagnostics.Monitor, f diagnostics.Filter) []*story {
 	byID := map[string]*story{}
 	selected := map[*story]bool{}
 	for _, r := range m.Activity().Requests() {
-		s := &story{Request: r}
+		s := &story{KeptRequest: r}
 		stories = append(stories, s)
 		byID[r.ID] = s
 		selected[s] = selectsRequest(f, &r)
@@ -30,8 +29,8 @@ func findStories(m *diagnostics.Monitor, f diagnostics.Filter) []*story {
 	for _, d := range slices.Backward(m.Recent(diagnostics.Filter{})) {
 		s := byID[d.RequestID]
 		if s == nil {
-			names := activity.Names{Upstream: d.Upstream, Client: d.Client, Model: d.Model}
-			s = &story{Request: activity.Request{Time: d.Time, ID: d.RequestID, TraceID: d.TraceID, Names: names, Kind: string(d.Kind)}}
+			names := diagnostics.Parties{Upstream: d.Upstream, Client: d.Client, Model: d.Model}
+			s = &story{KeptRequest: diagnostics.KeptRequest{Time: d.Time, ID: d.RequestID, TraceID: d.TraceID, Parties: names, Kind: string(d.Kind)}}
 			stories = append(stories, s)
 			byID[d.RequestID] = s
 		}
@@ -46,43 +45,43 @@ func findStories(m *diagnostics.Monitor, f diagnostics.Filter) []*story {
 }
 
 // requestsWithID returns the requests that a filter finds by an id, and none for any other filter.
-func requestsWithID(m *diagnostics.Monitor, f diagnostics.Filter) []activity.Request {
+func requestsWithID(m *diagnostics.Monitor, f diagnostics.Filter) []diagnostics.KeptRequest {
 	if f.RequestID == "" {
 		return nil
 	}
-	var requests []activity.Request
+	var requests []diagnostics.KeptRequest
 	for _, s := range findStories(m, f) {
 		if s.Outcome != "" {
-			requests = append(requests, s.Request)
+			requests = append(requests, s.KeptRequest)
 		}
 	}
 	return requests
 }
 
 // Trouble returns the error that the client got, or else the first that it was spared.
-func (s *story) Trouble() activity.Cause {
+func (s *story) Trouble() diagnostics.Cause {
 	if cause := s.Cause(); cause.Name != "" || len(s.Steps) == 0 {
 		return cause
 	}
 	return causeOf(s.Steps[0])
 }
 
-func causeOf(d diagnostics.Diagnostic) activity.Cause {
+func causeOf(d diagnostics.Diagnostic) diagnostics.Cause {
 	switch {
 	case d.CompactionFailure != "":
-		return activity.Cause{Name: "compaction_" + d.CompactionFailure, Own: true}
+		return diagnostics.Cause{Name: "compaction_" + d.CompactionFailure, Own: true}
 	case d.Outcome != "" || d.Code == silentTruncation:
-		return activity.Cause{Name: d.Code, Own: true}
+		return diagnostics.Cause{Name: d.Code, Own: true}
 	}
-	return activity.Cause{Name: string(d.Reason)}
+	return diagnostics.Cause{Name: string(d.Reason)}
 }
 
 // Tone colours the outcome.
 func (s *story) Tone() tone {
 	switch s.Verdict {
-	case activity.Failed:
+	case diagnostics.VerdictFailed:
 		return bad
-	case activity.Served, activity.Healed:
+	case diagnostics.VerdictServed, diagnostics.VerdictHealed:
 		return good
 	}
 	return quiet
@@ -94,14 +93,14 @@ func sample(stories []*story, now time.Time) []*story {
 	const perSort, most = 2, 12
 	type sort struct {
 		client, outcome string
-		cause           activity.Cause
+		cause           diagnostics.Cause
 	}
 	seen := map[sort]int{}
 	var urgent, rest []*story
 	for _, s := range stories {
 		key := sort{s.Client, s.Outcome, s.Trouble()}
 		seen[key]++
-		isUrgent := s.Verdict == activity.Failed && now.Sub(s.Time) < time.Hour
+		isUrgent := s.Verdict == diagnostics.VerdictFailed && now.Sub(s.Time) < time.Hour
 		if isUrgent && seen[key] <= perSort {
 			urgent = append(urgent, s)
 		} else if seen[key] == 1 {

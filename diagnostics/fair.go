@@ -1,4 +1,4 @@
-package activity
+package diagnostics
 
 import (
 	"container/list"
@@ -8,11 +8,11 @@ import (
 // smallGroup is the size up to which a group is not taken for a flood.
 const smallGroup = 32
 
-// A Fair holds a limited number of values in nested groups, such as by client
+// A fair holds a limited number of values in nested groups, such as by client
 // and then by cause. When it is full, the largest group loses its oldest value,
 // so a flood pushes out only itself. If all groups are small, the one that has
 // been quiet for longest loses it. The zero value is empty.
-type Fair[T any] struct {
+type fair[T any] struct {
 	root  group[T]
 	added uint64
 }
@@ -25,8 +25,8 @@ type group[T any] struct {
 	values   list.List // of T, oldest first
 }
 
-// Add keeps a value in the group that a path names. All paths must be of one length.
-func (f *Fair[T]) Add(limit int, value T, path ...string) {
+// add keeps a value in the group that a path names. All paths must be of one length.
+func (f *fair[T]) add(limit int, value T, path ...string) {
 	f.added++
 	g := &f.root
 	g.size++
@@ -41,8 +41,8 @@ func (f *Fair[T]) Add(limit int, value T, path ...string) {
 	}
 }
 
-// All yields every value. Those of one group come oldest first.
-func (f *Fair[T]) All() iter.Seq[T] {
+// all yields every value. Those of one group come oldest first.
+func (f *fair[T]) all() iter.Seq[T] {
 	return func(yield func(T) bool) { f.root.each(yield) }
 }
 

@@ -1,7 +1,4 @@
-// Package activity keeps what the status page shows of the recent past: requests,
-// each client's traffic, unknown rejections and costs. Its memory is bounded,
-// and it is given no conversation text. It imports nothing of ours.
-package activity
+package diagnostics
 
 import (
 	"slices"
@@ -9,7 +6,7 @@ import (
 	"time"
 )
 
-// How many requests a [Log] keeps. Each class has room of its own.
+// How many requests an [Activity] keeps. Each class has room of its own.
 const (
 	KeptFailed  = 1000
 	KeptUnusual = 1000 // healed, cancelled or harmless
@@ -21,20 +18,20 @@ type Verdict int
 
 // The verdicts.
 const (
-	Served Verdict = iota
-	Healed
-	Cancelled
-	Failed
-	Harmless // an error that the client expects, and that is left out of its traffic
+	VerdictServed Verdict = iota
+	VerdictHealed
+	VerdictCancelled
+	VerdictFailed
+	VerdictHarmless // an error that the client expects, and that is left out of its traffic
 )
 
-// A Request is one finished request. Its JSON names are those of the log.
-type Request struct {
+// A KeptRequest is one finished request. Its JSON names are those of the log.
+type KeptRequest struct {
 	Time       time.Time `json:"time"`
 	ID         string    `json:"request_id"`
 	ProviderID string    `json:"provider_request_id,omitempty"`
 	TraceID    string    `json:"trace_id,omitempty"`
-	Names
+	Parties
 	Kind         string `json:"kind"`
 	Status       int    `json:"status"`
 	Outcome      string `json:"outcome"`
@@ -51,8 +48,8 @@ type Request struct {
 	Verdict Verdict `json:"-"`
 }
 
-// Names say who asked whom for what.
-type Names struct {
+// Parties say who asked whom for what.
+type Parties struct {
 	Upstream string `json:"upstream"`
 	Client   string `json:"client,omitempty"`
 	Model    string `json:"model,omitempty"`
@@ -65,66 +62,68 @@ type Cause struct {
 }
 
 // Cause returns the error that the client got, or the zero Cause.
-func (r *Request) Cause() Cause {
+func (r *KeptRequest) Cause() Cause {
 	if r.Error != "" {
 		return Cause{Name: r.Error, Own: true}
 	}
 	return Cause{Name: r.Reason}
 }
 
-func (r *Request) edited() bool {
+func (r *KeptRequest) edited() bool {
 	return r.Repairs != "" || r.WouldRepair != "" || r.ReplyRepairs != "" || r.Compaction != ""
 }
 
-// A Log is the activity of one process. It is safe for concurrent use, and the zero value is ready.
-type Log struct {
+// An Activity is what the status page shows of one process's recent past:
+// requests, each client's traffic, unknown rejections and costs. Its memory is
+// bounded, and it is given no conversation text. It is safe for concurrent use.
+type Activity struct {
 	mu              sync.Mutex
-	failed, unusual Fair[Request]
-	edited          []Request // a ring
+	failed, unusual fair[KeptRequest]
+	edited          []KeptRequest // a ring
 	nextEdited      int
 	traffic         trafficTable
-	unknown         map[unknownKey]*Unknown
-	costs           map[costKey]Cost
+	unknown         map[unknownKey]*UnknownGroup
+	costs           map[costKey]CostSum
 }
 
-// Record counts a request, and keeps it unless it was served as it came.
+// record counts a request, and keeps it unless it was served as it came.
 // Labels stand in for its names where those are too many, so they must come
 // from a closed set. With no client among them, it is not counted.
-func (l *Log) Record(r *Request, labels Names) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if labels.Client != "" && r.Verdict != Harmless {
-		l.traffic.count(r, labels)
+func (a *Activity) record(r *KeptRequest, labels Parties) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if labels.Client != "" && r.Verdict != VerdictHarmless {
+		a.traffic.count(r, labels)
 	}
 	switch {
-	case r.Verdict == Failed:
-		l.failed.Add(KeptFailed, *r, labels.Client, r.Client, r.Upstream+" "+r.Cause().Name)
-	case r.Verdict != Served:
-		l.unusual.Add(KeptUnusual, *r, labels.Client, r.Client, r.Upstream+" "+r.Outcome)
+	case r.Verdict == VerdictFailed:
+		a.failed.add(KeptFailed, *r, labels.Client, r.Client, r.Upstream+" "+r.Cause().Name)
+	case r.Verdict != VerdictServed:
+		a.unusual.add(KeptUnusual, *r, labels.Client, r.Client, r.Upstream+" "+r.Outcome)
 	case r.edited():
-		l.keepEdited(r)
+		a.keepEdited(r)
 	}
 }
 
 // keepEdited may run for every turn, so once the ring is full it allocates nothing.
-func (l *Log) keepEdited(r *Request) {
-	if len(l.edited) < KeptEdited {
-		l.edited = append(l.edited, *r)
+func (a *Activity) keepEdited(r *KeptRequest) {
+	if len(a.edited) < KeptEdited {
+		a.edited = append(a.edited, *r)
 		return
 	}
-	l.edited[l.nextEdited] = *r
-	l.nextEdited = (l.nextEdited + 1) % KeptEdited
+	a.edited[a.nextEdited] = *r
+	a.nextEdited = (a.nextEdited + 1) % KeptEdited
 }
 
 // Requests returns the kept requests, newest first.
-func (l *Log) Requests() []Request {
-	l.mu.Lock()
-	all := slices.Concat(l.edited[l.nextEdited:], l.edited[:l.nextEdited])
-	all = slices.AppendSeq(all, l.unusual.All())
-	all = slices.AppendSeq(all, l.failed.All())
-	l.mu.Unlock()
+func (a *Activity) Requests() []KeptRequest {
+	a.mu.Lock()
+	all := slices.Concat(a.edited[a.nextEdited:], a.edited[:a.nextEdited])
+	all = slices.AppendSeq(all, a.unusual.all())
+	all = slices.AppendSeq(all, a.failed.all())
+	a.mu.Unlock()
 
 	slices.Reverse(all) // so that the last comes first where times are equal
-	slices.SortStableFunc(all, func(a, b Request) int { return b.Time.Compare(a.Time) })
+	slices.SortStableFunc(all, func(x, y KeptRequest) int { return y.Time.Compare(x.Time) })
 	return all
 }

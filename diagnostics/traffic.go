@@ -1,4 +1,4 @@
-package activity
+package diagnostics
 
 import (
 	"maps"
@@ -7,12 +7,12 @@ import (
 )
 
 const (
-	// Minutes is how far back traffic is counted.
-	Minutes = 60
+	// TrafficMinutes is how far back traffic is counted.
+	TrafficMinutes = minutesKept
 
-	// MaxNames is how many combinations of names are counted apart. A fifth of
+	// maxParties is how many combinations of names are counted apart. A fifth of
 	// them are reserved for requests that fail.
-	MaxNames = 500
+	maxParties = 500
 )
 
 // Counts are of finished requests.
@@ -27,8 +27,8 @@ func (c *Counts) Add(other Counts) {
 	c.Edited += other.Edited
 }
 
-// A Minute is one minute of one client's traffic.
-type Minute struct {
+// A TrafficMinute is one minute of one client's traffic.
+type TrafficMinute struct {
 	Counts
 	Failures, Heals map[Cause]int
 
@@ -37,11 +37,11 @@ type Minute struct {
 
 // Traffic is the last hour of one client with one model on one upstream.
 type Traffic struct {
-	Names
+	Parties
 	// Pooled: the names are labels, since there was no room for the real ones.
 	Pooled bool
 	// Minutes are oldest first. The last is the current one.
-	Minutes     [Minutes]Minute
+	Minutes     [TrafficMinutes]TrafficMinute
 	LastFailure time.Time
 	LastCause   Cause
 	// A cancelled request ends neither run.
@@ -51,7 +51,7 @@ type Traffic struct {
 }
 
 type trafficKey struct {
-	Names
+	Parties
 	pooled bool
 }
 
@@ -60,24 +60,22 @@ type trafficTable struct {
 	sweptAt int64
 }
 
-func minuteOf(t time.Time) int64 { return t.Unix() / 60 }
-
-func (t *trafficTable) count(r *Request, labels Names) {
+func (t *trafficTable) count(r *KeptRequest, labels Parties) {
 	now := minuteOf(r.Time)
 	row := t.rowFor(r, labels, now)
 	row.lastMinute = now
-	minute := &row.Minutes[now%Minutes]
+	minute := &row.Minutes[now%TrafficMinutes]
 	if minute.number != now {
-		*minute = Minute{number: now}
+		*minute = TrafficMinute{number: now}
 	}
 	minute.Requests++
 	if r.Repairs != "" || r.WouldRepair != "" || r.Compaction != "" {
 		minute.Edited++
 	}
 	switch r.Verdict {
-	case Cancelled:
+	case VerdictCancelled:
 		minute.Cancelled++
-	case Failed:
+	case VerdictFailed:
 		minute.Failed++
 		minute.Failures = counted(minute.Failures, r.Cause())
 		row.LastFailure = r.Time
@@ -88,7 +86,7 @@ func (t *trafficTable) count(r *Request, labels Names) {
 		row.ServedInARow++
 		row.FailedInARow = 0
 	}
-	if r.Verdict == Healed {
+	if r.Verdict == VerdictHealed {
 		minute.Healed++
 		for reason := range strings.SplitSeq(r.Healed, ", ") {
 			minute.Heals = counted(minute.Heals, Cause{Name: reason})
@@ -104,24 +102,24 @@ func counted(counts map[Cause]int, cause Cause) map[Cause]int {
 	return counts
 }
 
-func (t *trafficTable) rowFor(r *Request, labels Names, now int64) *Traffic {
-	key := trafficKey{Names: r.Names}
+func (t *trafficTable) rowFor(r *KeptRequest, labels Parties, now int64) *Traffic {
+	key := trafficKey{Parties: r.Parties}
 	if row := t.rows[key]; row != nil {
 		return row
 	}
 	t.sweep(now)
-	room := MaxNames * 4 / 5
-	if r.Verdict == Failed {
-		room = MaxNames
+	room := maxParties * 4 / 5
+	if r.Verdict == VerdictFailed {
+		room = maxParties
 	}
 	if len(t.rows) >= room {
-		key = trafficKey{Names: labels, pooled: true}
+		key = trafficKey{Parties: labels, pooled: true}
 	}
 	if t.rows == nil {
 		t.rows = map[trafficKey]*Traffic{}
 	}
 	if t.rows[key] == nil {
-		t.rows[key] = &Traffic{Names: key.Names, Pooled: key.pooled}
+		t.rows[key] = &Traffic{Parties: key.Parties, Pooled: key.pooled}
 	}
 	return t.rows[key]
 }
@@ -132,16 +130,16 @@ func (t *trafficTable) sweep(now int64) {
 		return
 	}
 	t.sweptAt = now
-	maps.DeleteFunc(t.rows, func(_ trafficKey, row *Traffic) bool { return now-row.lastMinute >= Minutes })
+	maps.DeleteFunc(t.rows, func(_ trafficKey, row *Traffic) bool { return now-row.lastMinute >= TrafficMinutes })
 }
 
 // Traffic returns the traffic of the hour up to now, in no order.
-func (l *Log) Traffic(now time.Time) []Traffic {
-	first := minuteOf(now) - Minutes + 1
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	all := make([]Traffic, 0, len(l.traffic.rows))
-	for _, row := range l.traffic.rows {
+func (a *Activity) Traffic(now time.Time) []Traffic {
+	first := minuteOf(now) - TrafficMinutes + 1
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	all := make([]Traffic, 0, len(a.traffic.rows))
+	for _, row := range a.traffic.rows {
 		if row.lastMinute >= first {
 			all = append(all, row.since(first))
 		}
@@ -154,7 +152,7 @@ func (t *Traffic) since(first int64) Traffic {
 	ordered := *t
 	clear(ordered.Minutes[:])
 	for _, minute := range &t.Minutes {
-		if at := minute.number - first; at >= 0 && at < Minutes {
+		if at := minute.number - first; at >= 0 && at < TrafficMinutes {
 			minute.Failures = maps.Clone(minute.Failures)
 			minute.Heals = maps.Clone(minute.Heals)
 			ordered.Minutes[at] = minute
