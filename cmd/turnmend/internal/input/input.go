@@ -1,5 +1,5 @@
-// Package input reads files as people save them: compressed or not, in UTF-8,
-// UTF-16 or UTF-32, with or without a byte-order mark.
+// Package input reads files as people save them: compressed or not, in UTF-8 with
+// or without a byte-order mark, or in UTF-16 with one.
 package input
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
 // ErrTooLarge is wrapped by the error for a text that is over its limit.
@@ -47,16 +47,12 @@ func Read(source io.Reader, limit int64) (string, error) {
 
 // NewReader returns the text that Read would, a piece at a time and with no limit.
 func NewReader(source io.Reader) (*bufio.Reader, error) {
-	const mark = "\ufeff"
 	plain, err := decompress(bufio.NewReader(source))
 	if err != nil {
 		return nil, err
 	}
-	text := bufio.NewReaderSize(asUTF8(bufio.NewReader(plain)), 64<<10)
-	if start, _ := text.Peek(len(mark)); string(start) == mark { // an error comes again with the next read
-		_, _ = text.Discard(len(mark))
-	}
-	return text, nil
+	text := transform.NewReader(plain, unicode.BOMOverride(transform.Nop))
+	return bufio.NewReaderSize(text, 64<<10), nil
 }
 
 func decompress(r *bufio.Reader) (io.Reader, error) {
@@ -91,25 +87,4 @@ func damaged(format string, err error) error {
 		return nil
 	}
 	return fmt.Errorf("its %s data is damaged or cut short: %w", format, err)
-}
-
-// asUTF8 knows a wide encoding by its mark, or by the zero bytes of a first character in ASCII.
-func asUTF8(r *bufio.Reader) io.Reader {
-	var start [4]byte
-	peeked, _ := r.Peek(len(start))
-	if copy(start[:], peeked) < len(start) && len(peeked) != 2 {
-		return r
-	}
-	littleEndian := start[1] == 0 || start[0] == 0xff && start[1] == 0xfe
-	switch {
-	case littleEndian && len(peeked) == 4 && start[2] == 0 && start[3] == 0:
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM).NewDecoder().Reader(r)
-	case start[0] == 0 && start[1] == 0:
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM).NewDecoder().Reader(r)
-	case littleEndian:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().Reader(r)
-	case start[0] == 0 || start[0] == 0xfe && start[1] == 0xff:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder().Reader(r)
-	}
-	return r
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 func packings() map[string]func([]byte) []byte {
@@ -30,14 +29,10 @@ func packings() map[string]func([]byte) []byte {
 func TestEverySavedFormReadsAlikeUpToTheLimit(t *testing.T) {
 	const text = "{\"input\": \"Grüße 世界 🙂\"}\r\n"
 	for name, form := range map[string]encoding.Encoding{
-		"UTF-8":         unicode.UTF8,
-		"UTF-8 BOM":     unicode.UTF8BOM,
-		"UTF-16LE BOM":  unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE BOM":  unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-		"UTF-16LE bare": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"UTF-16BE bare": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
-		"UTF-32LE BOM":  utf32.UTF32(utf32.LittleEndian, utf32.UseBOM),
-		"UTF-32BE BOM":  utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
+		"UTF-8":        unicode.UTF8,
+		"UTF-8 BOM":    unicode.UTF8BOM,
+		"UTF-16LE BOM": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE BOM": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	} {
 		saved, err := form.NewEncoder().Bytes([]byte(text))
 		if err != nil {
@@ -55,7 +50,7 @@ func TestEverySavedFormReadsAlikeUpToTheLimit(t *testing.T) {
 }
 
 func TestOtherBytesAreLeftAlone(t *testing.T) {
-	for _, text := range []string{"", "x", "ab", "abc", "caf\xe9 in Latin-1"} {
+	for _, text := range []string{"", "x", "ab", "abc", "caf\xe9 in Latin-1", "{\x00}\x00"} {
 		if got, err := Read(strings.NewReader(text), 100); got != text || err != nil {
 			t.Errorf("%q: got %q, %v", text, got, err)
 		}
