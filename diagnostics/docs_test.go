@@ -26,7 +26,7 @@ func checkPage(t *testing.T, name, table string) {
 
 func TestReasonsPageIsCurrent(t *testing.T) {
 	var table strings.Builder
-	table.WriteString("| rejection.Reason | rejection.Fault | What it means | What to do |\n|---|---|---|---|\n")
+	table.WriteString("| Reason | Fault | What it means | What to do |\n|---|---|---|---|\n")
 	for _, e := range rejection.Catalogue() {
 		fmt.Fprintf(&table, "| <a id=\"%[1]s\"></a>`%[1]s` | %s | %s | %s |\n", e.Reason, e.Fault, e.Meaning, e.Fix)
 	}

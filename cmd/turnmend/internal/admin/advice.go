@@ -50,7 +50,10 @@ var mendedBy = map[rejection.Reason][]string{
 func (c config) advise(cause diagnostics.Cause, names diagnostics.Parties) advice {
 	s := c.of(names.Upstream)
 	if cause.Own {
-		entry, _ := apierror.Lookup(cause.Name)
+		entry, declared := apierror.Lookup(cause.Name)
+		if !declared {
+			return advice{}
+		}
 		a := advice{string(entry.Party), entry.Cause, entry.Fix}
 		if s != nil {
 			a.Fix = s.fixForOwnError(entry, names.Model)
