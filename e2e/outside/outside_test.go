@@ -36,10 +36,10 @@ func TestTheExamplesRunInAnotherModule(t *testing.T) {
 		write(t, outside, name+"_test.go", rename.Replace(read(t, root, name+"/example_test.go")))
 	}
 
-	// Matching our own -race lets the build reuse the packages that are compiled already.
-	command := exec.CommandContext(t.Context(), testenv.Program(t, "go"), "test", "-v", "-vet=off", fmt.Sprint("-race=", builtWithRace()))
+	// With our own -race and GOFLAGS, the build reuses the packages that are compiled already.
+	command := exec.CommandContext(t.Context(), testenv.Program(t, "go"), "test", "-mod=mod", "-v", "-vet=off", fmt.Sprint("-race=", builtWithRace()))
 	command.Dir = outside
-	command.Env = append(os.Environ(), "GOFLAGS=-mod=mod", "GOPROXY=off", "GOWORK=off")
+	command.Env = append(os.Environ(), "GOPROXY=off", "GOWORK=off")
 	output, err := command.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v:\n%s", err, output)
