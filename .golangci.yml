@@ -15,7 +15,7 @@ linters:
   settings:
     misspell:
       ignore-rules: [cancelled]
-    # Imports run one way: cmd -> proxy -> {sanitize, compaction, diagnostics} -> responses.
+    # Imports run one way: cmd -> proxy -> {sanitize, compaction, diagnostics} -> shared internal packages -> responses.
     depguard:
       rules:
         wire:
@@ -27,17 +27,79 @@ linters:
           files: ["**/sanitize/*.go", "**/compaction/*.go", "**/diagnostics/*.go", "!$test"]
           list-mode: lax
           allow:
-            - github.com/turnmend/turnmend/responses
-            - github.com/turnmend/turnmend/internal/activity
-            - github.com/turnmend/turnmend/internal/complaint
-            - github.com/turnmend/turnmend/internal/edit
-            - github.com/turnmend/turnmend/internal/faults
+            - github.com/turnmend/turnmend/compaction/internal/cut
+            - github.com/turnmend/turnmend/diagnostics/rejection
+            - github.com/turnmend/turnmend/internal/apierror
             - github.com/turnmend/turnmend/internal/keyring
             - github.com/turnmend/turnmend/internal/schema
-            - github.com/turnmend/turnmend/internal/tools
+            - github.com/turnmend/turnmend/internal/toolmap
+            - github.com/turnmend/turnmend/internal/vocabulary
+            - github.com/turnmend/turnmend/internal/window
+            - github.com/turnmend/turnmend/responses
           deny:
             - pkg: github.com/turnmend/turnmend
-              desc: sanitize, compaction and diagnostics stand on responses and a few leaf packages
+              desc: sanitize, compaction and diagnostics stand on responses and a few shared packages
+        rejection:
+          files: ["**/diagnostics/rejection/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/turnmend/turnmend/diagnostics/rejection
+            - github.com/turnmend/turnmend/internal/vocabulary
+            - github.com/turnmend/turnmend/responses
+          deny:
+            - pkg: github.com/turnmend/turnmend
+              desc: rejection reads an error, and knows nothing of what is done about it
+        cut:
+          files: ["**/compaction/internal/cut/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/turnmend/turnmend/responses
+          deny:
+            - pkg: github.com/turnmend/turnmend
+              desc: cut is pure, with no store, clock or job
+        shared:
+          files: ["**/internal/apierror/*.go", "**/internal/keyring/*.go", "**/internal/schema/*.go", "**/internal/toolmap/*.go", "**/internal/vocabulary/*.go", "**/internal/window/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/turnmend/turnmend/diagnostics/rejection
+            - github.com/turnmend/turnmend/internal/apierror
+            - github.com/turnmend/turnmend/internal/vocabulary
+            - github.com/turnmend/turnmend/responses
+          deny:
+            - pkg: github.com/turnmend/turnmend
+              desc: these packages lie below sanitize, compaction and diagnostics
+        transport:
+          files: ["**/proxy/internal/transport/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/turnmend/turnmend/internal/apierror
+          deny:
+            - pkg: github.com/turnmend/turnmend
+              desc: transport moves bytes, and knows no protocol
+        provider:
+          files: ["**/proxy/internal/provider/*.go", "!$test"]
+          deny:
+            - pkg: github.com/turnmend/turnmend/compaction
+              desc: provider makes one send, and decides nothing about the next
+            - pkg: github.com/turnmend/turnmend/proxy/internal/heal
+              desc: provider makes one send, and decides nothing about the next
+            - pkg: github.com/turnmend/turnmend/proxy/internal/kept
+              desc: provider makes one send, and decides nothing about the next
+            - pkg: github.com/turnmend/turnmend/proxy/internal/lessons
+              desc: provider makes one send, and decides nothing about the next
+            - pkg: github.com/turnmend/turnmend/proxy/internal/websocket
+              desc: provider makes one send, and decides nothing about the next
+        healing:
+          files: ["**/proxy/internal/heal/*.go", "**/proxy/internal/lessons/*.go", "!$test"]
+          deny:
+            - pkg: github.com/turnmend/turnmend/proxy/internal/provider
+              desc: heal and lessons send nothing
+            - pkg: github.com/turnmend/turnmend/proxy/internal/reply
+              desc: heal and lessons send nothing
+            - pkg: github.com/turnmend/turnmend/proxy/internal/transport
+              desc: heal and lessons send nothing
+            - pkg: github.com/turnmend/turnmend/proxy/internal/websocket
+              desc: heal and lessons send nothing
         store:
           files: ["**/store/*.go", "!**/internal/**", "!$test"]
           list-mode: lax
@@ -48,7 +110,7 @@ linters:
             - pkg: github.com/turnmend/turnmend
               desc: store only opens internal/store as a compaction.Store
         server:
-          files: ["!**/internal/relay/*.go"]
+          files: ["!**/proxy/internal/transport/*.go"]
           deny:
             - pkg: github.com/valyala/fasthttp
               desc: HTTP mechanics stay in proxy/internal/transport
