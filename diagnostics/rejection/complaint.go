@@ -41,7 +41,7 @@ func readComplaint(param, code, message string) Complaint {
 	if c.Kind == Conflict || c.Kind == Missing {
 		c.Allowed = nil // "one of 'a' or 'b'" names keys here, not values
 	}
-	c.Paths = distinctPaths(append([][]string{paramPath(clip(param))}, s.paths...))
+	c.Paths = distinctPaths(append([][]string{ParsePath(clip(param))}, s.paths...))
 	c.Names = s.names(c.Allowed)
 	return c
 }

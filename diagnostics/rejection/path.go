@@ -116,8 +116,9 @@ func listedPath(before, rest string) ([]string, int) {
 	return withoutRoot(strings.Split(list, " -> ")), len(list)
 }
 
-// paramPath reads a param, which some relays fill with prose or Python's None.
-func paramPath(param string) []string {
+// ParsePath splits a path in any validator's spelling into its steps. It returns
+// nil for prose and for Python's None, with which some relays fill a param.
+func ParsePath(param string) []string {
 	if param == "" || param == "None" || param == "null" {
 		return nil
 	}

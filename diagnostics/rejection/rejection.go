@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"cmp"
 	"strings"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/turnmend/turnmend/responses"
@@ -91,6 +92,15 @@ func trimmedString(data []byte) string {
 }
 
 const maxMessage = 4 << 10
+
+// WholeLines returns the message without a last line that was cut short, unless that is most of it.
+func (r Rejection) WholeLines() string {
+	end := max(strings.LastIndex(r.Message, "\n"), strings.LastIndex(r.Message, `\n`))
+	if wasCut := len(r.Message) > maxMessage-utf8.UTFMax; wasCut && end > maxMessage/2 {
+		return r.Message[:end]
+	}
+	return r.Message
+}
 
 func (f failure) rejection(status int, wordings Wordings) Rejection {
 	said := f.layers.merged()

@@ -1,116 +1,63 @@
 package schema
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/diagnostics/rejection/schemafault"
 	"github.com/turnmend/turnmend/responses"
 )
 
-// These match a message in lower case.
-var (
-	aboutSchema  = regexp.MustCompile(`schema|grammar|function_?declarations|(tool|function)\S*[. ]parameters?\b|parameters[.\[/]|^parameters |\$ref|\$defs|regex|for .\w+. type, |properties[./\[]|\btool.*keyword|keyword.*\btool`)
-	aboutOther   = regexp.MustCompile(`^(text|input|messages)[.\[ ]|response_format|response_?schema|text\.format|output_(format|config)|tool call validation|did not match schema|failed_generation`)
-	blamesSchema = regexp.MustCompile(`schema|grammar|(tool|function)\S*[. ]parameters\b|^parameters `)
-	aboutGrammar = regexp.MustCompile(`grammar|conversion failed|guidance|outlines`)
-	aboutPattern = regexp.MustCompile(`regex|regular expression|\bpattern\b`)
-	wholeKeyword = regexp.MustCompile(`unknown name|keyword|schema fields|(pattern|format) is not (permitted|allowed|supported)|extra inputs`)
-	tooDeep      = regexp.MustCompile(`too deep|levels of nesting|(nesting|depth).{0,40}(exceed|limit|max)|(exceed|max).{0,40}(nesting|depth)`)
-	tooLarge     = regexp.MustCompile(`too (large|big|complex|long|many)|(size|length|parameters|properties).{0,40}exceed|exceeds? .{0,30}(size|limit|length)|at most \d+ (enum|propert|char)`)
-	statedLimit  = regexp.MustCompile(`(?:limit|maximum|max|at most|up to|more than|exceeds)\D{0,30}(\d{1,9})`)
-)
-
-// These match a message as it was written.
-var (
-	toolName    = regexp.MustCompile("(?i)\\b(function|tool|property|parameter) ['\"`][^'\"`]*['\"`]:")
-	alternative = regexp.MustCompile(`(?i)([.;,(] ?)(supported|allowed|valid|permitted) \w+( are|:| include).*|\buse \S+ instead`)
-	dumpedKey   = regexp.MustCompile(`[{,]\s*['"][\w$-]+['"]\s*:`)
-	word        = regexp.MustCompile("(['\"`]?)([$A-Za-z_][\\w$-]*)(['\"`]?)")
-	unquote     = strings.NewReplacer(`'`, "", `"`, "", "`", "")
-	unescape    = strings.NewReplacer(`\\\"`, `"`, `\"`, `"`, `\'`, `'`, `\u003c`, "<", `\u003e`, ">", `\u0027`, "'", "\n", " ")
-)
-
-const (
-	maxKeyword = 40 // bytes in the name of a keyword that a Fix may hold
-	maxFaults  = 16 // different lines of a list of faults that are read
-)
+// maxKeyword is the most bytes in the name of a keyword that a Fix may hold.
+const maxKeyword = 40
 
 // Diagnose returns the fixes that a rejection calls for and that change at least
 // one of the schemas, or its need to be non-strict. It returns nil if the
-// rejection is not about a tool's schema. It reads a message's first 8 KiB.
-func Diagnose(param, message string, schemas []responses.Value) []Fix {
-	if len(message) > maxMessage {
-		// Half a line could read as a complaint that names nothing.
-		message = message[:maxMessage]
-		end := max(strings.LastIndex(message, "\n"), strings.LastIndex(message, `\n`))
-		if end > maxMessage/2 {
-			message = message[:end]
-		}
+// rejection is not about a tool's schema.
+func Diagnose(r rejection.Rejection, schemas []responses.Value) []Fix {
+	schemas = slices.DeleteFunc(slices.Clone(schemas), func(schema value) bool {
+		return !schema.IsObject() || !withinLimits(schema)
+	})
+	keywords := schemafault.Keywords{
+		Has:        func(name string) bool { return kindOf(name) != unknown },
+		HoldsNames: func(keyword string) bool { return kindOf(keyword) == schemaMap },
 	}
-	param = param[:min(len(param), maxMessage)]
-	if strings.Count(message, "function_declarations") < 2 {
-		return diagnoseOne(param, message, schemas)
-	}
-	// Gemini lists every fault, one to a line, and most lines differ only in their path.
 	var fixes []Fix
-	read := map[string]bool{}
-	for line := range strings.Lines(strings.ReplaceAll(message, `\n`, "\n")) {
-		fault := withoutPaths(line)
-		if !read[fault] && len(read) < maxFaults {
-			read[fault] = true
-			fixes = append(fixes, diagnoseOne(param, line, schemas)...)
-		}
+	for _, fault := range schemafault.Read(r, keywords) {
+		c := complaint{fault, schemas, locate(fault.Paths, schemas)}
+		fixes = append(fixes, c.fixes()...)
 	}
 	return distinct(fixes)
 }
 
-func diagnoseOne(param, message string, schemas []value) []Fix {
-	message = unescape.Replace(message)
-	whole := strings.ToLower(param + " " + message)
-	if !aboutSchema.MatchString(whole) || aboutOther.MatchString(whole) {
-		return nil
-	}
-	c := complaint{message: message}
-	for _, schema := range schemas {
-		if schema.IsObject() && withinLimits(schema) {
-			c.schemas = append(c.schemas, schema)
-		}
-	}
-	c.locations = locate(param+" "+message, c.schemas)
-	c.prose = withoutPaths(toolName.ReplaceAllString(alternative.ReplaceAllString(message, ""), "$1:"))
-	c.plain = strings.ToLower(unquote.Replace(c.prose))
+// A complaint is a fault, with the schemas that it may be in and where in them it points.
+type complaint struct {
+	schemafault.Fault
+	schemas   []value
+	locations []location
+}
 
+// fixes goes from the most exact statement of the fault to a guess.
+func (c complaint) fixes() []Fix {
 	// A fault that is stated exactly, and is not in these schemas, must not cost
 	// them its whole keyword.
-	features := c.namedFeatures()
-	if features != nil {
+	if features := c.namedFeatures(); features != nil {
 		return effective(features, c.schemas)
 	}
 	described := c.describedFault()
-	fixes := effective(described, c.schemas)
-	if fixes != nil || slices.ContainsFunc(described, func(f Fix) bool { return f.Op == opRootUnion || f.Op == opNonStrict }) {
+	isExact := slices.ContainsFunc(described, func(f Fix) bool { return f.Op == opRootUnion || f.Op == opNonStrict })
+	if fixes := effective(described, c.schemas); fixes != nil || isExact {
 		return fixes
 	}
-	exceeded := c.exceededLimit()
-	if exceeded != nil {
+	if exceeded := c.exceededLimit(); exceeded != nil {
 		return effective(exceeded, c.schemas)
 	}
 	named := c.namedKeywords()
-	fixes = effective(named, c.schemas)
-	if fixes != nil || named != nil && c.locations == nil || !blamesSchema.MatchString(whole) {
+	onlyNamed := named != nil && c.locations == nil
+	if fixes := effective(named, c.schemas); fixes != nil || onlyNamed || !c.BlamesSchema {
 		return fixes
 	}
 	return c.guess()
-}
-
-// A complaint is a rejection of some schemas, prepared for reading.
-type complaint struct {
-	message   string
-	prose     string // the message without paths, tool names and suggestions
-	plain     string // the prose in lower case, without quotes
-	schemas   []value
-	locations []location
 }
 
 // effective returns the fixes that do something to one of the schemas.
@@ -130,24 +77,19 @@ func effective(fixes []Fix, schemas []value) []Fix {
 
 func (c complaint) namedFeatures() []Fix {
 	var fixes []Fix
-	for _, feature := range patternFeatures {
-		if feature.wording.MatchString(c.plain) {
-			fixes = append(fixes, drop("pattern", feature.name))
-		}
+	for _, feature := range c.Features {
+		fixes = append(fixes, drop("pattern", string(feature)))
 	}
 	return fixes
 }
 
-// describedFault returns the fixes of the first wording that matches and has an
-// effect, or failing that, those of all that match.
+// describedFault returns the fixes of the first problem for which they have an
+// effect, or failing that, those of all the problems.
 func (c complaint) describedFault() []Fix {
 	var matched []Fix
-	for _, w := range wordings {
-		if !w.says.MatchString(c.plain) {
-			continue
-		}
-		fixes := w.fixes
-		if fixes[0].Op == opAddProperties && strings.Contains(c.message, "context=()") {
+	for _, problem := range c.Problems {
+		fixes := cures[problem]
+		if problem == schemafault.NoProperties && c.AtRoot {
 			fixes = []Fix{{Op: opAddProperties, Only: atRoot}}
 		}
 		if effective(fixes, c.schemas) != nil {
@@ -161,7 +103,7 @@ func (c complaint) describedFault() []Fix {
 // guess returns the fixes for what is known to be trouble, first where the rejection points.
 func (c complaint) guess() []Fix {
 	for _, nodes := range [][]value{c.suspectNodes(), c.schemas} {
-		for _, group := range suspects(c.plain) {
+		for _, group := range suspects(c.InGrammar) {
 			fixes := effective(effective(group, c.schemas), nodes)
 			if fixes != nil {
 				return fixes

@@ -3,12 +3,17 @@ package schema
 import (
 	"testing"
 
+	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/responses"
 )
 
 // tool returns the schema of a tool whose one argument, a, has the given schema.
 func tool(argument string) string {
 	return `{"type":"object","properties":{"a":` + argument + `}}`
+}
+
+func rejected(param, message string) rejection.Rejection {
+	return rejection.Rejection{Path: param, Message: message}
 }
 
 const gemini = " at 'tools[0].function_declarations[0].parameters.properties[0].value': "
@@ -92,7 +97,7 @@ var rejections = []struct{ message, schema, want string }{
 
 func TestRejectionsAreAnswered(t *testing.T) {
 	for _, c := range rejections {
-		fixes := Diagnose("", c.message, []responses.Value{parse(c.schema)})
+		fixes := Diagnose(rejected("", c.message), []responses.Value{parse(c.schema)})
 		got, _ := Loosen(parse(c.schema), fixes)
 		if got != c.want {
 			t.Errorf("%s\nfixes %v\n got %s\nwant %s", c.message, fixes, got, c.want)
@@ -108,7 +113,7 @@ func TestStrictRulesChangeOnlyStrict(t *testing.T) {
 		"'required' is required to be supplied and to be an array including every key in properties. Missing 'a'.",
 		"In context=('properties', 'a'), schema must have a 'type' key.",
 	} {
-		fixes := Diagnose("tools[0].parameters", "Invalid schema for function 'f': "+rule, []responses.Value{open, closed})
+		fixes := Diagnose(rejected("tools[0].parameters", "Invalid schema for function 'f': "+rule), []responses.Value{open, closed})
 		got, nonStrict := Loosen(open, fixes)
 		_, otherNonStrict := Loosen(closed, fixes)
 		if got != open.Raw() || !nonStrict || otherNonStrict {
@@ -128,7 +133,7 @@ func TestOtherRejectionsGetNoFix(t *testing.T) {
 		{"", "Invalid schema for function 'f': 'propertyNames' is not permitted."},
 		{"", "schema must have type 'object' and not have 'oneOf'/'anyOf'/'allOf'/'enum'/'not' at the top level."},
 	} {
-		fixes := Diagnose(c[0], c[1], schemas)
+		fixes := Diagnose(rejected(c[0], c[1]), schemas)
 		if fixes != nil {
 			t.Errorf("%q got %v", c, fixes)
 		}
@@ -144,7 +149,7 @@ func FuzzDiagnoseAndLoosen(f *testing.F) {
 		if err != nil {
 			return
 		}
-		fixes := Diagnose("", message, []responses.Value{schema})
+		fixes := Diagnose(rejected("", message), []responses.Value{schema})
 		once, _ := Loosen(schema, fixes)
 		loosened, err := responses.ParseValue(once)
 		if err != nil {

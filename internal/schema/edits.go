@@ -66,7 +66,7 @@ func (f Fix) edit(node value, at place) value {
 
 // takesBoolean reports whether providers expect true or false under a keyword.
 func takesBoolean(keyword string) bool {
-	return strings.HasPrefix(keyword, "additional") || strings.HasPrefix(keyword, "unevaluated")
+	return strings.HasPrefix(keyword, "additional")
 }
 
 func (f Fix) dropKeyword(node value) value {

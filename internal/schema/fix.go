@@ -11,7 +11,6 @@ const (
 	maxNesting = 128       // levels of JSON; a deeper schema is left alone
 	maxInlined = 128 << 10 // bytes that one pass copies in place of references; further ones are cut
 	maxRounds  = 8         // times that the fixes are applied before they must change nothing more
-	maxMessage = 8 << 10   // bytes of a rejection that are read
 )
 
 // A Fix is one way to loosen a schema. It holds no text of the client's but a

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/turnmend/turnmend/responses"
 )
@@ -15,85 +14,37 @@ func parse(text string) value {
 	return parsed
 }
 
-func member(key, raw string) string {
-	return responses.Quote(key) + ":" + raw
-}
-
-func object(members ...string) string {
-	return "{" + strings.Join(members, ",") + "}"
-}
-
-// replace puts a new member in the place of an old one, or else at the end.
-func replace(node value, old, key, raw string) value {
-	var members []string
-	placed := false
-	for m := range node.All() {
-		if m.Key() != old && m.Key() != key {
-			members = append(members, member(m.Key(), m.Raw()))
-		} else if !placed {
-			members = append(members, member(key, raw))
-			placed = true
+// rename puts a new member in the place of an old one, which the node must have.
+func rename(node value, old, key, raw string) value {
+	renamed := responses.NewObject()
+	for m := range without(node, key).All() {
+		if m.Key() == old {
+			renamed.Add(key, raw)
+		} else {
+			renamed.Add(m.Key(), m.Raw())
 		}
 	}
-	if !placed {
-		members = append(members, member(key, raw))
-	}
-	return parse(object(members...))
+	return renamed.Value()
 }
 
 func with(node value, key, raw string) value {
-	return replace(node, key, key, raw)
+	return responses.Edit(node).Raw(key, raw).Value()
 }
 
 func without(node value, keys ...string) value {
-	return withoutMembers(node, func(m value) bool { return slices.Contains(keys, m.Key()) })
+	edited := responses.Edit(node)
+	for _, key := range keys {
+		edited.Delete(key)
+	}
+	return edited.Value()
 }
 
-func withoutMembers(node value, unwanted func(value) bool) value {
-	if !some(node, unwanted) {
-		return node
-	}
-	var members []string
-	for m := range node.All() {
-		if !unwanted(m) {
-			members = append(members, member(m.Key(), m.Raw()))
-		}
-	}
-	return parse(object(members...))
-}
-
-// mapChildren returns the JSON of an object or array with each child passed
-// through edit. It allocates nothing unless a child changes.
+// mapChildren returns the JSON of an object or array with each child passed through edit.
 func mapChildren(parent value, edit func(value) string) string {
-	var edited map[value]string
-	for child := range parent.All() {
-		raw := edit(child)
-		if raw == child.Raw() {
-			continue
-		}
-		if edited == nil {
-			edited = map[value]string{}
-		}
-		edited[child] = raw
+	if parent.IsArray() {
+		return responses.MapArray(parent, edit)
 	}
-	if edited == nil {
-		return parent.Raw()
-	}
-	var parts []string
-	for child := range parent.All() {
-		raw, ok := edited[child]
-		if !ok {
-			raw = child.Raw()
-		}
-		if parent.IsObject() {
-			raw = member(child.Key(), raw)
-		}
-		parts = append(parts, raw)
-	}
-	if parent.IsObject() {
-		return object(parts...)
-	}
-	return responses.Array(parts...)
+	return responses.MapObject(parent, edit)
 }
 
 func some(parent value, test func(value) bool) bool {

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/turnmend/turnmend/diagnostics/rejection/schemafault"
 )
 
 // A kind says what a keyword's value must be.
@@ -143,20 +145,19 @@ func formatName(format string) string {
 
 // A patternFeature is a part of regular expressions that some engines lack.
 type patternFeature struct {
-	name    string
-	used    *regexp.Regexp // matches a pattern that has it
-	wording *regexp.Regexp // matches a complaint about it, in lower case
+	name schemafault.Feature
+	used *regexp.Regexp // matches a pattern that has it
 }
 
 var patternFeatures = []patternFeature{
-	{"lookaround", unescaped(`\(\?<?[=!]`), regexp.MustCompile(`look.?(around|ahead|behind)|perl syntax`)},
-	{"backreference", unescaped(`\\([1-9]|k<)`), regexp.MustCompile(`back.?ref`)},
-	{"unicode_class", unescaped(`\\[pP]`), regexp.MustCompile(`unicode (propert|class|categor)|property escape|escape.{0,12}\\p`)},
-	{"named_group", unescaped(`\(\?P?<\w`), regexp.MustCompile(`named (captur|group)`)},
-	{"word_boundary", unescaped(`\\[bB]`), regexp.MustCompile(`word.boundar`)},
-	{"control_escape", unescaped(`\\[0c]`), regexp.MustCompile(`octal|control escape`)},
-	{"shorthand_class", unescaped(`\\[dDwWsS]`), regexp.MustCompile(`unknown escape|shorthand`)},
-	{"unanchored", regexp.MustCompile(`^[^^]|[^$]$|^$`), regexp.MustCompile(`must start with .?\^|anchored`)},
+	{schemafault.Lookaround, unescaped(`\(\?<?[=!]`)},
+	{schemafault.Backreference, unescaped(`\\([1-9]|k<)`)},
+	{schemafault.UnicodeClass, unescaped(`\\[pP]`)},
+	{schemafault.NamedGroup, unescaped(`\(\?P?<\w`)},
+	{schemafault.WordBoundary, unescaped(`\\[bB]`)},
+	{schemafault.ControlEscape, unescaped(`\\[0c]`)},
+	{schemafault.ShorthandClass, unescaped(`\\[dDwWsS]`)},
+	{schemafault.Unanchored, regexp.MustCompile(`^[^^]|[^$]$|^$`)},
 }
 
 func unescaped(syntax string) *regexp.Regexp {
@@ -165,6 +166,6 @@ func unescaped(syntax string) *regexp.Regexp {
 
 func usesFeature(pattern, name string) bool {
 	return slices.ContainsFunc(patternFeatures, func(f patternFeature) bool {
-		return f.name == name && f.used.MatchString(pattern)
+		return string(f.name) == name && f.used.MatchString(pattern)
 	})
 }

@@ -1,17 +1,8 @@
 package schema
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-)
-
-const maxPaths = 32
-
-var (
-	// pathSyntax matches a Python tuple, or names joined by dots, slashes or brackets.
-	pathSyntax = regexp.MustCompile(`context=\([^)]*\)|[\w$#-]*(?:[./][\w$-]+|\[['"]?[\w$-]+['"]?\])+`)
-	pathStep   = regexp.MustCompile(`[\w$-]+`)
 )
 
 // A location is what a path in a rejection points at.
@@ -20,11 +11,10 @@ type location struct {
 	keyword string // the keyword of that node at which the path ends, if any
 }
 
-// locate follows each path in a message through each schema.
-func locate(message string, schemas []value) []location {
+// locate follows each path through each schema.
+func locate(paths [][]string, schemas []value) []location {
 	var found []location
-	for _, path := range distinct(pathSyntax.FindAllString(message, maxPaths)) {
-		steps := pathStep.FindAllString(path, maxNesting)
+	for _, steps := range paths {
 		for len(steps) > 0 && kindOf(camelCase(steps[0])) == unknown {
 			steps = steps[1:]
 		}
@@ -77,30 +67,4 @@ func camelCase(name string) string {
 		return name
 	}
 	return first + strings.ToUpper(second[:1]) + second[1:]
-}
-
-// withoutPaths replaces each path in a message with the keyword that it ends
-// in, so that the names of properties are not read as part of the complaint.
-func withoutPaths(message string) string {
-	return pathSyntax.ReplaceAllStringFunc(message, func(path string) string {
-		steps := pathStep.FindAllString(path, -1)
-		last := len(steps) - 1
-		for last > 0 && strings.Trim(steps[last], "0123456789") == "" {
-			last--
-		}
-		isName := false
-		for _, step := range steps[:last] {
-			isName = !isName && kindOf(step) == schemaMap
-		}
-		if isName || steps[last] == "context" {
-			return ""
-		}
-		if strings.HasPrefix(path, "context=") || len(steps) > 3 || kindOf(steps[0]) == unknown && len(steps) > 1 {
-			return steps[last]
-		}
-		if kindOf(steps[0]) == schemaMap {
-			return steps[last]
-		}
-		return path // a list such as oneOf/anyOf
-	})
 }

@@ -11,17 +11,23 @@ import (
 //
 // It returns the schema as it was written if no fix applies, if the fixes never
 // settle, or if the schema or the result is over 512 KiB or 128 levels of JSON.
+// So it does for a schema with an anchor, `$dynamicRef` or `unevaluated*`.
 func Loosen(schema responses.Value, fixes []Fix) (loosened string, needsNonStrict bool) {
 	if len(fixes) == 0 || !schema.IsObject() || !withinLimits(schema) {
 		return schema.Raw(), false
 	}
 	result := settle(schema, fixes)
-	if result.Raw() != schema.Raw() {
+	if result.Raw() != schema.Raw() && !anyNode(schema, dependsOnContext) {
 		return result.Raw(), breaksStrict(result, "")
 	}
 	return schema.Raw(), slices.ContainsFunc(fixes, func(fix Fix) bool {
 		return fix.Op == opNonStrict && breaksStrict(schema, fix.Keyword)
 	})
+}
+
+// dependsOnContext reports whether an edit elsewhere in the schema could make a node reject more.
+func dependsOnContext(node value) bool {
+	return has(node, "$anchor", "$dynamicAnchor", "$dynamicRef", "unevaluatedItems", "unevaluatedProperties")
 }
 
 func withinLimits(schema value) bool {
@@ -70,14 +76,6 @@ func applyPass(root value, fix Fix) value {
 	edited := passFor(root, fix).run(root)
 	if edited == root {
 		return root
-	}
-	// What unevaluated* rejects depends on what the rest of the schema covers.
-	if anyNode(root, func(node value) bool { return has(node, "unevaluatedItems", "unevaluatedProperties") }) {
-		open := pass{edit: func(node value, _ place) value {
-			return without(node, "unevaluatedItems", "unevaluatedProperties")
-		}}
-		root = mendRefs(root, open.run(root), Fix{})
-		edited = passFor(root, fix).run(root)
 	}
 	return mendRefs(root, edited, fix)
 }

@@ -17,10 +17,14 @@ var (
 	assertions = strings.Fields(`"type":"string" "type":"object" "type":"array" "type":["array","null"]
 		"type":["object","number"] "const":1 "enum":["a",1,null] "pattern":"a" "minimum":1 "minLength":2 "maxItems":1
 		"required":["a"] "required":["b"] "uniqueItems":true "minContains":0 "maxContains":1 "default":1
-		"additionalProperties":false "items":false "unevaluatedProperties":false "unevaluatedItems":false`)
+		"additionalProperties":false "items":false`)
 	applicators = strings.Fields(`not if then else contains items additionalProperties anyOf oneOf oneOf allOf
 		prefixItems properties properties patternProperties dependentSchemas`)
 )
+
+func member(key, raw string) string { return `"` + key + `":` + raw }
+
+func object(members ...string) string { return "{" + strings.Join(members, ",") + "}" }
 
 func drawSchema(t *rapid.T, depth int, refs []string) string {
 	var members, keys []string
@@ -134,6 +138,19 @@ func TestValidCallsStayValid(t *testing.T) {
 	t.Logf("%d valid calls on %d loosened schemas", valid, changed)
 	if changed < 50 || valid < 10*changed {
 		t.Error("too few cases to mean anything")
+	}
+}
+
+func TestSchemasThatDependOnContextAreLeftAlone(t *testing.T) {
+	for _, keyword := range []string{`"$anchor":"x"`, `"$dynamicAnchor":"x"`, `"$dynamicRef":"#x"`, `"unevaluatedItems":false`, `"unevaluatedProperties":false`} {
+		schema := tool(`{"pattern":"a",` + keyword + `}`)
+		if got, _ := Loosen(parse(schema), dropAll("pattern")); got != schema {
+			t.Errorf("%s became %s", schema, got)
+		}
+	}
+	named := tool(`{"pattern":"a"},"$anchor":{}`)
+	if got, _ := Loosen(parse(named), dropAll("pattern")); got == named {
+		t.Error("a property's name was taken for a keyword")
 	}
 }
 

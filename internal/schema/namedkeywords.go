@@ -3,9 +3,11 @@ package schema
 import (
 	"slices"
 	"strings"
+
+	"github.com/turnmend/turnmend/diagnostics/rejection/schemafault"
 )
 
-// namedKeywords returns the fixes for the keywords that the message names or points at.
+// namedKeywords returns the fixes for the keywords that the fault names or points at.
 func (c complaint) namedKeywords() []Fix {
 	present := map[string]bool{}
 	for _, schema := range c.schemas {
@@ -16,14 +18,12 @@ func (c complaint) namedKeywords() []Fix {
 		})
 	}
 	var names []string
-	for _, match := range word.FindAllStringSubmatch(dumpedKey.ReplaceAllString(c.prose, " "), -1) {
-		name := match[2]
-		quoted := match[1] != "" && match[3] != ""
+	for _, name := range c.Names {
 		if !present[name] && kindOf(camelCase(name)) != unknown {
 			name = camelCase(name)
 		}
 		isKeyword := kindOf(name) != unknown || present[name] && len(name) <= maxKeyword
-		if isKeyword && (quoted || !c.isOrdinaryWord(name)) {
+		if isKeyword {
 			names = append(names, strings.Clone(name))
 		}
 	}
@@ -32,10 +32,10 @@ func (c complaint) namedKeywords() []Fix {
 			names = append(names, strings.Clone(at.keyword))
 		}
 	}
-	if strings.Contains(c.message, "if/then") {
+	if c.AboutConditional {
 		names = append(names, "if")
 	}
-	if aboutPattern.MatchString(c.plain) && !slices.Contains(names, "format") {
+	if c.AboutPattern && !slices.Contains(names, "format") {
 		names = append(names, "pattern")
 	}
 	var fixes []Fix
@@ -43,17 +43,6 @@ func (c complaint) namedKeywords() []Fix {
 		fixes = append(fixes, c.fixesFor(name)...)
 	}
 	return fixes
-}
-
-// isOrdinaryWord reports whether a keyword's name, with no quotes, is likely just English.
-func (c complaint) isOrdinaryWord(name string) bool {
-	english := []string{"not", "if", "then", "else", "contains", "title", "description", "example", "deprecated",
-		"type", "items", "properties", "required", "name", "strict", "schema", "parameters", "id", "error", "message"}
-	if !slices.Contains(english, name) {
-		return false
-	}
-	introduced := []string{"keyword " + name + " ", "keyword: " + name, name + " keyword", "fields: " + name}
-	return !slices.ContainsFunc(introduced, func(phrase string) bool { return strings.Contains(c.plain, phrase) })
 }
 
 // fixesFor returns the mildest fixes that answer a complaint about a keyword.
@@ -72,11 +61,11 @@ func (c complaint) fixesFor(keyword string) []Fix {
 	case "enum":
 		return c.firstAtLocation(drop("enum", ifEmpty), drop("enum", ifNotStrings), drop("enum", ""))
 	case "exclusiveMinimum", "exclusiveMaximum":
-		if strings.Contains(c.plain, "number") {
+		if c.Mentions("number") {
 			return c.firstAtLocation(drop(keyword, ifBoolean), drop(keyword, ""))
 		}
 	case "additionalProperties":
-		if strings.Contains(c.plain, "false") || strings.Contains(c.plain, "true") {
+		if c.Mentions("false") || c.Mentions("true") {
 			return c.firstAtLocation(drop(keyword, ifNotFalse), drop(keyword, ""))
 		}
 	case "const":
@@ -140,15 +129,15 @@ func (c complaint) blamed(keyword string, isQuoted func(text string) bool) []str
 }
 
 func (c complaint) formatFixes() []Fix {
-	// "Only date-time is supported" lists the formats that may stay.
-	listsAllowed := strings.Contains(c.plain, "only ")
-	words := pathStep.FindAllString(c.prose, -1)
-	namesFormat := slices.ContainsFunc(words, func(w string) bool { return formatName(w) != ifCustom && w != "path" })
-	if c.rejectsKeyword() && !namesFormat {
+	namesFormat := c.HasWord(func(word string) bool { return formatName(word) != ifCustom && word != "path" })
+	if c.WholeKeyword && !namesFormat {
 		return []Fix{drop("format", "")}
 	}
 	var fixes []Fix
-	for _, format := range c.blamed("format", func(text string) bool { return slices.Contains(words, text) != listsAllowed }) {
+	isRefused := func(format string) bool {
+		return c.HasWord(func(word string) bool { return word == format }) != c.ListsAllowed
+	}
+	for _, format := range c.blamed("format", isRefused) {
 		fixes = append(fixes, drop("format", formatName(format)))
 	}
 	if fixes == nil {
@@ -158,26 +147,20 @@ func (c complaint) formatFixes() []Fix {
 }
 
 func (c complaint) patternFixes() []Fix {
-	patterns := c.blamed("pattern", func(text string) bool {
-		return len(text) > 2 && (strings.Contains(c.message, text) || strings.Contains(c.message, strings.ReplaceAll(text, `\`, `\\`)))
-	})
-	if c.rejectsKeyword() {
+	patterns := c.blamed("pattern", func(text string) bool { return len(text) > 2 && c.Quotes(text) })
+	if c.WholeKeyword {
 		return []Fix{drop("pattern", "")}
 	}
 	// The features are listed from the least to the most widely supported.
 	for _, feature := range patternFeatures {
-		fix := drop("pattern", feature.name)
-		if slices.ContainsFunc(patterns, feature.used.MatchString) && feature.name != "unanchored" {
-			return []Fix{fix}
+		fixes := []Fix{drop("pattern", string(feature.name))}
+		used := slices.ContainsFunc(patterns, feature.used.MatchString)
+		if patterns == nil {
+			used = effective(fixes, c.schemas) != nil
 		}
-		if patterns == nil && feature.name != "unanchored" && effective([]Fix{fix}, c.schemas) != nil {
-			return []Fix{fix}
+		if used && feature.name != schemafault.Unanchored {
+			return fixes
 		}
 	}
 	return []Fix{drop("pattern", "")}
-}
-
-// rejectsKeyword reports whether the complaint is about a keyword whatever its value.
-func (c complaint) rejectsKeyword() bool {
-	return wholeKeyword.MatchString(c.plain)
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/turnmend/turnmend/responses"
 )
 
 // maxInlinedNesting is the most levels of JSON that copies within copies may add.
@@ -66,12 +68,12 @@ func isDefinition(ref string) bool {
 }
 
 func isRef(node value) bool {
-	return has(node, "$ref", "$dynamicRef")
+	return has(node, "$ref")
 }
 
 // cut removes a node's reference, and keeps the type that its target had.
 func cut(node, target value) value {
-	node = without(node, "$ref", "$dynamicRef")
+	node = without(node, "$ref")
 	if has(node, "type") || !isTypeName(target.Get("type").Str()) || target.Get("nullable").IsTrue() {
 		return node
 	}
@@ -100,7 +102,7 @@ func mendRefs(before, after value, fix Fix) value {
 			}
 			ref := node.Get("$ref").Str()
 			was, is := old.resolve(ref), current.resolve(ref)
-			if !was.Exists() || has(node, "$dynamicRef") {
+			if !was.Exists() {
 				loosened = true
 				if lostNames || old.rebased || narrowsRoot {
 					return cut(node, value{})
@@ -111,7 +113,9 @@ func mendRefs(before, after value, fix Fix) value {
 				return node
 			}
 			loosened = true
-			if !is.Exists() || round >= maxRounds || moves && !isDefinition(ref) && (ref != "#" || narrowsRoot) {
+			staysPut := isDefinition(ref) || ref == "#" && !narrowsRoot
+			mayHaveMoved := moves && !staysPut
+			if !is.Exists() || round >= maxRounds || mayHaveMoved {
 				return cut(node, was)
 			}
 			return node
@@ -131,10 +135,8 @@ func mendRefs(before, after value, fix Fix) value {
 func countNames(root value) int {
 	names := 0
 	visit(root, func(node value) {
-		for _, keyword := range []string{"$id", "$anchor", "$dynamicAnchor"} {
-			if has(node, keyword) {
-				names++
-			}
+		if has(node, "$id") {
+			names++
 		}
 	})
 	return names
@@ -166,7 +168,7 @@ func (in *inliner) edit(node value, at place) value {
 		node = without(node, "$defs", "definitions")
 	}
 	if len(in.open) > 0 {
-		node = without(node, "$defs", "definitions", "$schema", "$id", "$anchor", "$dynamicAnchor")
+		node = without(node, "$defs", "definitions", "$schema", "$id")
 	}
 	if !has(node, "$ref") || !in.covers(node) {
 		return node
@@ -211,18 +213,18 @@ func overlay(node, target value) value {
 			own = remove(own, keyword.Key())
 		}
 	}
-	var members []string
+	merged := responses.NewObject()
 	taken := map[string]bool{}
 	for keyword := range own.All() {
 		taken[keyword.Key()] = true
-		members = append(members, member(keyword.Key(), keyword.Raw()))
+		merged.Add(keyword.Key(), keyword.Raw())
 	}
 	for keyword := range target.All() {
 		if !taken[keyword.Key()] {
-			members = append(members, member(keyword.Key(), keyword.Raw()))
+			merged.Add(keyword.Key(), keyword.Raw())
 		}
 	}
-	return parse(object(members...))
+	return merged.Value()
 }
 
 // cutCycles returns a pass that cuts the references that close a cycle.

@@ -3,6 +3,8 @@ package schema
 import (
 	"slices"
 	"strings"
+
+	"github.com/turnmend/turnmend/responses"
 )
 
 // Limits on the branches that are merged. Further ones count as open objects.
@@ -22,13 +24,13 @@ func (f Fix) editRoot(root value, at place) value {
 	}
 	reader := shapeReader{refs: refs{root: root}}
 	merged := reader.read(root, 0)
-	var properties []string
+	properties := responses.NewObject()
 	for _, name := range merged.names {
-		properties = append(properties, member(name, merged.properties[name]))
+		properties.Add(name, merged.properties[name])
 	}
 	root = with(without(root, combinators...), "type", `"object"`)
-	if !root.Get("properties").IsObject() || len(properties) > count(root.Get("properties")) {
-		root = with(root, "properties", object(properties...))
+	if !root.Get("properties").IsObject() || len(merged.names) > count(root.Get("properties")) {
+		root = with(root, "properties", properties.String())
 	}
 	if len(merged.required) > count(root.Get("required")) {
 		root = with(root, "required", quoteAll(merged.required))

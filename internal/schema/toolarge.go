@@ -1,23 +1,14 @@
 package schema
 
-import (
-	"strconv"
-	"strings"
-)
-
 func (c complaint) exceededLimit() []Fix {
-	limit := 0
-	stated := statedLimit.FindStringSubmatch(c.plain)
-	if stated != nil {
-		limit, _ = strconv.Atoi(stated[1]) // nine digits at most
-	}
-	if tooDeep.MatchString(c.plain) {
+	limit := c.Limit
+	if c.TooDeep {
 		return c.lessDepth(limit)
 	}
-	if !tooLarge.MatchString(c.plain) {
+	if !c.TooLarge {
 		return nil
 	}
-	if strings.Contains(c.plain, "description") && limit > 0 {
+	if c.Mentions("description") && limit > 0 {
 		return []Fix{{Op: opDrop, Keyword: "description", Limit: limit}}
 	}
 	largest, longestEnum := 0, 0
@@ -29,7 +20,7 @@ func (c complaint) exceededLimit() []Fix {
 		limit = max(longestEnum/2, 16)
 	}
 	enums := Fix{Op: opDrop, Keyword: "enum", Limit: limit}
-	if strings.Contains(c.plain, "enum") {
+	if c.Mentions("enum") {
 		return []Fix{enums}
 	}
 	return append([]Fix{enums, {Op: opLimitSize, Limit: largest / 2}}, hugeBounds...)

@@ -34,14 +34,14 @@ func oneOfToAnyOf(node value) value {
 	if !has(node, "oneOf") || has(node, "anyOf") {
 		return without(node, "oneOf")
 	}
-	return replace(node, "oneOf", "anyOf", node.Get("oneOf").Raw())
+	return rename(node, "oneOf", "anyOf", node.Get("oneOf").Raw())
 }
 
 func constToEnum(node value) value {
 	if !has(node, "const") {
 		return node
 	}
-	return replace(node, "const", "enum", responses.Array(node.Get("const").Raw()))
+	return rename(node, "const", "enum", responses.Array(node.Get("const").Raw()))
 }
 
 // splitTypes turns a list of types into a union. The keywords that describe an
@@ -59,16 +59,14 @@ func splitTypes(node value) value {
 	}
 	var branches []string
 	for _, name := range types {
-		members := []string{member("type", responses.Quote(name))}
+		branch := responses.NewObject().Str("type", name)
 		for _, keyword := range structureOf(name) {
-			if has(node, keyword) {
-				members = append(members, member(keyword, node.Get(keyword).Raw()))
-			}
+			branch.Raw(keyword, node.Get(keyword).Raw())
 		}
-		branches = append(branches, object(members...))
+		branches = append(branches, branch.String())
 		node = without(node, structureOf(name)...)
 	}
-	return replace(node, "type", "anyOf", responses.Array(branches...))
+	return rename(node, "type", "anyOf", responses.Array(branches...))
 }
 
 func structureOf(typeName string) []string {
@@ -118,7 +116,7 @@ func isolateUnion(node value, at place) value {
 		text = ""
 		return with(branch, "description", responses.Quote(description)).Raw()
 	})
-	return parse(object(member("anyOf", described)))
+	return responses.NewObject().Raw("anyOf", described).Value()
 }
 
 // flattenTuple lets each element be what any element could be.
@@ -152,5 +150,5 @@ func union(options []string) string {
 	case 1:
 		return options[0]
 	}
-	return object(member("anyOf", responses.Array(options...)))
+	return responses.NewObject().Raw("anyOf", responses.Array(options...)).String()
 }

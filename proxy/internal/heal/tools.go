@@ -24,7 +24,7 @@ func (f fault) loosenRemedies(targets []target) []sanitize.Remedy {
 			schemas = append(schemas, parameters)
 		}
 	}
-	return []sanitize.Remedy{{Schemas: schema.Diagnose(f.Path, f.Message, schemas)}}
+	return []sanitize.Remedy{{Schemas: schema.Diagnose(f.Rejection, schemas)}}
 }
 
 // toolRemedies drops an exact copy of a tool, or a type of tool that the
