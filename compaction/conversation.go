@@ -6,14 +6,14 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/turnmend/turnmend/internal/window"
 	"github.com/turnmend/turnmend/responses"
 )
 
 const (
 	maxConversations = 1 << 16
 	prefixesSearched = 16 // of a history's longest, for the record of an earlier request
-	// What an overflow or a rejection has shown of a conversation lapses after this long.
-	overflowLife  = 24 * time.Hour
+	// What a rejection has shown of a conversation lapses after this long.
 	rejectionLife = time.Hour
 )
 
@@ -25,23 +25,20 @@ type conversation struct {
 	length    int  // items in the request that left this record
 	continues bool // a request has repeated an earlier one, and gone on
 
-	lastUsage       requestUsage
-	lastImages      int    // in the request of lastUsage
 	checkpoint      string // the key of the one in the last accepted request, or ""
 	checkpointSince int    // items in the history when that one came into use
 	slowestTurn     time.Duration
-	growth          growth
 
-	overflow   overflow
+	window   window.Conversation
+	overflow overflow // of window: see setWindow
+
 	rejected   form // of checkpoints that the provider does not take
 	rejectedAt time.Time
 }
 
 // forgetOld returns the conversation without what has lapsed.
 func (c conversation) forgetOld() conversation {
-	if c.overflow.happened() && time.Since(c.overflow.at) > overflowLife {
-		c.overflow = overflow{}
-	}
+	c.setWindow(c.window.Current())
 	if c.rejected != 0 && time.Since(c.rejectedAt) > rejectionLife {
 		c.rejected = 0
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/turnmend/turnmend/compaction"
+	windows "github.com/turnmend/turnmend/internal/window"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -33,9 +34,9 @@ func TestACountThatIncludesAFileGivesNoRatioOrSize(t *testing.T) {
 	r := newRig(t)
 	history := append(chat(5), responses.NewItem(`{"role":"user","content":[{"type":"input_file","file_id":"file_1"}]}`))
 	estimate := r.begin(history).Result().Before
-	r.begin(history).Sent().Accepted(3 * estimate)
-	if got := r.begin(history).Result().Before; got != estimate || r.engine.LargestAccepted("tenant", "m") != 0 {
-		t.Errorf("%d tokens became %d, and the largest accepted is %d", estimate, got, r.engine.LargestAccepted("tenant", "m"))
+	count := r.begin(history).Sent().Accepted(3 * estimate)
+	if got := r.begin(history).Result().Before; got != estimate || count.Verdict != windows.NoEvidence {
+		t.Errorf("%d tokens became %d, and the verdict is %d", estimate, got, count.Verdict)
 	}
 }
 
@@ -43,8 +44,8 @@ func TestALowerWindowBelongsToOneConversationForADay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
 		turn := r.begin(chat(12))
-		if learnt, err := turn.Overflowed(t.Context(), 6000, 0); err != nil || learnt != 6000 {
-			t.Fatalf("learnt %d, %v", learnt, err)
+		if learnt, err := turn.Overflowed(t.Context(), 6000, 0); err != nil || learnt.Tokens != 6000 {
+			t.Fatalf("learnt %v, %v", learnt, err)
 		}
 		turn.Sent().Accepted(0)
 		r.wantMethod(unrelated(chat(13)), "")
@@ -79,7 +80,7 @@ func TestCountsThatStopGrowingShowTruncationOnce(t *testing.T) {
 		r := newRig(t)
 		var reported []int
 		for turns := 1; turns < 16; turns++ {
-			if r.begin(chat(turns)).Sent().Accepted(min(600*turns, c.limit)) {
+			if r.begin(chat(turns)).Sent().Accepted(min(600*turns, c.limit)).Verdict == windows.Cut {
 				reported = append(reported, turns)
 			}
 		}

@@ -65,10 +65,9 @@ const (
 type Engine struct {
 	store Store
 
-	checkpoints   *otter.Cache[string, *checkpoint]   // by key; all have been stored
-	backoffs      *otter.Cache[string, backoff]       // by key
-	conversations *otter.Cache[string, conversation]  // by key and model
-	accepted      *otter.Cache[string, countedTokens] // the largest input, by scope and model
+	checkpoints   *otter.Cache[string, *checkpoint]  // by key; all have been stored
+	backoffs      *otter.Cache[string, backoff]      // by key
+	conversations *otter.Cache[string, conversation] // by key and model
 
 	ctx  context.Context // ends at Close
 	stop context.CancelFunc
@@ -92,7 +91,6 @@ func New(store Store) *Engine {
 		}),
 		backoffs:      otter.Must(&otter.Options[string, backoff]{MaximumSize: 1 << 12}),
 		conversations: otter.Must(&otter.Options[string, conversation]{MaximumSize: maxConversations}),
-		accepted:      otter.Must(&otter.Options[string, countedTokens]{MaximumSize: 1 << 14}),
 	}
 	e.ctx, e.stop = context.WithCancel(context.Background())
 	return e

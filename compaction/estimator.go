@@ -1,55 +1,28 @@
 package compaction
 
-import "github.com/turnmend/turnmend/compaction/internal/cut"
+import (
+	"github.com/turnmend/turnmend/compaction/internal/cut"
+	"github.com/turnmend/turnmend/internal/window"
+)
 
-// countedTokens are the provider's: a count that it reported, or our prediction
-// of one. Windows and the exported API are measured in them. Items and plans are
-// measured in [cut.Tokens], which can differ severalfold for one text. Only an
-// estimator converts between the two.
-type countedTokens int
+// countedTokens are the provider's. Windows and the exported API are measured in
+// them. Items and plans are measured in [cut.Tokens], which are our estimates.
+type countedTokens = window.Counted
 
-// A requestUsage is one request's size in both units.
-type requestUsage struct {
-	estimated cut.Tokens
-	counted   countedTokens
-}
+// An estimator is a conversation's [window.Estimator], for the sizes of items and plans.
+type estimator struct{ window.Estimator }
 
-// plausible reports whether the count can be of the text that we saw. It is not
-// if the request is too short to tell, or the two are too far apart.
-func (u requestUsage) plausible() bool {
-	ratio := float64(u.counted) / float64(u.estimated)
-	return u.estimated >= 200 && ratio >= 0.4 && ratio <= 6
-}
+func (t *Turn) estimator() estimator { return estimator{t.conversation.window.Estimator()} }
 
-// An estimator predicts the provider's counts for one conversation, from one
-// request of it. The zero estimator counts one token for each estimated one.
-type estimator struct {
-	lastUsage requestUsage
-}
+func (e estimator) toCounted(part cut.Tokens) countedTokens { return e.Count(window.Estimated(part)) }
 
-func (e estimator) tokenRatio() float64 {
-	if e.lastUsage.counted == 0 {
-		return 1
-	}
-	return float64(e.lastUsage.counted) / float64(max(e.lastUsage.estimated, 1))
-}
-
-// toCounted converts the size of a part of a request.
-func (e estimator) toCounted(size cut.Tokens) countedTokens {
-	return countedTokens(float64(size) * e.tokenRatio())
-}
-
-// predict returns what the provider would count for a whole request. A ratio
-// says little about a request many times the size that it was measured on, so
-// it is applied up to twice that size, and the rest counts as estimated.
 func (e estimator) predict(request cut.Tokens) countedTokens {
-	measured := min(request, 2*e.lastUsage.estimated)
-	return e.toCounted(measured) + countedTokens(request-measured)
+	return e.Predict(window.Estimated(request))
 }
 
 // toEstimated converts a window, so that the request fills the same share of it in both units.
-func (e estimator) toEstimated(window countedTokens, request cut.Tokens) cut.Window {
-	return cut.Window(float64(window) * float64(request) / float64(max(e.predict(request), 1)))
+func (e estimator) toEstimated(limit countedTokens, request cut.Tokens) cut.Window {
+	return cut.Window(float64(limit) * float64(request) / float64(max(e.predict(request), 1)))
 }
 
 // resized returns a window grown or shrunk in the proportion of two counts.

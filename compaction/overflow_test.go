@@ -21,8 +21,8 @@ func TestAnOverflowFarUnderTheWindowIsBlamedOnTheNewestFile(t *testing.T) {
 	r.begin(before).Sent().Accepted(9000)
 	history := slices.Concat(before, fileStep(11))
 	turn := r.begin(history)
-	if learnt, err := turn.Overflowed(t.Context(), 0, 0); err != nil || learnt != 0 || r.calls() != 0 {
-		t.Fatalf("learnt %d, %v, after %d calls", learnt, err, r.calls())
+	if learnt, err := turn.Overflowed(t.Context(), 0, 0); err != nil || learnt.Tokens != 0 || r.calls() != 0 {
+		t.Fatalf("learnt %v, %v, after %d calls", learnt, err, r.calls())
 	}
 	turn.Sent().Accepted(9100)
 	next := r.begin(slices.Concat(history, step(12, "run", 6000)))
@@ -41,8 +41,8 @@ func TestBlamingAFileKeepsTheWindowThatTheConversationHad(t *testing.T) {
 	r.begin(toolLoop(1)).Sent().Accepted(0)
 	history := append(toolLoop(1), fileStep(10)...)
 	turn := r.begin(history)
-	if learnt, err := turn.Overflowed(t.Context(), 0, 0); err != nil || learnt != 0 {
-		t.Fatalf("learnt %d, %v", learnt, err)
+	if learnt, err := turn.Overflowed(t.Context(), 0, 0); err != nil || learnt.Tokens != 0 {
+		t.Fatalf("learnt %v, %v", learnt, err)
 	}
 	turn.Sent().Accepted(0)
 	if r.begin(slices.Concat(history, step(11, "run", 12_000))).Fits() {
@@ -63,7 +63,7 @@ func TestOnlyASmallStepOfTextShowsTheWindow(t *testing.T) {
 		r := newRig(t)
 		r.options.Window = 0
 		r.begin(chat(60)).Sent().Accepted(36_000)
-		if got := r.begin(c.history).Sent().Overflowed(0, 0); got != c.want {
+		if got := r.begin(c.history).Sent().Overflowed(0, 0).Tokens; got != c.want {
 			t.Errorf("%s: learnt %d, want %d", name, got, c.want)
 		}
 	}

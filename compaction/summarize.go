@@ -20,8 +20,15 @@ type Summarizer interface {
 	// The error is ErrTooLong, Unreachable for what may pass, or any other for a rejection.
 	// One that wraps an [Outcome] is returned as it is to the turn that started the work.
 	// If it has a method RetryAfter() time.Duration, no request is made sooner.
-	// See also [MaxSilence].
 	Summarize(ctx context.Context, request *responses.Request, portable bool) (string, error)
+}
+
+// A TimedSummarizer is a Summarizer that can give up on a provider that has gone silent.
+type TimedSummarizer interface {
+	Summarizer
+	// WithMaxSilence returns a Summarizer that waits no longer than limit for the
+	// provider's next byte. It is called once a turn of the conversation has been timed.
+	WithMaxSilence(limit time.Duration) Summarizer
 }
 
 // ErrTooLong is a Summarizer's error for a request that is over the window.
@@ -35,29 +42,20 @@ const (
 	minSilence = 2 * time.Minute
 )
 
-type maxSilenceKey struct{}
-
-// MaxSilence returns how long a Summarizer that was given ctx should wait for the
-// provider's next byte. It is 0 if no turn of the conversation has been timed.
-func MaxSilence(ctx context.Context) time.Duration {
-	limit, _ := ctx.Value(maxSilenceKey{}).(time.Duration)
-	return limit
-}
-
-// maxSilence is far longer than the conversation's turns take, since a local
-// server can need minutes, and doubles with each failure.
-func (j *job) maxSilence() time.Duration {
+// summarizer allows a silence far longer than the conversation's turns take,
+// since a local server can need minutes, and doubles it with each failure.
+func (j *job) summarizer() Summarizer {
 	slowest := j.turn.conversation.slowestTurn
-	if slowest == 0 {
-		return 0
+	timed, ok := j.turn.options.Summarizer.(TimedSummarizer)
+	if !ok || slowest == 0 {
+		return j.turn.options.Summarizer
 	}
-	return max(minSilence, 10*slowest) << min(j.lastBackoff.Failures, 3)
+	return timed.WithMaxSilence(max(minSilence, 10*slowest) << min(j.lastBackoff.Failures, 3))
 }
 
 // summarize asks first in the form that hits the provider's cache, and then in
 // the form that any provider takes.
 func (j *job) summarize(ctx context.Context, p *plan) (string, error) {
-	ctx = context.WithValue(ctx, maxSilenceKey{}, j.maxSilence())
 	t := j.turn
 	ask := responses.NewMessage("user", prompt(t.estimator().toCounted(p.SummaryTokens())))
 	reserved := cut.EstimateItem(ask) + 2*p.SummaryTokens() // for the question and its answer
@@ -112,7 +110,7 @@ func (j *job) pay(ctx context.Context, request *responses.Request, portable bool
 	if err := j.claim.renew(ctx); err != nil {
 		return "", err
 	}
-	reply, err := j.turn.options.Summarizer.Summarize(ctx, request, portable)
+	reply, err := j.summarizer().Summarize(ctx, request, portable)
 	j.usage = j.usage.Plus(responses.ReadUsage([]byte(reply)))
 	return reply, err
 }

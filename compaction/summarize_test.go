@@ -176,15 +176,24 @@ func TestOnlyADeniedSummaryModelFallsBackToTheTurns(t *testing.T) {
 	}
 }
 
+// timed notes the silence that it was last allowed.
+type timed struct {
+	compaction.Summarizer
+	limit *time.Duration
+}
+
+func (s timed) WithMaxSilence(limit time.Duration) compaction.Summarizer {
+	*s.limit = limit
+	return s.Summarizer
+}
+
 func TestMaxSilenceFollowsTheSlowestTurnAndDoublesAfterAFailure(t *testing.T) {
 	for took, want := range map[time.Duration]time.Duration{0: 0, time.Second: 2 * time.Minute, time.Minute: 10 * time.Minute} {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t)
 			var got time.Duration
-			r.reply = func(ctx context.Context, _ *responses.Request) (string, error) {
-				got = compaction.MaxSilence(ctx)
-				return "", compaction.Unreachable
-			}
+			r.options.Summarizer = timed{r, &got}
+			r.reply = func(context.Context, *responses.Request) (string, error) { return "", compaction.Unreachable }
 			sent := r.begin(chat(19)).Sent()
 			time.Sleep(took)
 			sent.Accepted(0)

@@ -70,7 +70,7 @@ func TestTheEstimateFollowsTheProvidersCount(t *testing.T) {
 	if r.begin(chat(11)).Due() {
 		t.Fatal("it is due by our own guess")
 	}
-	r.begin(chat(10)).Accepted()(12_000) // twice the guess
+	r.begin(chat(10)).Sent().Accepted(12_000) // twice the guess
 	if turn := r.begin(chat(11)); !turn.Due() || turn.Result().After < 13_000 || turn.Result().After > 13_400 {
 		t.Errorf("got %+v", turn.Result())
 	}
@@ -167,14 +167,14 @@ func TestAUsersOwnWordsAreNeverCutToFit(t *testing.T) {
 func TestAnOverflowTeachesTheWindow(t *testing.T) {
 	r := newRig(t)
 	r.options.Window = 0
-	r.begin(chat(30)).Accepted()(18_000)
+	r.begin(chat(30)).Sent().Accepted(18_000)
 	turn := r.begin(chat(31))
-	if learnt, err := turn.Overflowed(t.Context(), 0, 0); err != nil || learnt != 18_000 || turn.Result().After > 9000 {
-		t.Fatalf("learnt %d, %v, %+v", learnt, err, turn.Result())
+	if learnt, err := turn.Overflowed(t.Context(), 0, 0); err != nil || learnt.Tokens != 18_000 || turn.Result().After > 9000 {
+		t.Fatalf("learnt %v, %v, %+v", learnt, err, turn.Result())
 	}
 	// The same request overflows again, now with a stated limit: another replica must find the second checkpoint.
-	if learnt, err := turn.Overflowed(t.Context(), 1500, 0); err != nil || learnt != 1500 || turn.Result().After > 1500 {
-		t.Fatalf("learnt %d, %v, %+v", learnt, err, turn.Result())
+	if learnt, err := turn.Overflowed(t.Context(), 1500, 0); err != nil || learnt.Tokens != 1500 || turn.Result().After > 1500 {
+		t.Fatalf("learnt %v, %v, %+v", learnt, err, turn.Result())
 	}
 	other := replica(t, r.store)
 	other.options.Window = 0

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/responses"
@@ -24,6 +25,8 @@ type caller struct {
 	conversation lessons.Conversation
 	// report: nothing may be edited, by the operator's choice or because the body is signed.
 	report bool
+	// maxSilence is how long a summary request waits for the provider's next byte; 0 for the route's limit.
+	maxSilence time.Duration
 }
 
 var (

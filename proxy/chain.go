@@ -8,6 +8,7 @@ import (
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/store"
+	"github.com/turnmend/turnmend/internal/window"
 	"github.com/turnmend/turnmend/proxy/internal/heal"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/proxy/internal/transport"
@@ -19,6 +20,7 @@ import (
 func turnChain() handler {
 	return chain(
 		recordReply,      // notes how the turn ends, for the headers, the log and the metrics
+		watchWindow,      // begins what the turn knows of the context window
 		keepResponses,    // expands the responses and items that a request names, and keeps its own
 		restore,          // opens our sealed items
 		skip,             // reads what the client wants left alone
@@ -66,6 +68,7 @@ type turn struct {
 	clientHeader http.Header // as it came, with the X-Turnmend headers
 	socket       store.Shelf // the responses of the client's WebSocket; nil over HTTP
 
+	window     *window.Watch    // from watchWindow; nil for a request of ours
 	expanded   bool             // from keepResponses
 	canExpand  bool             // from keepResponses: if the provider lacks what the request names, we have it
 	ownIDs     bool             // from keepResponses: the response and its items get ids of ours

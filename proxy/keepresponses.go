@@ -121,6 +121,7 @@ func (t *turn) missed(err error) error {
 // If that fails, the reply is still delivered, and a later miss says so.
 func (t *turn) keepAtEnd(answer *reply.Reply, pending *kept.Pending) {
 	rec := t.record
+	watch := t.window
 	compacts := !t.route.NoCompaction
 	start := cmp.Or(t.route.Compaction.Start, compaction.DefaultStart)
 	needsOwnID := t.ownIDs
@@ -141,7 +142,10 @@ func (t *turn) keepAtEnd(answer *reply.Reply, pending *kept.Pending) {
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), keepTimeout)
 		defer cancel()
-		long := compacts && rec.window > 0 && !end.RanHostedTool && float64(end.Usage.Input+end.Usage.Output) >= start*float64(rec.window)
+		inForce := watch.InForce()
+		measured := inForce.Known() && !end.RanHostedTool
+		due := float64(end.Usage.Input+end.Usage.Output) >= start*float64(inForce.Tokens)
+		long := compacts && measured && due
 		if err := pending.Keep(ctx, string(end.Response), long); err != nil {
 			rec.notKept(err)
 		}

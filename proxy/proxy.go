@@ -18,6 +18,7 @@ import (
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/tracing"
+	"github.com/turnmend/turnmend/internal/window"
 	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
@@ -48,6 +49,7 @@ type Proxy struct {
 	parsing chan struct{} // limits how many indexes are being built, since the budget counts one only afterwards
 	indexes *responses.Cache
 	lessons *lessons.Book
+	windows *window.Tracker
 	shelves shelves
 	engine  *compaction.Engine
 	sealer  *compaction.Sealer
@@ -105,6 +107,7 @@ func New(config Config, options Options) (*Proxy, error) {
 	}
 	p.turns = turnChain()
 	p.lessons = p.newBook(options.Store)
+	p.windows = window.NewTracker()
 	p.engine = compaction.New(options.Store)
 	p.server = transport.NewServer(p.serveHTTP, cmp.Or(options.ClientTimeout, DefaultClientTimeout), p.log)
 	p.monitor.BodyBytes(p.budget.Used)

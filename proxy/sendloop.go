@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/proxy/internal/heal"
@@ -89,8 +88,8 @@ func (t *turn) send(ctx context.Context, header http.Header) (*reply.Reply, erro
 	pieces := request.Pieces()
 	t.record.sending()
 	client := t.route.client
-	if silence := compaction.MaxSilence(ctx); silence > 0 { // only a summary request has one
-		client = client.GivingUpAfter(silence)
+	if t.maxSilence > 0 {
+		client = client.GivingUpAfter(t.maxSilence)
 	}
 	response, err := client.Post(ctx, t.target, transport.KeyedFor(header, pieces, t.memory), pieces, t.memory)
 	if err != nil {

@@ -21,12 +21,22 @@ const outcomeReported compaction.Outcome = "reported"
 
 // A summarizer makes summary requests in a caller's name, after its turn too.
 type summarizer struct {
-	caller    *caller
-	requestID string
-	asker     asker
+	caller     *caller
+	requestID  string
+	asker      asker
+	maxSilence time.Duration
 }
 
-func (t *turn) summarizer() *summarizer { return &summarizer{t.caller, t.record.id, t.record.asker} }
+func (t *turn) summarizer() *summarizer {
+	return &summarizer{caller: t.caller, requestID: t.record.id, asker: t.record.asker}
+}
+
+// WithMaxSilence implements compaction.TimedSummarizer.
+func (s *summarizer) WithMaxSilence(limit time.Duration) compaction.Summarizer {
+	timed := *s
+	timed.maxSilence = limit
+	return &timed
+}
 
 // summaryRefused is a rejection that is about the account or the service, and
 // so is news for a client that waits for the summary.
@@ -105,6 +115,7 @@ func (s *summarizer) forSummary() *caller {
 	target.Path = strings.TrimSuffix(strings.TrimSuffix(target.Path, "/"), "/compact")
 	target.RawPath = strings.TrimSuffix(strings.TrimSuffix(target.RawPath, "/"), "/compact")
 	c.target = &target
+	c.maxSilence = s.maxSilence
 	c.header = c.header.Clone()
 	for _, name := range [...]string{"Idempotency-Key", "X-Idempotency-Key", "X-Request-Id", "X-Codex-Turn-Metadata"} {
 		c.header.Del(name)

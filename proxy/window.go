@@ -92,8 +92,8 @@ type compacted struct {
 func (t *turn) compactAfterOverflow(ctx context.Context, overflow rejection.Rejection) compacted {
 	defer t.record.stalledSince(time.Now())
 	tokens := heal.InputTokens(overflow, t.session.Next().Request)
-	window, err := t.compaction.Overflowed(ctx, overflow.Limit, tokens)
-	t.windowWatcher().overflowed(overflow, window)
+	shown, err := t.compaction.Overflowed(ctx, overflow.Limit, tokens)
+	t.windowReport().overflowed(overflow, shown)
 	return compactedWith(t.session.Compacted(t.history()), err)
 }
 
@@ -134,7 +134,7 @@ func (t *turn) prepareNextCheckpoint(answer *reply.Reply) {
 	if t.compaction == nil || t.kind != diagnostics.KindTurn || answer.Status != http.StatusOK {
 		return
 	}
-	t.windowWatcher().follow(answer, t.compaction.Sent())
+	t.windowReport().follow(answer, t.compaction.Sent())
 	if t.providerManagesContext() || !t.proxy.Ready() {
 		return
 	}

@@ -139,7 +139,7 @@ func throughEngine(c *conversation, window int, settings compaction.Settings) (t
 		if err := r.fit(ctx, turn); err != nil {
 			return tally{}, err
 		}
-		turn.Accepted()(r.turn(t, turn.Request()))
+		turn.Sent().Accepted(r.turn(t, turn.Request()))
 		if job := turn.Advance(); job != nil {
 			r.job = job
 			r.follow()

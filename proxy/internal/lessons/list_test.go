@@ -241,16 +241,13 @@ func TestRenewalDoesNotBringBackADeletedLesson(t *testing.T) {
 	})
 }
 
-func TestRememberedCountDoesNotReplaceADeletedOne(t *testing.T) {
-	const remembered = 30_000
+func TestDeletedCountLeavesATrace(t *testing.T) {
 	book := newBook(new(shelf))
-	learn(book, lessons.Lesson{Accepted: remembered}, stated("a", 8000), stated("b", 8000))
+	learn(book, lessons.Lesson{Accepted: 30_000}, stated("a", 8000), stated("b", 8000))
 	remove(t, book, "going below")
-	set := book.Load(t.Context(), scope)
-	same(t, set.Window(remembered), lessons.Window{Tokens: 8000, Stated: true})
-	learner := set.WindowLearner("c")
-	same(t, learner.Accepted(5000, remembered).Renew, lessons.Set{{Accepted: 5000}})
-	same(t, len(learner.Overflowed(overflow, 8000, remembered).Learn), 1)
+	evidence := book.Load(t.Context(), scope).WindowEvidence()
+	same(t, evidence.CountDeleted, true)
+	same(t, storedWindow(t, book), 8000)
 }
 
 func TestFailingStoreFailsTheListAndADeletion(t *testing.T) {

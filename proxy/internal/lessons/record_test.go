@@ -147,7 +147,7 @@ func TestReleasedLessonsVersion1Open(t *testing.T) {
 		set := lessons.Set{{Remedy: remedyOfEachKind()}, {Window: 8000, Guess: true}, {NoCompaction: true}}
 		same(t, learn(book), set)
 		read := book.Load(t.Context(), scope)
-		same(t, read.Window(0), lessons.Window{}) // it was a guess
+		same(t, storedWindow(t, book), 0) // it was a guess
 		same(t, read.NoCompaction(), true)
 		same(t, remedies(read), []sanitize.Remedy{remedyOfEachKind()})
 		same(t, learn(book, dropping("seed")), append(set, dropping("seed")))

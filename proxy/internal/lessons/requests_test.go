@@ -15,7 +15,6 @@ type (
 
 var (
 	noOutput = rejectionOf("", "No tool output found for function call call_1.")
-	overflow = rejectionOf("", "This model's maximum context length is 8000 tokens. However, you requested 9000 tokens.")
 	limited  = rejection.Classify(429, []byte("Rate limit reached."))
 )
 

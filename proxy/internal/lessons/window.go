@@ -2,19 +2,15 @@ package lessons
 
 import (
 	"slices"
-	"time"
 
+	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/internal/window"
 )
 
-const (
-	maxOverflows = 4 // that a scope remembers
-	// Accepted counts are stored from this size up, in steps of a quarter, so that
-	// a growing conversation does not cost a write on each turn.
-	minStoredCount = 4000
-)
+const maxOverflows = 4 // that a scope remembers
 
-// An Overflow is the window that the provider's own numbers showed for one conversation.
+// An Overflow is the stored form of a [window.Overflow].
 type Overflow struct {
 	Window int `json:"window"`
 	// Stated: the provider named it. Otherwise it is the last count that was accepted.
@@ -22,106 +18,59 @@ type Overflow struct {
 	Conversation string `json:"conversation"` // a hash
 }
 
-// agrees allows counts to differ by the small step that lay between each and its overflow.
-func (o Overflow) agrees(other Overflow) bool {
-	if o.Stated && other.Stated {
-		return o.Window == other.Window
+func (o Overflow) evidence() window.Overflow {
+	shown := window.Window{Tokens: o.Window, Source: window.Accepted}
+	if o.Stated {
+		shown.Source = window.Stated
 	}
-	return 10*min(o.Window, other.Window) >= 9*max(o.Window, other.Window)
+	return window.Overflow{Window: shown, Conversation: o.Conversation}
 }
 
-// A Window is a learnt context window. The zero Window is none.
-type Window struct {
-	Tokens int
-	// Stated: the provider named it. Otherwise it is a count that was accepted.
-	Stated bool
-}
-
-// orLarger prefers a stated window to an equal count.
-func (w Window) orLarger(other Window) Window {
-	if other.Tokens > w.Tokens || other.Tokens == w.Tokens && other.Stated {
-		return other
-	}
-	return w
-}
-
-func (o Overflow) window() Window { return Window{o.Window, o.Stated} }
-
-// Window returns the scope's learnt context window. One conversation may have
-// been routed to a smaller deployment, so it takes two that agree. It is never
-// below a count that was accepted: one that is stored, or the largest that this process remembers.
-func (l Set) Window(remembered int) Window {
-	accepted := remembered
-	if l.countDeleted() {
-		accepted = 0
-	}
-	var window Window
-	var newer []Overflow
-	for _, lesson := range slices.Backward(l) {
-		accepted = max(accepted, lesson.Accepted)
-		if window.Tokens > 0 || time.Since(lesson.Used) > scopeLifetime {
-			continue
-		}
+// WindowEvidence returns what the lessons say of the model's context window.
+func (l Set) WindowEvidence() window.Evidence {
+	var e window.Evidence
+	for at := range l {
+		lesson := &l[at]
+		e.Accepted = max(e.Accepted, lesson.Accepted)
+		e.CountDeleted = e.CountDeleted || lesson.CountDeleted
 		if lesson.Window > 0 && !lesson.Guess {
-			window = Window{lesson.Window, true}
+			e.Settled = lesson.Window
 		}
-		if o := lesson.Overflow; o.Window > 0 {
-			if at := slices.IndexFunc(newer, o.agrees); at >= 0 {
-				window = o.window().orLarger(newer[at].window())
-			}
-			newer = append(newer, o)
+		if lesson.Overflow.Window > 0 {
+			e.Overflows = append(e.Overflows, lesson.Overflow.evidence())
 		}
 	}
-	if window.Tokens == 0 {
-		return Window{}
+	return e
+}
+
+// FromEvidence returns the update that stores new evidence of a window. A turn
+// waits for an overflow to be stored, but not for a count alone.
+func FromEvidence(e window.Evidence) Update {
+	var found Set
+	for _, o := range e.Overflows {
+		stored := Overflow{Window: o.Tokens, Stated: o.Source == window.Stated, Conversation: o.Conversation}
+		found = append(found, Lesson{Overflow: stored, Reason: rejection.ContextLengthExceeded})
 	}
-	return window.orLarger(Window{Tokens: accepted})
+	if e.Accepted > 0 {
+		found = append(found, Lesson{Accepted: e.Accepted})
+	}
+	if len(e.Overflows) == 0 {
+		return Update{Renew: found}
+	}
+	return Update{Learn: found}
+}
+
+// AppliedAs returns the update which notes the lessons that a model's window rests on.
+func (l Set) AppliedAs(w window.Window) Update {
+	switch w.Source {
+	case window.Stated:
+		return l.Applied(diagnostics.LessonWindow)
+	case window.Accepted:
+		return l.Applied(diagnostics.LessonWindow, diagnostics.LessonAcceptedCount)
+	}
+	return Update{}
 }
 
 func (l Set) countDeleted() bool {
 	return slices.ContainsFunc(l, func(lesson Lesson) bool { return lesson.CountDeleted })
-}
-
-// WindowLearner turns a provider's counts and overflows into lessons, for a
-// model with no configured window. It holds nothing of the request, and its
-// zero value learns nothing.
-type WindowLearner struct {
-	conversation string
-	window       int
-	stored       int  // the largest accepted count in the store
-	countDeleted bool // what this process remembers may be the count that the operator deleted
-}
-
-// WindowLearner returns the learner for a turn of a conversation.
-func (l Set) WindowLearner(conversation string) WindowLearner {
-	w := WindowLearner{conversation: conversation, window: l.Window(0).Tokens, countDeleted: l.countDeleted()}
-	for _, lesson := range l {
-		w.stored = max(w.stored, lesson.Accepted)
-	}
-	return w
-}
-
-// Accepted returns the lesson of the largest count that has been accepted, if it is
-// worth storing. It takes this turn's count, and the largest that this process remembers.
-func (w WindowLearner) Accepted(counted, largest int) Update {
-	if w.countDeleted {
-		largest = min(counted, largest)
-	}
-	grown := largest >= minStoredCount && largest > w.stored+w.stored/4
-	if w.conversation == "" || !grown && (w.window == 0 || largest <= w.window) {
-		return Update{}
-	}
-	return Update{Renew: Set{{Accepted: largest}}}
-}
-
-// Overflowed returns the lessons of an overflow that showed a window, or none if window is 0.
-func (w WindowLearner) Overflowed(r rejection.Rejection, window, largestAccepted int) Update {
-	if w.conversation == "" || window == 0 {
-		return Update{}
-	}
-	lessons := Set{{Overflow: Overflow{Window: window, Stated: r.Limit > 0, Conversation: w.conversation}, Reason: r.Reason}}
-	if largestAccepted > w.stored && !w.countDeleted {
-		lessons = append(lessons, Lesson{Accepted: largestAccepted})
-	}
-	return Update{Learn: lessons}
 }

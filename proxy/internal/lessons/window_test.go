@@ -6,7 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/internal/window"
 	"github.com/turnmend/turnmend/proxy/internal/lessons"
 )
 
@@ -19,36 +19,29 @@ func lastAccepted(conversation string, count int) lessons.Lesson {
 }
 
 func storedWindow(t *testing.T, book *lessons.Book) int {
-	return book.Load(t.Context(), scope).Window(0).Tokens
+	watch := window.NewTracker().Watch(window.Model{})
+	watch.Recall(book.Load(t.Context(), scope).WindowEvidence())
+	return watch.OfModel().Tokens
 }
 
-func TestWindowTakesTwoConversationsThatAgree(t *testing.T) {
+func TestStoredLessonsGiveAWindow(t *testing.T) {
 	for name, c := range map[string]struct {
-		set      lessons.Set
-		accepted int // in this process
-		want     int
-		stated   bool
+		set  lessons.Set
+		want int
 	}{
-		"nothing":                  {},
-		"only an accepted count":   {set: lessons.Set{{Accepted: 9000}}, accepted: 9500},
-		"one conversation":         {set: lessons.Set{stated("a", 8000)}},
 		"one conversation twice":   {set: lessons.Set{stated("a", 8000), stated("a", 8000)}},
-		"two limits":               {set: lessons.Set{stated("a", 8000), stated("b", 8000)}, want: 8000, stated: true},
+		"two limits":               {set: lessons.Set{stated("a", 8000), stated("b", 8000)}, want: 8000},
 		"two limits that differ":   {set: lessons.Set{stated("a", 8000), stated("b", 7999)}},
 		"two close counts":         {set: lessons.Set{lastAccepted("a", 7900), lastAccepted("b", 7500)}, want: 7900},
-		"two distant counts":       {set: lessons.Set{lastAccepted("a", 7900), lastAccepted("b", 6000)}},
-		"a limit and a count":      {set: lessons.Set{stated("a", 8000), lastAccepted("b", 7500)}, want: 8000, stated: true},
-		"a later outlier":          {set: lessons.Set{stated("a", 8000), stated("b", 8000), stated("c", 1000)}, want: 8000, stated: true},
-		"a later pair":             {set: lessons.Set{stated("a", 8000), stated("b", 8000), stated("c", 4000), stated("d", 4000)}, want: 4000, stated: true},
+		"a later pair":             {set: lessons.Set{stated("a", 8000), stated("b", 8000), stated("c", 4000), stated("d", 4000)}, want: 4000},
 		"a larger count is stored": {set: lessons.Set{{Accepted: 30_000}, {Accepted: 5000}, stated("a", 8000), stated("b", 8000)}, want: 30_000},
-		"a larger count is known":  {set: lessons.Set{stated("a", 8000), stated("b", 8000)}, accepted: 9000, want: 9000},
-		"version 1, stated":        {set: lessons.Set{{Window: 8000}}, want: 8000, stated: true},
+		"version 1, stated":        {set: lessons.Set{{Window: 8000}}, want: 8000},
 		"version 1, guessed":       {set: lessons.Set{{Window: 8000, Guess: true}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			book := newBook(new(shelf))
 			learn(book, c.set...)
-			same(t, book.Load(t.Context(), scope).Window(c.accepted), lessons.Window{Tokens: c.want, Stated: c.stated})
+			same(t, storedWindow(t, book), c.want)
 		})
 	}
 }
@@ -78,14 +71,12 @@ func TestOverflowsPushOutNoRemedy(t *testing.T) {
 	same(t, learn(newBook(new(shelf)), set...), append(lessons.Set{dropping("seed")}, set[97:]...))
 }
 
-func TestWindowLearnerStoresOnlyWhatIsNew(t *testing.T) {
-	w := lessons.Set{{Accepted: 6000}}.WindowLearner("a")
-	same(t, w.Accepted(100, 7000), lessons.Update{})
-	same(t, w.Accepted(100, 7600).Renew, lessons.Set{{Accepted: 7600}})
-	same(t, w.Overflowed(overflow, 0, 7000), lessons.Update{})
-	limit := stated("a", 8000)
-	limit.Reason = rejection.ContextLengthExceeded
-	same(t, w.Overflowed(overflow, 8000, 6000).Learn, lessons.Set{limit})
-	same(t, w.Overflowed(rejection.Rejection{}, 7000, 7000).Learn, lessons.Set{lastAccepted("a", 7000), {Accepted: 7000}})
-
+func TestEvidenceIsReadAsItWasStored(t *testing.T) {
+	evidence := window.Evidence{Accepted: 7000, Overflows: []window.Overflow{
+		{Window: window.Window{Tokens: 8000, Source: window.Stated}, Conversation: "a"},
+		{Window: window.Window{Tokens: 7000, Source: window.Accepted}, Conversation: "b"},
+	}}
+	same(t, learn(newBook(new(shelf)), lessons.FromEvidence(evidence).Learn...).WindowEvidence(), evidence)
+	same(t, lessons.FromEvidence(window.Evidence{Accepted: 7000}), lessons.Update{Renew: lessons.Set{{Accepted: 7000}}})
+	same(t, lessons.FromEvidence(window.Evidence{}), lessons.Update{})
 }

@@ -1,0 +1,96 @@
+package proxy
+
+import (
+	"context"
+
+	"github.com/turnmend/turnmend/compaction"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/internal/window"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
+	"github.com/turnmend/turnmend/proxy/internal/reply"
+)
+
+// watchWindow begins what the turn knows of the context window. The stages
+// share one watch, so an early one sees at the reply's end what the sends have shown.
+func watchWindow(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
+	t.window = t.proxy.windows.Watch(window.Model{Key: t.scope + t.model, Configured: t.route.window(t.model)})
+	return next(ctx, t)
+}
+
+// recordWindow has the record show the window in force.
+func (t *turn) recordWindow() {
+	inForce := t.window.InForce()
+	t.record.window = inForce.Tokens
+	t.record.windowSource = string(inForce.Source)
+}
+
+// recordOwnWindow takes in a lower window that the sends have shown for the conversation.
+func (t *turn) recordOwnWindow() {
+	if t.compaction != nil {
+		t.window.Narrow(t.compaction.OwnWindow())
+		t.recordWindow()
+	}
+}
+
+// A windowReport tells a watch of the provider's answers, and stores and logs what
+// comes of them. It holds nothing of the request, so it can wait for a stream's end.
+type windowReport struct {
+	watch  *window.Watch
+	caller *caller
+	scope  lessons.Scope
+	record *record
+}
+
+func (t *turn) windowReport() windowReport {
+	if !t.report {
+		t.window.Testify(t.compaction.Conversation())
+	}
+	return windowReport{t.window, t.caller, t.lessonScope(), t.record}
+}
+
+func (w windowReport) follow(answer *reply.Reply, sent *compaction.Sent) {
+	answer.OnEnd(func(end reply.End) {
+		r := end.Rejection
+		if r == nil {
+			if !end.Undecided {
+				w.accepted(sent.Accepted(countOfHistory(end)))
+			}
+			return
+		}
+		// It is too late to resend, but the client's next try is compacted first.
+		if r.Reason == rejection.ContextLengthExceeded && !end.Billed {
+			w.overflowed(*r, sent.Overflowed(r.Limit, r.Tokens))
+		}
+	})
+}
+
+// countOfHistory returns 0 if a hosted tool ran: what it read is billed as input too.
+func countOfHistory(end reply.End) int {
+	if end.RanHostedTool {
+		return 0
+	}
+	return end.Usage.Input
+}
+
+func (w windowReport) accepted(count window.Count) {
+	if count.Verdict == window.Cut {
+		w.caller.route.metrics.Truncated(w.record.id, w.record.model)
+		w.warn("the server seems to read only a part of the history: set --context-window to its real window", "input_tokens", count.Tokens)
+	}
+	w.store(w.watch.Accepted(count))
+}
+
+func (w windowReport) overflowed(r rejection.Rejection, shown window.Window) {
+	if model := w.watch.OfModel(); model.Source == window.Configured && shown.Tokens < model.Tokens {
+		w.warn("an overflow below the configured window; only this conversation gets a lower one", "window", model.Tokens, "stated_window", r.Limit)
+	}
+	w.store(w.watch.Overflowed(shown))
+}
+
+func (w windowReport) store(evidence window.Evidence) {
+	w.caller.proxy.lessons.Apply(w.scope, w.record.id, lessons.FromEvidence(evidence))
+}
+
+func (w windowReport) warn(message string, fields ...any) {
+	w.caller.proxy.log.With("request_id", w.record.id, "upstream", w.caller.route.Name).Warn(message, fields...)
+}
