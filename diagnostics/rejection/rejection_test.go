@@ -3,6 +3,7 @@ package rejection
 import (
 	"bytes"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -176,5 +177,22 @@ func BenchmarkReadEventOfASuccess(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		Wordings(nil).ReadEvent(data)
+	}
+}
+
+func TestReadGivesTheComplaint(t *testing.T) {
+	r := Read(400, []byte(`{"error":{"param":"reasoning.effort","message":"Invalid value: 'max'. Supported values are: 'low' and 'high'."}}`))
+	if r.Kind != BadValue || !slices.Equal(r.Allowed, []string{"low", "high"}) || !slices.Equal(r.Paths[0], []string{"reasoning", "effort"}) {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestOnlyALineThatWasCutIsLeftOut(t *testing.T) {
+	const line = "One whole fault.\n"
+	if got := Read(400, []byte(line+"Another.")).WholeLines(); got != line+"Another." {
+		t.Errorf("a short message became %q", got)
+	}
+	if got := Read(400, []byte(strings.Repeat(line, 400))).WholeLines(); !strings.HasSuffix(got, "fault.") || len(got) < maxMessage-len(line) {
+		t.Errorf("a long message has %d bytes and ends in %q", len(got), got[len(got)-20:])
 	}
 }

@@ -25,21 +25,26 @@ var (
 	aboutName       = regexp.MustCompile(`\bnames?\b`)
 )
 
+// blamesKind reports whether the fault is in a tool or an item as a whole, or in its type.
+func (b blame) blamesKind() bool { return b.path == "" || b.path == "type" }
+
+func (b blame) inParameter() bool { return b.root != "" && !b.inHistory() }
+
 // toolReason is for a fault in the declaration of a tool.
 func toolReason(b blame) Reason {
 	kind := b.complaint.Kind
 	switch {
 	case b.place == inSchema:
 		return InvalidToolSchema
-	case kind == Duplicate || kind == Conflict && b.path == "":
+	case kind == Duplicate, kind == Conflict && b.path == "":
 		return ConflictingTools
 	case kind == UnknownKey:
 		return UnsupportedParameter
 	case kind == Missing:
 		return InvalidParameter
-	case toolNameField.MatchString(b.path) || b.root == "name" || b.path == "" && aboutName.MatchString(b.prose):
+	case toolNameField.MatchString(b.path), b.root == "name", b.path == "" && aboutName.MatchString(b.prose):
 		return InvalidToolName
-	case saysUnsupported.MatchString(b.prose), kind == BadValue && (b.path == "" || b.path == "type"):
+	case saysUnsupported.MatchString(b.prose), kind == BadValue && b.blamesKind():
 		return UnsupportedParameter
 	}
 	return InvalidParameter
@@ -68,7 +73,7 @@ func itemReason(b blame) Reason {
 		return ItemTooLarge
 	case partTypeField.MatchString(b.path):
 		return InvalidContentPart
-	case b.emptyValue && (b.path == "" || b.path == "type"):
+	case b.emptyValue && b.blamesKind():
 		return MissingItemField
 	case b.path == "type":
 		return UnsupportedItemType
@@ -94,7 +99,7 @@ func listedReason(b blame) Reason {
 		return slices.ContainsFunc(b.complaint.Allowed, func(v string) bool { return slices.Contains(values, v) })
 	}
 	switch {
-	case b.complaint.Kind != BadValue || b.root != "" && !b.inHistory():
+	case b.complaint.Kind != BadValue, b.inParameter():
 		return Unknown
 	case allows("function_call", "item_reference", "apply_patch_call", "code_interpreter_call", "message"):
 		return UnsupportedItemType
@@ -107,13 +112,12 @@ func listedReason(b blame) Reason {
 // looseReason is for an error that no wording, code or status explains.
 func looseReason(b blame) Reason {
 	kind := b.complaint.Kind
-	inParameter := b.root != "" && !b.inHistory()
 	switch {
 	case b.place == amongTools:
 		return toolReason(b)
 	case slices.Equal(b.complaint.Allowed, []string{"true"}) || slices.Equal(b.complaint.Allowed, []string{"false"}):
 		return UnmetProviderRequirement
-	case inParameter:
+	case b.inParameter():
 		return parameterReason(b)
 	case kind == Other && !b.inHistory():
 		return Unknown
@@ -131,14 +135,15 @@ func looseReason(b blame) Reason {
 		return UnsupportedParameter
 	case kind == Other:
 		return Unknown
-	case b.inHistory() || aboutHistory.MatchString(b.prose) && !knownParam.MatchString(b.text):
+	case b.inHistory(), aboutHistory.MatchString(b.prose) && !knownParam.MatchString(b.text):
 		return InvalidItem
 	}
 	return parameterReason(b)
 }
 
 func parameterReason(b blame) Reason {
-	if b.complaint.Kind == UnknownKey || saysUnsupported.MatchString(b.prose) && b.complaint.Kind != OutOfRange {
+	unsupported := saysUnsupported.MatchString(b.prose) && b.complaint.Kind != OutOfRange
+	if b.complaint.Kind == UnknownKey || unsupported {
 		return UnsupportedParameter
 	}
 	return InvalidParameter

@@ -2,6 +2,7 @@ package heal
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/toolmap"
@@ -13,19 +14,20 @@ func quirks(list ...responses.Quirk) []sanitize.Remedy { return []sanitize.Remed
 
 // fillRemedies returns the ways to give a target that is absent or empty a value.
 func (f fault) fillRemedies(t target) []sanitize.Remedy {
-	if t.item != nil && (len(t.path) == 0 || t.dotted() == "type") && t.owner.Get("type").IsEmpty() {
+	if t.item != nil && t.isKind() && t.owner.Get("type").IsEmpty() {
 		return edits(t.withPath("type").edit(sanitize.Fill))
 	}
 	asksForValue := f.Kind == rejection.Missing || f.Kind == rejection.Empty || f.Kind == rejection.WrongType
 	wanted := asksForValue || t.value.Exists() && f.Kind == rejection.Other
+	inReasoning := t.item != nil && t.item.Type == responses.Reasoning
 	switch {
 	case !t.value.IsEmpty() || len(t.path) == 0 || !wanted:
 		return nil
 	case t.item != nil && t.dotted() == "call_id":
 		return quirks(responses.NeedsCallIDs)
-	case t.item != nil && t.item.Type == responses.Reasoning && t.dotted() == "id":
+	case inReasoning && t.dotted() == "id":
 		return quirks(responses.NeedsReasoningID)
-	case t.item != nil && t.item.Type == responses.Reasoning && t.dotted() == "content" && f.Kind != rejection.WrongType:
+	case inReasoning && t.dotted() == "content" && f.Kind != rejection.WrongType:
 		return quirks(responses.NeedsReasoningContent)
 	}
 	return edits(t.edit(sanitize.Fill))
@@ -42,16 +44,17 @@ func (f fault) convertRemedies(t target) []sanitize.Remedy {
 		return nil
 	}
 	it := t.item
+	inParts := len(t.path) > 0 && slices.Contains([]string{"content", "output", "summary"}, t.path[0])
 	switch field := t.dotted(); {
 	case field == "role":
 		return convertRole(t)
-	case field == "type" || field == "" && f.Reason == rejection.UnsupportedItemType:
+	case field == "type", field == "" && f.Reason == rejection.UnsupportedItemType:
 		return convertType(it)
 	case field == "arguments" && f.Kind != rejection.TooLong:
 		return quirks(responses.NeedsJSONArguments)
 	case field == "content" && it.Type == responses.Reasoning && f.Expected == "":
 		return quirks(responses.NoReasoningContent)
-	case len(t.path) == 0 || t.path[0] != "content" && t.path[0] != "output" && t.path[0] != "summary":
+	case !inParts:
 		return nil
 	case f.Kind == rejection.TooLong && t.value.IsString(): // it is as long in any form
 		return nil

@@ -48,7 +48,9 @@ func (f fault) dropRemedies(t target) []sanitize.Remedy {
 		return edits(dropThisValue(action))
 	case f.rejectsKey(t) && expendable(t.item, t.path):
 		return []sanitize.Remedy{{Fields: unknownFields(t, f.sent)}}
-	case f.Kind != rejection.Missing && t.key() != "id" && t.item.Type != responses.Reasoning && expendable(t.item, t.path):
+	case t.key() == "id", t.item.Type == responses.Reasoning: // these have remedies of their own
+		return nil
+	case f.Kind != rejection.Missing && expendable(t.item, t.path):
 		return edits(dropThisValue(t))
 	}
 	return nil
@@ -61,7 +63,8 @@ func isSchemaKey(key string) bool { return key == "parameters" || key == "schema
 
 // isOptionalInItem reports whether an empty field can go without leaving its item with nothing to say.
 func isOptionalInItem(t target) bool {
-	return t.key() != t.item.Kind.Payload && t.key() != "text" && (t.key() != "content" || t.item.Type == responses.Reasoning)
+	isContent := t.key() == "content" && t.item.Type != responses.Reasoning
+	return t.key() != t.item.Kind.Payload && t.key() != "text" && !isContent
 }
 
 func dropThisValue(t target) sanitize.Edit {
@@ -80,6 +83,7 @@ func edits(list ...sanitize.Edit) []sanitize.Remedy {
 func (f fault) dropParam(t target) []sanitize.Remedy {
 	path := t.dotted()
 	hint := slices.IndexFunc(hints, func(hint string) bool { return strings.HasPrefix(path+".", hint+".") })
+	valueVaries := t.value.IsObject() || t.value.IsArray() || slices.Contains(opaqueKeys, path)
 	switch {
 	case path == "input" || path == "model":
 		return nil
@@ -91,7 +95,7 @@ func (f fault) dropParam(t target) []sanitize.Remedy {
 		return f.dropIncludes(t)
 	case hint >= 0 && f.rejectsKey(t):
 		return []sanitize.Remedy{{Params: []string{strings.Clone(f.hintPath(t, hints[hint]))}}}
-	case hint >= 0 && (t.value.IsObject() || t.value.IsArray() || path != hints[hint] || slices.Contains(opaqueKeys, path)):
+	case hint >= 0 && (valueVaries || path != hints[hint]):
 		return []sanitize.Remedy{{Params: []string{hints[hint]}}} // its values differ from request to request
 	case hint >= 0:
 		return edits(dropThisValue(t))

@@ -24,6 +24,9 @@ type target struct {
 
 func (t target) dotted() string { return strings.Join(t.path, ".") }
 
+// isKind reports whether the target is a tool or an item as a whole, or its type.
+func (t target) isKind() bool { return len(t.path) == 0 || t.dotted() == "type" }
+
 func (t target) key() string {
 	if len(t.path) == 0 {
 		return ""
@@ -228,9 +231,10 @@ func descend(t target, steps []string) []target {
 func named(name string, fields []target, missing bool) []target {
 	key := rejection.Canonical(name)
 	last := key[strings.LastIndexByte(key, '.')+1:]
+	mayBeAbsent := missing && fieldName.MatchString(last)
 	var byKey, byValue []target
 	for _, t := range fields {
-		if missing && t.value.IsObject() && t.value.Get(last).IsEmpty() && fieldName.MatchString(last) {
+		if mayBeAbsent && t.value.IsObject() && t.value.Get(last).IsEmpty() {
 			byKey = append(byKey, t.child(last, t.value.Get(last)))
 		}
 		if t.key() == last && (t.area != sanitize.InParam || strings.HasSuffix("."+t.dotted(), "."+key)) {

@@ -33,7 +33,7 @@ func parse(t rapid.TB, top fields, items ...item) *responses.Request {
 }
 
 func rejectionOf(param, message string) rejection.Rejection {
-	return rejection.Classify(400, fields{"error": fields{"type": "invalid_request_error", "param": param, "message": message}}.JSON())
+	return rejection.Read(400, fields{"error": fields{"type": "invalid_request_error", "param": param, "message": message}}.JSON())
 }
 
 func unknownField(path string) rejection.Rejection {
@@ -131,29 +131,6 @@ func TestPairRemedyTouchesOnlyWhatTheProviderLacks(t *testing.T) {
 	same(t, likeliest(rejectionOf("input", "No tool call found for function call output with call_id call_2."), sent),
 		sanitize.Remedy{Calls: sanitize.NewMarks("call_2")})
 	same(t, likeliest(rejectionOf("input", "No tool output found for function call call_3."), sent), sanitize.Remedy{ServerCall: "call_3"})
-}
-
-func TestInvalidIsWhatAnEditCouldCause(t *testing.T) {
-	for _, c := range []struct {
-		rejection rejection.Rejection
-		want      bool
-	}{
-		{rejection.Rejection{Reason: rejection.ItemFromOtherAccount, Status: 401}, true},
-		{rejection.Rejection{Reason: rejection.InvalidItem, Status: 200}, true},
-		{rejection.Rejection{Reason: rejection.Unknown, Status: 422}, true},
-		{rejection.Rejection{Reason: rejection.Unknown, Status: 200, Type: "invalid_request_error"}, true},
-		{rejection.Rejection{Reason: rejection.Unknown, Status: 200}, false},
-		{rejection.Rejection{Reason: rejection.Unknown, Status: 404}, false},
-		{rejection.Rejection{Reason: rejection.InvalidItem, Status: 429}, false},
-		{rejection.Rejection{Reason: rejection.InvalidItem, Status: 500}, false},
-		{rejection.Classify(500, []byte(`{"error":{"code":500,"type":"server_error","message":"Conversation roles must alternate user/assistant/..."}}`)), true},
-		{rejection.Rejection{Reason: rejection.ContentPolicy, Status: 400}, false},
-		{rejection.Rejection{Reason: rejection.RateLimit, Status: 413}, false},
-	} {
-		if heal.Invalid(c.rejection) != c.want {
-			t.Errorf("%+v: want %t", c.rejection, c.want)
-		}
-	}
 }
 
 // A request lies in memory that the next one reuses, and a lesson outlives it.

@@ -15,7 +15,8 @@ func (s *Session) suspectsOurRepair(r rejection.Rejection) bool {
 		return true
 	}
 	blamed := r.Blamed(s.next.Request)
-	return blamed != nil && blamed.Origin < 0 && !s.history.Unsealed && s.history.Base == s.history.Own
+	onlyRulesAdd := !s.history.Unsealed && s.history.Base == s.history.Own
+	return blamed != nil && blamed.Origin < 0 && onlyRulesAdd
 }
 
 // revert prepares a last send without our repairs, and reports whether that is

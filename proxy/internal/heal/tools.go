@@ -15,7 +15,8 @@ import (
 func (f fault) loosenRemedies(targets []target) []sanitize.Remedy {
 	inSchema := slices.ContainsFunc(targets, func(t target) bool { return t.area == sanitize.InTool && slices.Contains(t.path, "parameters") })
 	inFormat := strings.HasPrefix(f.Path, "text") || strings.HasPrefix(f.Param, "text") || strings.Contains(f.Path, "response_format") || f.About(rejection.OutputFormat)
-	if inFormat || !inSchema && f.Reason != rejection.InvalidToolSchema {
+	aboutSchema := inSchema || f.Reason == rejection.InvalidToolSchema
+	if inFormat || !aboutSchema {
 		return nil
 	}
 	var schemas []responses.Value
@@ -41,11 +42,12 @@ func (f fault) toolRemedies(targets []target) []sanitize.Remedy {
 	var offered, blamed []sanitize.Edit
 	for _, tool := range toolsOf(f.sent) {
 		drop := target{area: sanitize.InTool, owner: tool}.edit(sanitize.Drop)
-		if drop.Type == "" || drop.Type == "function" || slices.Contains(f.Allowed, drop.Type) || slices.Contains(offered, drop) {
+		accepted := drop.Type == "function" || slices.Contains(f.Allowed, drop.Type)
+		if drop.Type == "" || accepted || slices.Contains(offered, drop) {
 			continue
 		}
 		offered = append(offered, drop)
-		pointedAt := slices.ContainsFunc(targets, func(t target) bool { return t.owner == tool && (t.key() == "" || t.dotted() == "type") })
+		pointedAt := slices.ContainsFunc(targets, func(t target) bool { return t.owner == tool && t.isKind() })
 		if pointedAt || f.Mentions(drop.Type) {
 			blamed = append(blamed, drop)
 		}
@@ -94,7 +96,7 @@ func (f fault) showsMissingKind(t target) bool {
 	}
 	if isOtherKind(t.owner) {
 		// A validator that knows only functions asks for a function's fields.
-		return t.dotted() == "" || t.dotted() == "type" || f.Kind == rejection.Missing
+		return t.isKind() || f.Kind == rejection.Missing
 	}
 	typeRejected := strings.HasSuffix(f.Path, "type") || len(f.Allowed) > 0
 	return t.owner.Get("type").Str() == "tool_search" && t.dotted() == "type" && typeRejected
