@@ -1,7 +1,6 @@
 package responses
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -32,11 +31,25 @@ func NewItem(raw string) *Item {
 
 // NewMessage returns a message of plain text.
 func NewMessage(role, text string) *Item {
-	part := `{"type":"input_text","text":` + Quote(text) + `}`
+	partType := "input_text"
 	if role == "assistant" {
-		part = `{"type":"output_text","text":` + Quote(text) + `,"annotations":[]}`
+		partType = "output_text"
 	}
-	return NewItem(`{"type":"message","role":` + Quote(role) + `,"content":[` + part + `]}`)
+	return NewItem(MessageOf(role, TextPart(partType, Quote(text))))
+}
+
+// MessageOf returns the JSON of a message, from that of its parts.
+func MessageOf(role string, parts ...string) string {
+	return NewObject().Str("type", Message).Str("role", role).Raw("content", Array(parts...)).String()
+}
+
+// TextPart returns the JSON of a part whose text is a JSON string already.
+func TextPart(partType, quoted string) string {
+	part := NewObject().Str("type", partType).Raw("text", quoted)
+	if partType == "output_text" {
+		part.Raw("annotations", "[]")
+	}
+	return part.String()
 }
 
 // A shape is an item's kind, and the members that its fields are read from. Each
@@ -114,11 +127,14 @@ func (it *Item) With(key, value string) *Item {
 }
 
 // Without returns the item without one field.
-func (it *Item) Without(key string) *Item {
-	if !it.Get(key).Exists() {
+func (it *Item) Without(key string) *Item { return it.Edited(Edit(it.Value).Delete(key)) }
+
+// Edited returns the item as an edit of its value has left it: itself, if that changed nothing.
+func (it *Item) Edited(edit *Object) *Item {
+	if !edit.Changed() {
 		return it
 	}
-	return it.Rewritten(Edit(it.Value).Delete(key).String())
+	return it.Rewritten(edit.String())
 }
 
 // Detachable reports whether the item means the same with no id.
@@ -184,24 +200,11 @@ func Text(content Value) string {
 	return strings.Join(texts, "\n")
 }
 
-// EditParts returns the item with each element of an array field passed
-// through edit, which returns the element's new JSON. If none changes, it
-// returns the item itself.
+// EditParts is [MapArray] for one of the item's fields. If no element changes, it returns the item itself.
 func (it *Item) EditParts(field string, edit func(part Value) string) *Item {
 	parts := it.Get(field)
-	if !parts.IsArray() {
-		return it
+	if raw := MapArray(parts, edit); raw != parts.Raw() {
+		return it.With(field, raw)
 	}
-	var few [4]string
-	raws := few[:0]
-	changed := false
-	for part := range parts.All() {
-		raw := edit(part)
-		raws = append(raws, raw)
-		changed = changed || raw != part.Raw()
-	}
-	if !changed {
-		return it
-	}
-	return it.With(field, Array(slices.Clone(raws)...))
+	return it
 }

@@ -2,36 +2,38 @@ package responses
 
 // The item types that code refers to by name.
 const (
-	Message            = "message"
-	Reasoning          = "reasoning"
-	FunctionCall       = "function_call"
-	FunctionCallOutput = "function_call_output"
-	CustomToolCall     = "custom_tool_call"
-	ComputerCall       = "computer_call"
-	LocalShellCall     = "local_shell_call"
-	LocalShellOutput   = "local_shell_call_output"
-	ToolSearchCall     = "tool_search_call"
-	ImageCall          = "image_generation_call"
-	ApprovalRequest    = "mcp_approval_request"
-	ApprovalResponse   = "mcp_approval_response"
-	Program            = "program"
-	AdditionalTools    = "additional_tools"
-	Compaction         = "compaction"
-	CompactionTrigger  = "compaction_trigger"
-	ItemReference      = "item_reference"
-	AgentMessage       = "agent_message"
+	Message             = "message"
+	Reasoning           = "reasoning"
+	FunctionCall        = "function_call"
+	FunctionCallOutput  = "function_call_output"
+	CustomToolCall      = "custom_tool_call"
+	ComputerCall        = "computer_call"
+	LocalShellCall      = "local_shell_call"
+	LocalShellOutput    = "local_shell_call_output"
+	ToolSearchCall      = "tool_search_call"
+	ImageCall           = "image_generation_call"
+	ApprovalRequest     = "mcp_approval_request"
+	ApprovalResponse    = "mcp_approval_response"
+	Program             = "program"
+	AdditionalTools     = "additional_tools"
+	ConfigurationUpdate = "configuration_update"
+	Compaction          = "compaction"
+	CompactionTrigger   = "compaction_trigger"
+	ItemReference       = "item_reference"
+	AgentMessage        = "agent_message"
 )
 
 // A Kind is what we know of one item type. An unknown type has the zero Kind.
 type Kind struct {
-	Name       string
-	IDPrefix   string // the prefix that providers enforce on the id, if any
-	Detachable bool   // the item means the same with no id
-	ByModel    bool   // the model makes it; a message goes by its role
-	HoldsState bool   // later turns depend on it, however old it is
-	Output     string // for a call: the type that answers it
-	Call       string // for an output: the type that it answers
-	Payload    string // the field that holds a call's arguments or a tool's result
+	Name         string
+	IDPrefix     string // the prefix that providers enforce on the id, if any
+	Detachable   bool   // the item means the same with no id
+	ByModel      bool   // the model makes it; a message goes by its role
+	HoldsState   bool   // later turns depend on it, however old it is
+	DefinesTools bool   // its `tools` may hold definitions
+	Output       string // for a call: the type that answers it
+	Call         string // for an output: the type that it answers
+	Payload      string // the field that holds a call's arguments or a tool's result
 }
 
 var kinds = [...]Kind{
@@ -52,7 +54,7 @@ var kinds = [...]Kind{
 	{Name: LocalShellCall, ByModel: true, Output: LocalShellOutput, Payload: "action"},
 	{Name: LocalShellOutput, Call: LocalShellCall, Payload: "output"},
 	{Name: ToolSearchCall, Detachable: true, ByModel: true, HoldsState: true, Output: "tool_search_output", Payload: "arguments"},
-	{Name: "tool_search_output", Detachable: true, HoldsState: true, Call: ToolSearchCall, Payload: "tools"},
+	{Name: "tool_search_output", Detachable: true, HoldsState: true, DefinesTools: true, Call: ToolSearchCall, Payload: "tools"},
 	{Name: Program, ByModel: true, Output: "program_output"},
 	{Name: "program_output", Call: Program},
 
@@ -66,8 +68,8 @@ var kinds = [...]Kind{
 	{Name: "mcp_call", ByModel: true, Payload: "output"},
 
 	{Name: AgentMessage},
-	{Name: AdditionalTools, HoldsState: true},
-	{Name: "configuration_update", HoldsState: true},
+	{Name: AdditionalTools, HoldsState: true, DefinesTools: true},
+	{Name: ConfigurationUpdate, HoldsState: true, DefinesTools: true},
 	{Name: Compaction, HoldsState: true},
 	{Name: CompactionTrigger},
 	{Name: ItemReference},

@@ -8,7 +8,8 @@ import (
 
 // An Object writes a JSON object: a new one, or one that was read, with some
 // members changed. What is not changed keeps its bytes and its place, and new
-// members follow in the order in which they were set.
+// members follow in the order in which they were set. Where a key that is
+// changed is repeated, only its last member stays.
 //
 //	responses.NewObject().Str("type", "message").Int("index", 2).String()
 //	responses.Edit(item.Value).Delete("id").Fill("summary", "[]").String()
@@ -20,7 +21,7 @@ type Object struct {
 // A change is a member's new JSON, which is "" if the member is deleted.
 type change struct {
 	key, raw string
-	isNew    bool // the base lacks the key
+	given    Value // the member that it replaces, if the base has one
 }
 
 // NewObject returns an object with no members.
@@ -47,7 +48,7 @@ func (o *Object) Raw(key, raw string) *Object {
 		if o.changes == nil {
 			o.changes = make([]change, 0, 4)
 		}
-		o.changes = append(o.changes, change{key, raw, !given.Exists()})
+		o.changes = append(o.changes, change{key, raw, given})
 	}
 	return o
 }
@@ -119,7 +120,7 @@ func (o *Object) AppendJSON(out []byte) []byte {
 	opened := len(out)
 	out = o.appendBase(out)
 	for _, c := range o.changes {
-		if !c.isNew {
+		if c.given.Exists() {
 			continue
 		}
 		if len(out) > opened {
@@ -138,7 +139,7 @@ func (o *Object) appendBase(out []byte) []byte {
 	}
 	text := o.base.doc.text
 	from := o.base.node().start + 1
-	if !slices.ContainsFunc(o.changes, func(c change) bool { return !c.isNew }) {
+	if !slices.ContainsFunc(o.changes, func(c change) bool { return c.given.Exists() }) {
 		return append(out, text[from:o.base.node().end-1]...)
 	}
 	opened := len(out)
@@ -149,6 +150,9 @@ func (o *Object) appendBase(out []byte) []byte {
 		raw := member.Raw()
 		if at := o.changeOf(member.Key()); at >= 0 {
 			raw = o.changes[at].raw
+			if isRepeat := member != o.changes[at].given; isRepeat {
+				continue
+			}
 		}
 		if raw == "" {
 			continue

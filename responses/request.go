@@ -3,7 +3,6 @@ package responses
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 )
@@ -85,6 +84,7 @@ func parseInput(input Value, known []*section) ([]*Item, error) {
 // count elements, of which the leading ones may be known.
 func readInput(input Value, count int, known []*section) []*Item {
 	if input.IsString() {
+		// The text may be most of the body, and nested Objects would copy it three times.
 		item := NewItem(`{"type":"message","role":"user","content":[{"type":"input_text","text":` + input.Raw() + `}]}`)
 		item.Origin = 0
 		return []*Item{item}
@@ -282,45 +282,4 @@ func (r *Request) Has(itemType string) bool {
 // EndsInTrigger reports whether the last item asks for a compaction.
 func (r *Request) EndsInTrigger() bool {
 	return len(r.items) > 0 && r.items[len(r.items)-1].Type == CompactionTrigger
-}
-
-// A Tool is one tool on offer.
-type Tool struct {
-	Name      string // its name, or the type of a built-in tool
-	Namespace string
-}
-
-// Tools yields the tools on offer, in `tools` and in additional_tools items.
-func (r *Request) Tools() iter.Seq[Tool] {
-	return func(yield func(Tool) bool) {
-		more := yieldTools(r.Get("tools"), "", yield)
-		for _, it := range r.items {
-			if more && it.Type == AdditionalTools {
-				more = yieldTools(it.Get("tools"), "", yield)
-			}
-		}
-	}
-}
-
-// OffersTools reports whether any tool is on offer.
-func (r *Request) OffersTools() bool {
-	for range r.Tools() {
-		return true
-	}
-	return false
-}
-
-func yieldTools(list Value, namespace string, yield func(Tool) bool) bool {
-	for tool := range list.All() {
-		name := tool.Get("name").Str()
-		for _, other := range [...]Value{tool.Get("function").Get("name"), tool.Get("server_label"), tool.Get("type")} {
-			if name == "" {
-				name = other.Str()
-			}
-		}
-		if !yield(Tool{name, namespace}) || !yieldTools(tool.Get("tools"), name, yield) {
-			return false
-		}
-	}
-	return true
 }

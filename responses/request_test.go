@@ -119,15 +119,6 @@ func TestItemsKnowTheirKind(t *testing.T) {
 	}
 }
 
-func TestToolsAreFoundEverywhere(t *testing.T) {
-	request := parse(t, `{"tools":[{"type":"web_search"},{"type":"namespace","name":"ns","tools":[{"type":"function","name":"a"}]}],
-		"input":[{"type":"additional_tools","tools":[{"type":"mcp","server_label":"db"}]}]}`)
-	want := []responses.Tool{{Name: "web_search"}, {Name: "ns"}, {Name: "a", Namespace: "ns"}, {Name: "db"}}
-	if got := slices.Collect(request.Tools()); !slices.Equal(got, want) {
-		t.Errorf("got %v", got)
-	}
-}
-
 func TestProfileFollowsTheHost(t *testing.T) {
 	for host, want := range map[string]string{
 		"API.OpenAI.com.": "openai", "mine.openai.azure.com": "azure", "bedrock-mantle.us-east-1.api.aws": "bedrock",

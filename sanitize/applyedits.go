@@ -11,7 +11,8 @@ import (
 func applyEdits(ops ...Op) func(*pass) {
 	return func(p *pass) {
 		for e := range p.edits {
-			if slices.Contains(ops, e.Op) && (e.Op != Drop || e.Area != InParam && e.Path != "") {
+			hasOwnRule := e.Op == Drop && (e.Area == InParam || e.Path == "") // drop_param or drop_tool
+			if slices.Contains(ops, e.Op) && !hasOwnRule {
 				p.applyEdit(e)
 			}
 		}
@@ -22,7 +23,7 @@ func applyEdits(ops ...Op) func(*pass) {
 func (p *pass) edits(yield func(Edit) bool) {
 	for remedy := range p.remedies {
 		for _, e := range remedy.Edits {
-			if e.Holds(p.given) && !yield(e) {
+			if e.holds(p.given) && !yield(e) {
 				return
 			}
 		}
@@ -32,7 +33,7 @@ func (p *pass) edits(yield func(Edit) bool) {
 func (p *pass) applyEdit(e Edit) {
 	switch e.Area {
 	case InParam:
-		if edited := e.ApplyToParam(p.request); edited != p.request && !p.keeps(e.Path) {
+		if edited := e.applyToParam(p.request); edited != p.request && !p.keeps(e.Path) {
 			p.setRequest(e.Path, edited)
 		}
 	case InTool:
@@ -40,14 +41,14 @@ func (p *pass) applyEdit(e Edit) {
 			if e.Type != "" && e.Type != tool.Get("type").Str() {
 				return tool.Raw()
 			}
-			return e.Apply(tool, 0)
+			return e.apply(tool, 0)
 		})
 	case InItem:
 		for at, it := range p.items {
 			if e.Type != "" && e.Type != it.Type {
 				continue
 			}
-			if raw := e.Apply(it.Value, at); raw != it.Raw() {
+			if raw := e.apply(it.Value, at); raw != it.Raw() {
 				p.replace(at, it.Rewritten(raw))
 			}
 		}
@@ -63,14 +64,23 @@ func (p *pass) keeps(path string) bool {
 
 // dropNullFields leaves the fields of unknown items, whose null may mean something.
 func dropNullFields(it *responses.Item) *responses.Item {
-	if it.Kind.Name == "" {
+	if it.Kind.Name == "" || !hasNullField(it) {
 		return it
 	}
-	given := it
-	for member := range given.All() {
-		if member.Raw() == "null" {
-			it = it.Without(member.Key())
+	raw := responses.MapObject(it.Value, func(member responses.Value) string {
+		if member.IsNull() {
+			return ""
+		}
+		return member.Raw()
+	})
+	return it.Rewritten(raw)
+}
+
+func hasNullField(it *responses.Item) bool {
+	for member := range it.All() {
+		if member.IsNull() {
+			return true
 		}
 	}
-	return it
+	return false
 }

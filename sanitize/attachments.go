@@ -49,7 +49,7 @@ func fixAttachments(p *pass) {
 			case it != newest && (!ok || unreadable.claim(url, &p.credit)):
 				return attachmentNote
 			case ok && url != given:
-				return responses.Set(part.Raw(), data.Key(), responses.Quote(url))
+				return responses.Edit(part).Str(data.Key(), url).String()
 			}
 			return part.Raw()
 		})

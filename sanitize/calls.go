@@ -2,6 +2,7 @@ package sanitize
 
 import (
 	"cmp"
+	"iter"
 	"strings"
 	"unicode/utf8"
 
@@ -19,7 +20,7 @@ func namedCall(it *responses.Item) bool {
 }
 
 // fixToolNames replaces the characters that providers reject in a call's name.
-// It leaves a name that is in `tools`: a provider that accepts it there accepts
+// It leaves a name that a tool has: a provider that accepts it there accepts
 // it in the history too.
 func fixToolNames(p *pass) {
 	var offered map[string]bool
@@ -29,7 +30,7 @@ func fixToolNames(p *pass) {
 		}
 		if offered == nil {
 			offered = map[string]bool{}
-			for tool := range p.current().Tools() {
+			for tool := range p.current().DefinedTools() {
 				offered[tool.Name] = tool.Name != ""
 			}
 		}
@@ -47,31 +48,43 @@ func fixToolNames(p *pass) {
 	})
 }
 
+// restoreNamespaces goes by the tools that were defined before each call, on offer or
+// not by now. The call cannot mean a later one, and so is mended alike on every turn.
 func restoreNamespaces(p *pass) {
-	request := p.current()
-	namespaced := false
-	for tool := range request.Tools() {
-		namespaced = namespaced || tool.Namespace != ""
-	}
-	if !namespaced {
+	if !definesNamespace(p.current()) {
 		return
 	}
 	namespaces := map[string]string{} // "" for a tool at the top level or in several places
-	for tool := range request.Tools() {
-		if namespace, known := namespaces[tool.Name]; known && namespace != tool.Namespace {
-			tool.Namespace = ""
+	define := func(tools iter.Seq[responses.Tool]) {
+		for tool := range tools {
+			if namespace, known := namespaces[tool.Name]; known && namespace != tool.Namespace {
+				tool.Namespace = ""
+			}
+			namespaces[tool.Name] = tool.Namespace
 		}
-		namespaces[tool.Name] = tool.Namespace
 	}
+	define(p.request.Without("input").DefinedTools())
 	p.edit(func(it *responses.Item) *responses.Item {
+		if it.Kind.DefinesTools {
+			define(it.DefinedTools())
+		}
 		if !namedCall(it) || it.Get("namespace").Exists() {
 			return it
 		}
-		if namespace := namespaces[it.Get("name").Str()]; namespace != "" && namespace != "functions" { // "functions" is the default namespace
+		if namespace := namespaces[it.Get("name").Str()]; namespace != "" && namespace != responses.DefaultNamespace {
 			return it.With("namespace", responses.Quote(namespace))
 		}
 		return it
 	})
+}
+
+func definesNamespace(request *responses.Request) bool {
+	for tool := range request.DefinedTools() {
+		if tool.Namespace != "" {
+			return true
+		}
+	}
+	return false
 }
 
 func fixPayloadType(it *responses.Item) *responses.Item {
@@ -106,10 +119,10 @@ func isPartList(v responses.Value) bool {
 
 // asObject returns text if it is a JSON object, and else an object that holds it.
 func asObject(text, key string) string {
-	if parsed, err := responses.ParseValue(cmp.Or(text, "{}")); err == nil && parsed.IsObject() {
+	if parsed := responses.Read(cmp.Or(text, "{}")); parsed.IsObject() {
 		return parsed.Raw()
 	}
-	return `{"` + key + `":` + responses.Quote(text) + `}`
+	return responses.NewObject().Str(key, text).String()
 }
 
 func wrapBrokenArguments(it *responses.Item) *responses.Item {
@@ -131,20 +144,21 @@ func cutOversized(it *responses.Item) *responses.Item {
 	switch payload := it.Get(field); {
 	case it.Type == responses.FunctionCall && longerThan(payload, maxArguments):
 		// Keep an eighth of the limit: escaping can turn one byte into six.
-		return it.With(field, responses.Quote(`{"cut_arguments":`+responses.Quote(responses.CutMiddle(payload.Str(), maxArguments/8))+`}`))
+		arguments := responses.NewObject().Str("cut_arguments", responses.CutMiddle(payload.Str(), maxArguments/8))
+		return it.With(field, responses.Quote(arguments.String()))
 	case field != "" && longerThan(payload, maxOutput):
 		return it.With(field, responses.Quote(responses.CutMiddle(payload.Str(), maxOutput)))
 	case it.Kind.Call == "":
 		return it
 	}
 	return it.EditParts(field, func(part responses.Value) string {
-		raw := part.Raw()
+		edited := responses.Edit(part)
 		for _, key := range [...]string{"text", "stdout", "stderr"} {
 			if text := part.Get(key); longerThan(text, maxOutput) {
-				raw = responses.Set(raw, key, responses.Quote(responses.CutMiddle(text.Str(), maxOutput)))
+				edited.Str(key, responses.CutMiddle(text.Str(), maxOutput))
 			}
 		}
-		return raw
+		return edited.String()
 	})
 }
 

@@ -10,10 +10,9 @@ import (
 // respellChatForms rewrites what a client has spelled as Chat Completions does.
 // Some relays take those forms, so it runs only where one has been rejected.
 func respellChatForms(p *pass) {
-	p.editTools(func(tool responses.Value) string { return unnested(tool, "function") })
-	choice := p.request.Get("tool_choice")
-	if flat := unnested(choice, "function"); flat != choice.Raw() {
-		p.setRequest("tool_choice", p.request.With("tool_choice", flat))
+	p.editTools(func(tool responses.Value) string { return unnested(tool, "function").String() })
+	if flat := unnested(p.request.Get("tool_choice"), "function"); flat.Changed() {
+		p.setParam("tool_choice", flat.String())
 	}
 	var calls []insertion
 	for at, it := range slices.Clone(p.items) {
@@ -27,23 +26,32 @@ func respellChatForms(p *pass) {
 }
 
 // unnested moves the members of an object's inner object up into it.
-func unnested(v responses.Value, key string) string {
+func unnested(v responses.Value, key string) *responses.Object {
+	flat := responses.Edit(v)
 	if !v.Get(key).IsObject() {
-		return v.Raw()
+		return flat
 	}
-	raw := responses.Delete(v.Raw(), key)
 	for member := range v.Get(key).All() {
 		if isName(member.Key()) && !v.Get(member.Key()).Exists() {
-			raw = responses.Set(raw, member.Key(), member.Raw())
+			flat.Raw(member.Key(), member.Raw())
 		}
 	}
-	return raw
+	return flat.Delete(key)
+}
+
+// withImage gives a part the URL and the detail that Chat Completions holds in one object.
+func withImage(part *responses.Object, image responses.Value) string {
+	part.Raw("image_url", image.Get("url").Raw())
+	if detail := image.Get("detail"); detail.IsString() {
+		part.Raw("detail", detail.Raw())
+	}
+	return part.String()
 }
 
 func chatCall(call responses.Value) *responses.Item {
 	function := call.Get("function")
-	name := responses.Quote(cmp.Or(function.Get("name").Str(), unknownTool))
-	return responses.NewItem(pairItem(responses.FunctionCall, call.Get("id").Str(), `"name":`+name+`,"arguments":`+cmp.Or(function.Get("arguments").Raw(), `"{}"`)))
+	item := pairItem(responses.FunctionCall, call.Get("id").Str()).Str("name", cmp.Or(function.Get("name").Str(), unknownTool))
+	return responses.NewItem(item.Raw("arguments", cmp.Or(function.Get("arguments").Raw(), `"{}"`)).String())
 }
 
 // respelled returns nil for a message that held only calls.
@@ -53,7 +61,7 @@ func respelled(it *responses.Item) *responses.Item {
 		if callID == "" {
 			return it
 		}
-		it = it.Rewritten(pairItem(responses.FunctionCallOutput, callID, `"output":`+cmp.Or(it.Get("content").Raw(), `""`)))
+		it = it.Rewritten(functionOutput(callID, cmp.Or(it.Get("content").Raw(), `""`)))
 	}
 	if it.Get("tool_calls").IsArray() && it.Get("content").IsEmpty() {
 		return nil
@@ -71,13 +79,9 @@ func respelledPart(part responses.Value) string {
 	image := part.Get("image_url")
 	switch {
 	case part.Get("type").Str() == "file" && part.Get("file").IsObject():
-		return responses.Set(unnested(part, "file"), "type", `"input_file"`)
+		return unnested(part, "file").Str("type", "input_file").String()
 	case part.Get("type").Str() == "input_image" && image.Get("url").IsString():
-		raw := responses.Set(part.Raw(), "image_url", image.Get("url").Raw())
-		if detail := image.Get("detail"); detail.IsString() {
-			return responses.Set(raw, "detail", detail.Raw())
-		}
-		return raw
+		return withImage(responses.Edit(part), image)
 	}
 	return part.Raw()
 }

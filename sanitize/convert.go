@@ -30,8 +30,9 @@ func moveOutputAttachments(p *pass) {
 				moved = append(append(moved, textPart(label)), attachments...)
 			}
 		}
-		if len(moved) > 0 && (at+1 == len(p.items) || !p.items[at+1].IsOutput()) {
-			message := responses.NewItem(`{"type":"message","role":"user","content":` + responses.Array(moved...) + `}`)
+		outputFollows := at+1 < len(p.items) && p.items[at+1].IsOutput()
+		if len(moved) > 0 && !outputFollows {
+			message := responses.NewItem(responses.MessageOf("user", moved...))
 			messages = append(messages, insertion{at + 1, message})
 			moved = nil
 		}
@@ -68,7 +69,7 @@ func plainAgentMessage(it *responses.Item) *responses.Item {
 			parts = append(parts, inputPart(part))
 		}
 	}
-	return it.Rewritten(`{"type":"message","role":"user","content":` + responses.Array(parts...) + `}`)
+	return it.Rewritten(responses.MessageOf("user", parts...))
 }
 
 // mergeSystemMessages moves the text of system and developer messages to the end of `instructions`.
@@ -116,7 +117,8 @@ func addCallIDs(p *pass) {
 	var waiting []string
 	count := 0
 	p.edit(func(it *responses.Item) *responses.Item {
-		if it.CallID != "" || !namedCall(it) && partsField(it) != "output" {
+		needsCallID := namedCall(it) || partsField(it) == "output"
+		if it.CallID != "" || !needsCallID {
 			return it
 		}
 		count++
@@ -145,17 +147,13 @@ func retellExpiredContainers(p *pass) {
 			continue
 		}
 		p.replace(at, it.EditParts("content", func(part responses.Value) string {
-			citations := part.Get("annotations")
-			kept := responses.MapArray(citations, func(citation responses.Value) string {
+			kept := responses.MapArray(part.Get("annotations"), func(citation responses.Value) string {
 				if inExpired(citation) {
 					return ""
 				}
 				return citation.Raw()
 			})
-			if kept == citations.Raw() {
-				return part.Raw()
-			}
-			return responses.Set(part.Raw(), "annotations", kept)
+			return responses.Edit(part).Raw("annotations", kept).String()
 		}))
 	}
 	p.insert(outputs)

@@ -89,18 +89,20 @@ func ParamAt(request *responses.Request, path string) responses.Value {
 	return v
 }
 
-// Holds reports whether the request meets the edit's When.
-func (e Edit) Holds(request *responses.Request) bool {
+// holds reports whether the request meets the edit's When. Where an update has
+// changed that setting, either value does, since the provider sees both.
+func (e Edit) holds(request *responses.Request) bool {
 	if e.When == "" {
 		return true
 	}
-	token := Token(ParamAt(request, e.When))
-	return token == e.Is || e.Is == Present && token != "null"
+	meets := func(v responses.Value) bool { return Token(v) == e.Is || e.Is == Present && !v.IsNull() }
+	path := strings.Split(e.When, ".")
+	return meets(ParamAt(request, e.When)) || meets(request.Settings().Get(path[0], path[1:]...))
 }
 
-// ApplyToParam returns the request with a top-level field edited, or the request itself.
+// applyToParam returns the request with a top-level field edited, or the request itself.
 // An object that loses its last member is removed.
-func (e Edit) ApplyToParam(request *responses.Request) *responses.Request {
+func (e Edit) applyToParam(request *responses.Request) *responses.Request {
 	name, rest, nested := strings.Cut(e.Path, ".")
 	given := request.Get(name)
 	var raw string
@@ -122,9 +124,9 @@ func (e Edit) ApplyToParam(request *responses.Request) *responses.Request {
 	return request
 }
 
-// Apply returns the JSON of a tool or an item with the edit made. Ordinal tells
+// apply returns the JSON of a tool or an item with the edit made. Ordinal tells
 // it from equal ones in the request.
-func (e Edit) Apply(v responses.Value, ordinal int) string {
+func (e Edit) apply(v responses.Value, ordinal int) string {
 	return e.within(v, string(e.Area), e.Path, ordinal)
 }
 
@@ -152,13 +154,7 @@ func (e Edit) within(v responses.Value, under, path string, ordinal int) string 
 	} else {
 		raw = e.change(site{v, under, key, member, ordinal})
 	}
-	switch raw {
-	case member.Raw():
-		return v.Raw()
-	case "":
-		return responses.Delete(v.Raw(), key)
-	}
-	return responses.Set(v.Raw(), key, raw)
+	return responses.Edit(v).Raw(key, raw).String()
 }
 
 // change returns a field's new JSON, which is "" for none.
@@ -167,7 +163,8 @@ func (e Edit) change(s site) string {
 	if e.Op == Fill {
 		return filled(s)
 	}
-	if !v.Exists() || e.If != "" && Token(v) != e.If {
+	hasOtherValue := e.If != "" && Token(v) != e.If
+	if !v.Exists() || hasOtherValue {
 		return v.Raw()
 	}
 	switch e.Op {
@@ -191,7 +188,11 @@ func (e Edit) change(s site) string {
 
 func (e Edit) clamped(v responses.Value) string {
 	number, err := strconv.ParseFloat(v.Raw(), 64)
-	if err != nil || e.Op == AtLeast && number >= e.Bound || e.Op == AtMost && number <= e.Bound {
+	inBounds := number >= e.Bound
+	if e.Op == AtMost {
+		inBounds = number <= e.Bound
+	}
+	if err != nil || inBounds {
 		return v.Raw()
 	}
 	return strconv.FormatFloat(e.Bound, 'f', -1, 64)
@@ -215,7 +216,7 @@ func hashed(v responses.Value, length int) string {
 		return v.Raw()
 	}
 	sum := sha256.Sum256([]byte(key))
-	return `"` + hex.EncodeToString(sum[:16])[:min(length, 32)] + `"`
+	return responses.Quote(hex.EncodeToString(sum[:16])[:min(length, 32)])
 }
 
 func cut(v responses.Value, length int) string {
@@ -238,15 +239,16 @@ func asText(parts responses.Value) string {
 }
 
 func asParts(s site) string {
+	partType := "input_text"
 	switch {
 	case !s.value.IsString():
 		return s.value.Raw()
 	case s.key == "summary":
-		return `[{"type":"summary_text","text":` + s.value.Raw() + `}]`
+		partType = "summary_text"
 	case s.holder.Get("type").Str() == responses.Reasoning:
-		return `[{"type":"reasoning_text","text":` + s.value.Raw() + `}]`
+		partType = "reasoning_text"
 	case s.holder.Get("role").Str() == "assistant":
-		return `[{"type":"output_text","text":` + s.value.Raw() + `,"annotations":[]}]`
+		partType = "output_text"
 	}
-	return `[{"type":"input_text","text":` + s.value.Raw() + `}]`
+	return responses.Array(responses.TextPart(partType, s.value.Raw()))
 }

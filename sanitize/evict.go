@@ -12,9 +12,7 @@ const (
 	noFileNote   = "[turnmend: a file stood here. It was left out, since this model cannot read files.]"
 )
 
-func textPart(text string) string {
-	return `{"type":"input_text","text":` + responses.Quote(text) + `}`
-}
+func textPart(text string) string { return responses.TextPart("input_text", responses.Quote(text)) }
 
 // newestUser returns the index of the newest user message, or -1. Its attachments
 // are never evicted: the user sees the rejection, and can attach them again.
@@ -46,10 +44,11 @@ func (p *pass) evict(partType, note string, end int, choose func(part responses.
 		if it.Type == responses.ComputerCall {
 			calls[it.CallID] = at
 		}
-		if call, ok := calls[it.CallID]; ok && partType == "input_image" && it.Kind.Call == responses.ComputerCall {
+		isScreenshot := partType == "input_image" && it.Kind.Call == responses.ComputerCall
+		if call, ok := calls[it.CallID]; ok && isScreenshot {
 			if choose(it.Get("output")) { // such an output can hold nothing but a picture
 				p.replace(call, asFunctionCall(p.items[call]))
-				p.replace(at, it.Rewritten(pairItem(responses.FunctionCallOutput, it.CallID, `"output":`+responses.Quote(note))))
+				p.replace(at, it.Rewritten(functionOutput(it.CallID, responses.Quote(note))))
 			}
 			continue
 		}

@@ -29,7 +29,7 @@ func dropUnknownFields(p *pass) {
 // itemWithoutPath returns an item without the member at a dotted path, or the
 // item itself if it has none.
 func itemWithoutPath(it *responses.Item, path string) *responses.Item {
-	if raw := (Edit{Op: Drop, Area: InItem, Path: path}).Apply(it.Value, 0); raw != it.Raw() {
+	if raw := (Edit{Op: Drop, Area: InItem, Path: path}).apply(it.Value, 0); raw != it.Raw() {
 		return it.Rewritten(raw)
 	}
 	return it

@@ -26,6 +26,7 @@ func detachIDs(p *pass) {
 	if p.IDs == IDsKeep {
 		return
 	}
+	stored := p.stored()
 	everywhere := p.IDs == IDsStrip || p.Purpose == Summary
 	stale := p.marked(func(r *Remedy) Marks { return r.IDs })
 	usable := p.usableIDs(stale)
@@ -58,7 +59,8 @@ func detachIDs(p *pass) {
 			run.pinned = run.pinned || it.HasID && !it.Detachable()
 			run.reference = run.reference || it.Type == responses.ItemReference
 		default:
-			keep := usable[at] && p.keepsRun(it, run, everywhere)
+			canBeFound := stored || !it.Get("encrypted_content").IsEmpty()
+			keep := usable[at] && canBeFound && keepsRun(it, run, everywhere)
 			detachRange(at, end, keep)
 			end = at
 			if keep || !p.droppedWithoutID(it) {
@@ -74,9 +76,9 @@ func detachIDs(p *pass) {
 
 // keepsRun reports whether a run keeps its ids. With everywhere, ids are removed
 // wherever the history can do without them.
-func (p *pass) keepsRun(reasoning *responses.Item, run followers, everywhere bool) bool {
+func keepsRun(reasoning *responses.Item, run followers, everywhere bool) bool {
 	switch {
-	case !run.any, !p.stored() && reasoning.Get("encrypted_content").IsEmpty():
+	case !run.any:
 		return false
 	case everywhere:
 		return run.reference || run.pinned && reasoning.Type == responses.ItemReference

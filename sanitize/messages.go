@@ -26,7 +26,7 @@ func fixPartTypes(it *responses.Item) *responses.Item {
 
 func assistantPart(part responses.Value) string {
 	if text := misTypedText(part, "output_text"); text.IsString() {
-		return `{"type":"output_text","text":` + text.Raw() + `,"annotations":[]}`
+		return responses.TextPart("output_text", text.Raw())
 	}
 	return part.Raw()
 }
@@ -37,23 +37,21 @@ func inputPart(part responses.Value) string {
 	case "refusal":
 		text = part.Get("refusal")
 	case "image_url": // as Chat Completions spells it
-		url := part.Get("image_url")
-		if url.IsObject() {
-			url = url.Get("url")
+		image := part.Get("image_url")
+		if image.IsString() {
+			return imagePart().Raw("image_url", image.Raw()).String()
 		}
-		if url.IsString() {
-			raw := `{"type":"input_image","image_url":` + url.Raw() + `}`
-			if detail := part.Get("image_url").Get("detail"); detail.IsString() {
-				return responses.Set(raw, "detail", detail.Raw())
-			}
-			return raw
+		if image.Get("url").IsString() {
+			return withImage(imagePart(), image)
 		}
 	}
 	if text.IsString() {
-		return `{"type":"input_text","text":` + text.Raw() + `}`
+		return responses.TextPart("input_text", text.Raw())
 	}
 	return part.Raw()
 }
+
+func imagePart() *responses.Object { return responses.NewObject().Str("type", "input_image") }
 
 // misTypedText returns the text of a part that is plain text under another type than the wanted one.
 func misTypedText(part responses.Value, wanted string) responses.Value {
@@ -84,16 +82,11 @@ func addMessageType(it *responses.Item) *responses.Item {
 }
 
 func assistantStringContent(it *responses.Item) *responses.Item {
-	content := it.Get("content")
-	if it.Type != responses.Message || it.Role != "assistant" || it.ID != "" || !content.IsArray() {
+	byAssistant := it.Type == responses.Message && it.Role == "assistant"
+	if !byAssistant || it.ID != "" {
 		return it
 	}
-	for part := range content.All() {
-		if !part.Get("text").IsString() && !part.Get("refusal").IsString() {
-			return it
-		}
-	}
-	return it.With("content", responses.Quote(responses.Text(content)))
+	return it.Edited(responses.Edit(it.Value).Raw("content", asText(it.Get("content"))))
 }
 
 // joinMessages keeps each message's parts as they are, with a blank line between
@@ -117,15 +110,15 @@ func sameSpeaker(a, b *responses.Item) bool {
 }
 
 func (p *pass) join(first, end int) {
-	textPart := func(text string) string { return `{"type":"input_text","text":` + text + `}` }
+	partType := "input_text"
 	if p.items[first].Role == "assistant" {
-		textPart = func(text string) string { return `{"type":"output_text","text":` + text + `,"annotations":[]}` }
+		partType = "output_text"
 	}
 	var parts []string
 	for at := first; at < end; at++ {
 		content := p.items[at].Get("content")
 		if content.IsString() {
-			parts = append(parts, textPart(content.Raw()))
+			parts = append(parts, responses.TextPart(partType, content.Raw()))
 		}
 		for part := range content.All() {
 			parts = append(parts, part.Raw())
@@ -134,7 +127,7 @@ func (p *pass) join(first, end int) {
 			p.replace(at, nil)
 		}
 		if at < end-1 {
-			parts = append(parts, textPart(`"\n\n"`))
+			parts = append(parts, responses.TextPart(partType, `"\n\n"`))
 		}
 	}
 	p.items[first] = p.items[first].With("content", responses.Array(parts...))

@@ -73,15 +73,19 @@ func neutral(s site) string {
 
 func neutralInItem(s site) string {
 	it := responses.NewItem(s.holder.Raw())
-	switch {
-	case s.key == "status" && it.Kind.Name != "" && it.Type != responses.ItemReference:
-		return `"completed"`
-	case s.key == "output" && it.Kind.Call != "" && it.Kind.Call != responses.ComputerCall, s.key == "content" && it.Type == responses.Message:
-		return noText
+	isMessage := it.Type == responses.Message
+	hasStatus := it.Kind.Name != "" && it.Type != responses.ItemReference
+	isTextOutput := it.Kind.Call != "" && it.Kind.Call != responses.ComputerCall
 	// Only the provider can give an id to reasoning or to a hosted call, since it looks them up.
-	case s.key == "id" && (it.Type == responses.Message || it.Detachable() && it.CallID != ""):
+	takesAnyID := isMessage || it.Detachable() && it.CallID != ""
+	switch {
+	case s.key == "status" && hasStatus:
+		return `"completed"`
+	case s.key == "output" && isTextOutput, s.key == "content" && isMessage:
+		return noText
+	case s.key == "id" && takesAnyID:
 		hash := xxh3.HashStringSeed(it.Type+it.CallID, uint64(s.ordinal))
-		return `"` + cmp.Or(it.Kind.IDPrefix, "item") + "_" + strconv.FormatUint(hash, 16) + `"`
+		return responses.Quote(cmp.Or(it.Kind.IDPrefix, "item") + "_" + strconv.FormatUint(hash, 16))
 	}
 	return ""
 }

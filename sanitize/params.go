@@ -9,20 +9,20 @@ import (
 )
 
 func storeFalse(p *pass) {
-	if p.Purpose != Auxiliary && !p.request.Get("store").IsFalse() {
-		p.setRequest("store", p.request.With("store", "false"))
+	if p.Purpose != Auxiliary {
+		p.setParam("store", "false")
 	}
 }
 
 func streamTrue(p *pass) {
-	if p.Purpose != Auxiliary && !p.request.Get("stream").IsTrue() {
-		p.setRequest("stream", p.request.With("stream", "true"))
+	if p.Purpose != Auxiliary {
+		p.setParam("stream", "true")
 	}
 }
 
 func addInstructions(p *pass) {
 	if given := p.request.Get("instructions"); given.IsEmpty() && !given.IsString() {
-		p.setRequest("instructions", p.request.With("instructions", `""`))
+		p.setParam("instructions", `""`)
 	}
 }
 
@@ -54,8 +54,9 @@ func dropParams(p *pass) {
 func lowerMaxOutput(p *pass) {
 	const name = "max_output_tokens"
 	for remedy := range p.remedies {
-		if remedy.OutputRoom > 0 && p.request.Get(name).Int() > remedy.OutputRoom && !p.keeps(name) {
-			p.setRequest(name, p.request.With(name, strconv.Itoa(remedy.OutputRoom)))
+		overRoom := remedy.OutputRoom > 0 && p.request.Get(name).Int() > remedy.OutputRoom
+		if overRoom && !p.keeps(name) {
+			p.setParam(name, strconv.Itoa(remedy.OutputRoom))
 		}
 	}
 }
@@ -82,18 +83,15 @@ func (p *pass) dropParam(path string) {
 }
 
 func (p *pass) dropInclude(value string) {
-	var kept []string
-	found := false
-	for element := range p.request.Get("include").All() {
+	if p.keeps("include") {
+		return
+	}
+	p.setParam("include", responses.MapArray(p.request.Get("include"), func(element responses.Value) string {
 		if element.Str() == value {
-			found = true
-		} else {
-			kept = append(kept, element.Raw())
+			return ""
 		}
-	}
-	if found && !p.keeps("include") {
-		p.setRequest("include", p.request.With("include", responses.Array(kept...)))
-	}
+		return element.Raw()
+	}))
 }
 
 // moveAdditionalTools lets a later definition of a tool replace an earlier one.
@@ -106,7 +104,7 @@ func moveAdditionalTools(p *pass) {
 	add := func(list responses.Value) {
 		for tool := range list.All() {
 			key := [2]string{tool.Get("type").Str(), tool.Get("name").Str()}
-			if key[1] == "" || key[0] == "namespace" {
+			if key[1] == "" || key[0] == responses.NamespaceTool {
 				key[1] = tool.Raw()
 			}
 			if at, ok := index[key]; ok {
@@ -152,13 +150,14 @@ func summaryToolChoice(p *pass) {
 		return
 	}
 	request := p.current()
-	if !forcesOfferedTool(request) && (request.OffersTools() || !p.Has(responses.ToolChoiceNeedsTools)) {
-		p.setRequest("tool_choice", p.request.With("tool_choice", `"none"`))
+	takesChoice := request.OffersTools() || !p.Has(responses.ToolChoiceNeedsTools)
+	if takesChoice && !forcesOfferedTool(request) {
+		p.setParam("tool_choice", `"none"`)
 	}
 }
 
 func forcesOfferedTool(request *responses.Request) bool {
-	choice := request.Get("tool_choice")
+	choice := request.Settings().ToolChoice()
 	if choice.Str() == "required" || choice.Get("mode").Str() == "required" {
 		return request.OffersTools()
 	}

@@ -29,10 +29,10 @@ func stripBlobs(p *pass) {
 	}
 	p.edit(func(it *responses.Item) *responses.Item {
 		if it.Type == responses.Reasoning && unreadable.claim(it.Blob(), &p.credit) {
-			it = it.Without("encrypted_content").Without("id")
+			it = it.Edited(responses.Edit(it.Value).Delete("encrypted_content").Delete("id"))
 		}
 		if it.Type == responses.Reasoning && unreadable.claim(it.Get("signature").Str(), &p.credit) {
-			it = it.Without("signature").Without("id")
+			it = it.Edited(responses.Edit(it.Value).Delete("signature").Delete("id"))
 		}
 		return it
 	})
@@ -46,12 +46,13 @@ func stripReasoningContent(it *responses.Item) *responses.Item {
 }
 
 func plainReasoning(it *responses.Item) *responses.Item {
-	if it.Type != responses.Reasoning || it.Get("content").IsArray() && !it.Get("content").IsEmpty() {
+	hasParts := it.Get("content").IsArray() && !it.Get("content").IsEmpty()
+	if it.Type != responses.Reasoning || hasParts {
 		return it
 	}
 	text := it.Get("content").Str() + responses.Text(it.Get("summary"))
 	if text == "" {
 		return nil
 	}
-	return it.With("content", `[{"type":"reasoning_text","text":`+responses.Quote(text)+`}]`)
+	return it.With("content", responses.Array(responses.TextPart("reasoning_text", responses.Quote(text))))
 }

@@ -75,7 +75,7 @@ var rules = []Rule{
 	quirkRule(responses.NeedsAdjacentOutputs, adjacentOutputs, "Moves outputs to directly after their calls."),
 
 	rule("tool_name", fixToolNames, "Rewrites a past call's name that does not match `^[a-zA-Z0-9_-]+$` and is not on offer."),
-	rule("tool_namespace", restoreNamespaces, "Puts back the `namespace` of a call to a tool that only one namespace offers."),
+	rule("tool_namespace", restoreNamespaces, "Puts back the `namespace` of a call to a tool that only one namespace has defined by then."),
 	rule("payload_type", each(fixPayloadType), "Gives `arguments` or `output` the JSON type that the item needs."),
 	quirkRule(responses.NeedsJSONArguments, each(wrapBrokenArguments), "Wraps `arguments` that are not JSON in an object."),
 	rule("required_field", each(addRequiredField), "Adds an empty `summary` to reasoning, or `status` to a patch call or output."),

@@ -342,6 +342,48 @@ func TestWhatMustBeLeftAlone(t *testing.T) {
 	}
 }
 
+func TestACallGetsOnlyTheNamespaceThatItCanMean(t *testing.T) {
+	const (
+		lookup = `{"type":"function","name":"lookup"}`
+		crm    = `{"type":"namespace","name":"crm","tools":[` + lookup + `]}`
+		called = `{"type":"function_call","call_id":"c","name":"lookup","arguments":"{}"},{"type":"function_call_output","call_id":"c","output":"x"}`
+	)
+	loaded := func(tool string) string {
+		return `{"type":"tool_search_call","call_id":"s","arguments":{}},{"type":"tool_search_output","call_id":"s","tools":[` + tool + `]}`
+	}
+	updated := func(change string) string { return `{"type":"configuration_update","tools":{` + change + `}}` }
+	for name, c := range map[string]struct {
+		tools string
+		items []string
+		want  string
+	}{
+		"the only one":                  {crm, items(called), "crm"},
+		"a search loaded a namesake":    {crm, items(loaded(lookup), called), ""},
+		"an update added a namesake":    {crm, items(updated(`"add":[{"definition":`+lookup+`}]`), called), ""},
+		"a namesake that is gone now":   {crm + "," + lookup, items(called, updated(`"remove":[`+lookup+`]`)), ""},
+		"a search loaded the namespace": {"", items(loaded(crm), called), "crm"},
+		"a namespace that came later":   {"", items(called, loaded(crm)), ""},
+		"a namesake that came later":    {crm, items(called, loaded(lookup)), "crm"},
+	} {
+		mended, _ := mend(t, `{"tools":[`+c.tools+`],"input":`+responses.Array(c.items...)+`}`, sanitize.Options{})
+		at := slices.IndexFunc(mended.Items(), func(it *responses.Item) bool { return it.Type == responses.FunctionCall })
+		if got := mended.Items()[at].Get("namespace").Str(); got != c.want {
+			t.Errorf("%s: the namespace is %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAnEditsConditionSeesTheEffortInForce(t *testing.T) {
+	const high = `{"type":"configuration_update","reasoning":{"effort":"high"}}`
+	remedy := edits(sanitize.Edit{Op: sanitize.Drop, Area: sanitize.InParam, Path: "temperature", When: "reasoning.effort", Is: `"high"`})
+	for history, wantKept := range map[string]bool{ask: true, high: false, high + `,{"type":"compaction","encrypted_content":"x"}`: true} {
+		mended, _ := mend(t, `{"temperature":0,"reasoning":{"effort":"none"},"input":[`+history+`]}`, sanitize.Options{Remedies: []sanitize.Remedy{remedy}})
+		if mended.Get("temperature").Exists() != wantKept {
+			t.Errorf("got %s", mended)
+		}
+	}
+}
+
 func TestKeepParamsBeatsEveryRemedy(t *testing.T) {
 	c := ruleCase{fields: `"temperature":2,"reasoning":{"effort":"max"},"include":["a.b"],"max_output_tokens":9000,`, items: items(ask)}
 	for _, remedy := range []sanitize.Remedy{

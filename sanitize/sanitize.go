@@ -200,7 +200,15 @@ func (p *pass) current() *responses.Request {
 	return p.request
 }
 
+// settings returns the settings in force. A rule that edits a top-level field reads that field instead.
+func (p *pass) settings() responses.Settings { return p.current().Settings() }
+
 // stored reports whether the provider can look an item up by its id.
-func (p *pass) stored() bool {
-	return !p.request.Get("store").IsFalse() && !p.Has(responses.Stateless)
+func (p *pass) stored() bool { return !p.settings().ForbidsStorage() && !p.Has(responses.Stateless) }
+
+// setParam gives a top-level field new JSON, if that differs.
+func (p *pass) setParam(name, raw string) {
+	if raw != p.request.Get(name).Raw() {
+		p.setRequest(name, p.request.With(name, raw))
+	}
 }

@@ -10,47 +10,57 @@ import (
 
 const (
 	unknownTool = "unknown_tool"
-	noResult    = `"[turnmend: no result was recorded for this call. It may or may not have run.]"`
+	noResult    = "[turnmend: no result was recorded for this call. It may or may not have run.]"
 )
 
-func pairItem(itemType, callID, fields string) string {
-	return `{"type":"` + itemType + `","call_id":` + responses.Quote(callID) + `,` + fields + `}`
+// pairItem starts the JSON of a call or an output.
+func pairItem(itemType, callID string) *responses.Object {
+	return responses.NewObject().Str("type", itemType).Str("call_id", callID)
+}
+
+// functionOutput returns the JSON of a function's output, from that of its result.
+func functionOutput(callID, result string) string {
+	return pairItem(responses.FunctionCallOutput, callID).Raw("output", result).String()
 }
 
 func standInOutput(outputType, callID string) *responses.Item {
-	fields := `"output":` + noResult
+	output := pairItem(outputType, callID)
 	switch outputType {
 	case responses.LocalShellOutput:
-		return responses.NewItem(`{"type":"` + outputType + `","id":` + responses.Quote(callID) + `,` + fields + `}`)
+		output.Delete("call_id").Str("id", callID).Str("output", noResult)
 	case "shell_call_output":
-		fields = `"output":[{"stdout":"","stderr":` + noResult + `,"outcome":{"type":"timeout"}}]`
+		result := responses.NewObject().Str("stdout", "").Str("stderr", noResult).Raw("outcome", `{"type":"timeout"}`)
+		output.Raw("output", responses.Array(result.String()))
 	case "apply_patch_call_output":
-		fields += `,"status":"failed"`
+		output.Str("output", noResult).Str("status", "failed")
 	case "tool_search_output":
-		fields = `"execution":"client","status":"completed","tools":[]`
+		output.Str("execution", "client").Str("status", "completed").Raw("tools", "[]")
+	default:
+		output.Str("output", noResult)
 	}
-	return responses.NewItem(pairItem(outputType, callID, fields))
+	return responses.NewItem(output.String())
 }
 
 func standInCall(output *responses.Item, name string) *responses.Item {
-	callType := output.Kind.Call
-	named := `"name":` + responses.Quote(cmp.Or(name, unknownTool))
-	fields := named + `,"arguments":"{}"`
-	switch callType {
+	name = cmp.Or(name, unknownTool)
+	call := pairItem(output.Kind.Call, output.CallID)
+	switch output.Kind.Call {
 	case responses.CustomToolCall:
-		fields = named + `,"input":""`
+		call.Str("name", name).Str("input", "")
 	case responses.ComputerCall:
-		fields = `"status":"completed","action":{"type":"screenshot"},"pending_safety_checks":[]`
+		call.Str("status", "completed").Raw("action", `{"type":"screenshot"}`).Raw("pending_safety_checks", "[]")
 	case responses.ToolSearchCall:
-		fields = `"execution":"client","status":"completed","arguments":{}`
+		call.Str("execution", "client").Str("status", "completed").Raw("arguments", "{}")
 	case responses.LocalShellCall:
-		fields = `"status":"completed","action":{"type":"exec","command":[],"env":{}}`
+		call.Str("status", "completed").Raw("action", `{"type":"exec","command":[],"env":{}}`)
 	case "shell_call":
-		fields = `"status":"completed","action":{"commands":[]}`
+		call.Str("status", "completed").Raw("action", `{"commands":[]}`)
 	case "apply_patch_call":
-		fields = `"status":"completed","operation":{"type":"update_file","path":"unknown","diff":""}`
+		call.Str("status", "completed").Raw("operation", `{"type":"update_file","path":"unknown","diff":""}`)
+	default:
+		call.Str("name", name).Str("arguments", "{}")
 	}
-	return responses.NewItem(pairItem(callType, output.CallID, fields))
+	return responses.NewItem(call.String())
 }
 
 // asFunctionCall returns a function call that says what another kind of call did.
@@ -63,7 +73,7 @@ func asFunctionCall(call *responses.Item) *responses.Item {
 
 func functionCall(call *responses.Item, callID, arguments string) *responses.Item {
 	name := cmp.Or(call.Get("name").Str(), strings.TrimSuffix(call.Type, "_call"))
-	return call.Rewritten(pairItem(responses.FunctionCall, callID, `"name":`+responses.Quote(name)+`,"arguments":`+responses.Quote(arguments)))
+	return call.Rewritten(pairItem(responses.FunctionCall, callID).Str("name", name).Str("arguments", arguments).String())
 }
 
 // asFunctionOutput returns a function's output with the same text or picture.
@@ -77,7 +87,7 @@ func asFunctionOutput(output *responses.Item) *responses.Item {
 	case output.Kind.Call == responses.CustomToolCall && result.Exists(), result.IsString() && output.Get("status").Str() != "failed":
 		raw = result.Raw()
 	case output.Kind.Call == responses.ComputerCall && result.IsObject():
-		raw = responses.Array(responses.Set(result.Raw(), "type", `"input_image"`))
+		raw = responses.Array(responses.Edit(result).Str("type", "input_image").String())
 	case result.IsString():
 		raw = responses.Quote("failed: " + result.Str())
 	case output.Kind.Call == "shell_call" && responses.Text(result) != "":
@@ -85,7 +95,7 @@ func asFunctionOutput(output *responses.Item) *responses.Item {
 	default:
 		raw = responses.Quote(fieldsOf(output, ""))
 	}
-	return output.Rewritten(pairItem(responses.FunctionCallOutput, output.CallID, `"output":`+raw))
+	return output.Rewritten(functionOutput(output.CallID, raw))
 }
 
 func shellText(results responses.Value) string {
@@ -99,14 +109,12 @@ func shellText(results responses.Value) string {
 // fieldsOf returns a JSON object of what an item says, apart from one field
 // and from what identifies it.
 func fieldsOf(it *responses.Item, except string) string {
-	var members []string
-	for member := range it.All() {
-		key := member.Key()
-		if !slices.Contains([]string{"type", "id", "call_id", "name", "status", except}, key) {
-			members = append(members, responses.Quote(key)+":"+member.Raw())
+	return responses.MapObject(it.Value, func(member responses.Value) string {
+		if slices.Contains([]string{"type", "id", "call_id", "name", "status", except}, member.Key()) {
+			return ""
 		}
-	}
-	return "{" + strings.Join(members, ",") + "}"
+		return member.Raw()
+	})
 }
 
 // plainItems rewrites every tool's items as function calls and outputs. An item
@@ -131,13 +139,13 @@ func (p *pass) retellHosted(at int, it *responses.Item) insertion {
 	resultField := cmp.Or(it.Kind.Payload, "result")
 	result := `"[turnmend: the provider ran this tool. Its result is not in the history.]"`
 	if given := it.Get(resultField); it.Type == responses.ImageCall && given.Str() != "" {
-		result = `[{"type":"input_image","image_url":` + responses.Quote("data:image/png;base64,"+given.Str()) + `}]`
+		result = responses.Array(imagePart().Str("image_url", "data:image/png;base64,"+given.Str()).String())
 	} else if !given.IsEmpty() {
 		result = responses.Quote(cmp.Or(given.Str(), given.Raw()))
 	}
 	id := hashedCallID(it.Type + cmp.Or(it.ID, fieldsOf(it, resultField)))
 	p.replace(at, functionCall(it, id, fieldsOf(it, resultField)))
-	return insertion{at + 1, responses.NewItem(pairItem(responses.FunctionCallOutput, id, `"output":`+result))}
+	return insertion{at + 1, responses.NewItem(functionOutput(id, result))}
 }
 
 // ranByProvider reports whether an item records a tool that the provider ran itself.

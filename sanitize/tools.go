@@ -8,33 +8,14 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
-// editTools passes each tool on offer through change, which returns its new JSON,
-// or "" to remove it. Tools are in `tools`, in items and in namespaces.
+// editTools passes each definition of a tool through change, which returns its new JSON, or "" to remove it.
 func (p *pass) editTools(change func(tool responses.Value) string) {
-	given := p.request.Get("tools")
-	if raw := mapTools(given, change); raw != given.Raw() {
-		p.setRequest("tools", p.request.With("tools", raw))
-	}
-	p.edit(func(it *responses.Item) *responses.Item {
-		if it.Type != responses.AdditionalTools && it.Kind.Call != responses.ToolSearchCall {
-			return it
-		}
-		if raw := mapTools(it.Get("tools"), change); raw != it.Get("tools").Raw() {
-			return it.With("tools", raw)
-		}
-		return it
-	})
+	p.setParam("tools", responses.MapTools(p.request.Get("tools"), change))
+	p.edit(func(it *responses.Item) *responses.Item { return it.EditTools(change) })
 }
 
-func mapTools(list responses.Value, change func(tool responses.Value) string) string {
-	return responses.MapArray(list, func(tool responses.Value) string {
-		members := tool.Get("tools")
-		if raw := mapTools(members, change); raw != members.Raw() {
-			tool = responses.NewItem(responses.Set(tool.Raw(), "tools", raw)).Value
-		}
-		return change(tool)
-	})
-}
+// forcedToolType returns the type of the tool that the model must call, or "".
+func (p *pass) forcedToolType() string { return p.settings().ToolChoice().Get("type").Str() }
 
 func loosenSchemas(p *pass) {
 	var fixes []schema.Fix
@@ -50,7 +31,8 @@ func loosenSchemas(p *pass) {
 	onlyArrays := len(fixes) == 1 && fixes[0] == schema.AddItems() // as on every turn to OpenAI
 	p.editTools(func(tool responses.Value) string {
 		parameters := tool.Get("parameters")
-		if !parameters.IsObject() || onlyArrays && !strings.Contains(parameters.Raw(), `"array"`) {
+		needsNoFix := onlyArrays && !strings.Contains(parameters.Raw(), `"array"`)
+		if !parameters.IsObject() || needsNoFix {
 			return tool.Raw()
 		}
 		loosened, needsNonStrict := schema.Loosen(parameters, fixes)
@@ -82,28 +64,25 @@ func (p *pass) creditSchemas(parameters responses.Value) {
 func dropRepeatedTools(p *pass) {
 	var hasher responses.Hasher
 	seen := map[responses.Digest]bool{}
-	given := p.request.Get("tools")
-	raw := responses.MapArray(given, func(tool responses.Value) string {
-		digest := hasher.Item(responses.NewItem(`{"tool":` + tool.Raw() + `}`))
+	p.setParam("tools", responses.MapArray(p.request.Get("tools"), func(tool responses.Value) string {
+		digest := hasher.Item(responses.NewItem(responses.NewObject().Raw("tool", tool.Raw()).String()))
 		if seen[digest] {
 			return ""
 		}
 		seen[digest] = true
 		return tool.Raw()
-	})
-	if raw != given.Raw() {
-		p.setRequest("tools", p.request.With("tools", raw))
-	}
+	}))
 }
 
 // dropTools removes the types of tool that the provider has rejected, if the
 // operator still allows it and the request does not force one of them.
 func dropTools(p *pass) {
 	for e := range p.edits {
-		if e.Op != Drop || e.Area != InTool || e.Path != "" || !slices.Contains(p.DropTools, e.Type) {
+		dropsWholeTool := e.Op == Drop && e.Area == InTool && e.Path == ""
+		if !dropsWholeTool || !slices.Contains(p.DropTools, e.Type) {
 			continue
 		}
-		if p.request.Get("tool_choice").Get("type").Str() == e.Type {
+		if p.forcedToolType() == e.Type {
 			continue
 		}
 		p.editTools(func(tool responses.Value) string {

@@ -13,23 +13,21 @@ func toolsAsFunctions(p *pass) {
 		return
 	}
 	functions := toolmap.NewMap(p.given)
-	if list := functions.Functions(current); list != p.request.Get("tools").Raw() && (list != "[]" || p.request.Get("tools").Exists()) {
-		p.setRequest("tools", p.request.With("tools", list))
+	if list := functions.Functions(current); list != "[]" || p.request.Get("tools").Exists() {
+		p.setParam("tools", list)
 	}
-	choice := p.request.Get("tool_choice")
-	if renamed := functions.Choice(choice); renamed != choice.Raw() {
-		p.setRequest("tool_choice", p.request.With("tool_choice", renamed))
-	}
+	p.setParam("tool_choice", functions.Choice(p.request.Get("tool_choice")))
 	p.edit(func(it *responses.Item) *responses.Item { return asFunctionItem(it, functions) })
 }
 
 func asFunctionItem(it *responses.Item, functions *toolmap.Map) *responses.Item {
 	isSearch := it.Type == responses.ToolSearchCall || it.Kind.Call == responses.ToolSearchCall
+	ranByClient := it.IsCall() || it.IsOutput()
 	switch {
-	case it.Type == responses.AdditionalTools, isSearch && !it.IsCall() && !it.IsOutput():
+	case it.Type == responses.AdditionalTools, isSearch && !ranByClient:
 		return nil // the tools that it added are all on offer now
 	case isSearch && it.IsOutput():
-		return it.Rewritten(pairItem(responses.FunctionCallOutput, it.CallID, `"output":`+responses.Quote(functions.Found(it))))
+		return it.Rewritten(functionOutput(it.CallID, responses.Quote(functions.Found(it))))
 	case it.IsOutput() && toolmap.IsMapped(it.Kind.Call):
 		return asFunctionOutput(it)
 	}
@@ -37,8 +35,9 @@ func asFunctionItem(it *responses.Item, functions *toolmap.Map) *responses.Item 
 }
 
 // dropHostedTools leaves a tool that the request forces, for the provider to refuse.
-func dropHostedTools(p *pass) {
-	forced := p.request.Get("tool_choice").Get("type").Str()
+func dropHostedTools(p *pass) { p.dropHostedExcept(p.forcedToolType()) }
+
+func (p *pass) dropHostedExcept(forced string) {
 	p.editTools(func(tool responses.Value) string {
 		if toolmap.IsHosted(tool) && tool.Get("type").Str() != forced {
 			return ""
@@ -49,7 +48,7 @@ func dropHostedTools(p *pass) {
 
 // WithoutHostedTools returns the request as a server that runs no tool itself shows it to its model.
 func WithoutHostedTools(request *responses.Request) *responses.Request {
-	p := pass{request: request.Without("tool_choice"), items: request.Items()}
-	dropHostedTools(&p)
+	p := pass{request: request, items: request.Items()}
+	p.dropHostedExcept("")
 	return p.current()
 }

@@ -2,6 +2,7 @@ package toolmap
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/turnmend/turnmend/responses"
@@ -16,8 +17,8 @@ type kind struct {
 	define func(tool responses.Value) (description, parameters string)
 	// arguments returns a call's arguments as the function takes them.
 	arguments func(call responses.Value) string
-	// fields returns the members that the client's form of a call has in the place of arguments.
-	fields func(arguments string) string
+	// restore sets the members that the client's form of a call has in the place of arguments.
+	restore func(call *responses.Object, arguments string)
 }
 
 var kinds = []kind{
@@ -29,9 +30,11 @@ var kinds = []kind{
 	},
 	{
 		tool: "custom", call: responses.CustomToolCall, idPrefix: "ctc",
-		define:    defineCustom,
-		arguments: func(call responses.Value) string { return `{"input":` + responses.Quote(call.Get("input").Str()) + `}` },
-		fields:    func(arguments string) string { return `"input":` + responses.Quote(customInput(arguments)) },
+		define: defineCustom,
+		arguments: func(call responses.Value) string {
+			return responses.NewObject().Str("input", call.Get("input").Str()).String()
+		},
+		restore: func(call *responses.Object, arguments string) { call.Str("input", customInput(arguments)) },
 	},
 	{
 		tool: "tool_search", call: responses.ToolSearchCall, idPrefix: "tsc",
@@ -39,25 +42,27 @@ var kinds = []kind{
 			return cmp.Or(tool.Get("description").Str(), "Finds more tools, and makes them available."), cmp.Or(tool.Get("parameters").Raw(), searchParameters)
 		},
 		arguments: member("arguments"),
-		fields:    func(arguments string) string { return `"execution":"client","arguments":` + asObject(arguments) },
+		restore: func(call *responses.Object, arguments string) {
+			call.Str("execution", "client").Object("arguments", asObject(arguments))
+		},
 	},
 	{
 		tool: "shell", call: "shell_call", idPrefix: "sh",
 		define:    fixed("Runs shell commands, one after another, and returns the output and exit code of each.", shellParameters),
 		arguments: member("action"),
-		fields:    func(arguments string) string { return `"action":` + withList(asObject(arguments), "commands") },
+		restore:   func(call *responses.Object, arguments string) { call.Object("action", withList(arguments, "commands")) },
 	},
 	{
 		tool: "apply_patch", call: "apply_patch_call", idPrefix: "apc",
 		define:    fixed(patchDescription, patchParameters),
 		arguments: member("operation"),
-		fields:    func(arguments string) string { return `"operation":` + patchOperation(arguments) },
+		restore:   func(call *responses.Object, arguments string) { call.Object("operation", patchOperation(arguments)) },
 	},
 	{
 		tool: "local_shell", call: responses.LocalShellCall, idPrefix: "lsh",
 		define:    fixed("Runs one program with its arguments, and returns its output.", localShellParameters),
-		arguments: func(call responses.Value) string { return responses.Delete(member("action")(call), "type") },
-		fields:    func(arguments string) string { return `"action":` + execAction(arguments) },
+		arguments: func(call responses.Value) string { return objectIn(call.Get("action")).Delete("type").String() },
+		restore:   func(call *responses.Object, arguments string) { call.Object("action", execAction(arguments)) },
 	},
 }
 
@@ -106,13 +111,11 @@ func fixed(description, parameters string) func(responses.Value) (string, string
 
 // member returns a function that takes a call's arguments from one of its fields.
 func member(key string) func(responses.Value) string {
-	return func(call responses.Value) string {
-		if v := call.Get(key); v.IsString() {
-			return asObject(v.Str())
-		}
-		return asObject(call.Get(key).Raw())
-	}
+	return func(call responses.Value) string { return objectIn(call.Get(key)).String() }
 }
+
+// objectIn returns the object that a value is, or that its string holds.
+func objectIn(v responses.Value) *responses.Object { return asObject(cmp.Or(v.Str(), v.Raw())) }
 
 // defineCustom puts a grammar in the description, where the model can at least read it.
 func defineCustom(tool responses.Value) (string, string) {
@@ -127,59 +130,58 @@ func defineCustom(tool responses.Value) (string, string) {
 // customInput unwraps a custom tool's input. A model that has named the one
 // argument otherwise, or has written no JSON, has still written the input.
 func customInput(arguments string) string {
-	parsed, err := responses.ParseValue(arguments)
-	if err != nil || !parsed.IsObject() {
+	parsed := responses.Read(arguments)
+	if !parsed.IsObject() {
 		return cmp.Or(parsed.Str(), arguments)
 	}
 	if input := parsed.Get("input"); input.IsString() {
 		return input.Str()
 	}
-	var members []responses.Value
-	for member := range parsed.All() {
-		members = append(members, member)
-	}
-	if len(members) == 1 && members[0].IsString() {
+	if members := slices.Collect(parsed.All()); len(members) == 1 && members[0].IsString() {
 		return members[0].Str()
 	}
 	return arguments
 }
 
 // asObject returns text if it is a JSON object, spelled as it is, and else an empty one.
-func asObject(text string) string {
-	if parsed, err := responses.ParseValue(text); err == nil && parsed.IsObject() {
-		return parsed.Raw()
+func asObject(text string) *responses.Object {
+	if parsed := responses.Read(text); parsed.IsObject() {
+		return responses.Edit(parsed)
 	}
-	return "{}"
+	return responses.NewObject()
 }
 
-// withList makes a member a list, which clients insist on: a string becomes its one element.
-func withList(object, key string) string {
-	parsed, _ := responses.ParseValue(object) // asObject has checked it
-	switch v := parsed.Get(key); {
+// withList makes an argument a list, which clients insist on: a string becomes its one element.
+func withList(arguments, key string) *responses.Object {
+	object := asObject(arguments)
+	switch v := object.Get(key); {
 	case v.IsArray():
 		return object
 	case v.IsString():
-		return responses.Set(object, key, responses.Array(v.Raw()))
+		return object.Raw(key, responses.Array(v.Raw()))
 	}
-	return responses.Set(object, key, "[]")
+	return object.Raw(key, "[]")
 }
 
-// withDefault sets a member that is absent.
-func withDefault(object, key, value string) string {
-	if parsed, _ := responses.ParseValue(object); parsed.Get(key).Exists() {
-		return object
+// setDefault sets a member that is absent.
+func setDefault(object *responses.Object, key, raw string) {
+	if !object.Get(key).Exists() {
+		object.Raw(key, raw)
 	}
-	return responses.Set(object, key, value)
 }
 
-func patchOperation(arguments string) string {
-	operation := withDefault(withDefault(asObject(arguments), "type", `"update_file"`), "path", `""`)
-	if parsed, _ := responses.ParseValue(operation); parsed.Get("type").Str() == "delete_file" {
-		return operation
+func patchOperation(arguments string) *responses.Object {
+	operation := asObject(arguments)
+	setDefault(operation, "type", `"update_file"`)
+	setDefault(operation, "path", `""`)
+	if operation.Get("type").Str() != "delete_file" {
+		setDefault(operation, "diff", `""`)
 	}
-	return withDefault(operation, "diff", `""`)
+	return operation
 }
 
-func execAction(arguments string) string {
-	return withDefault(responses.Set(withList(asObject(arguments), "command"), "type", `"exec"`), "env", "{}")
+func execAction(arguments string) *responses.Object {
+	action := withList(arguments, "command").Str("type", "exec")
+	setDefault(action, "env", "{}")
+	return action
 }

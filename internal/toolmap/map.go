@@ -10,17 +10,14 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"iter"
 	"regexp"
 	"strings"
 
 	"github.com/turnmend/turnmend/responses"
 )
 
-const (
-	maxNameLength = 64
-	// defaultNamespace is the one that tools outside any namespace are in.
-	defaultNamespace = "functions"
-)
+const maxNameLength = 64
 
 // An identity is what the client knows a tool by.
 type identity struct {
@@ -44,7 +41,7 @@ func NewMap(request *responses.Request) *Map {
 		names: map[identity]string{}, identities: map[string]identity{},
 		members: map[string][]string{}, namesakes: map[identity][]identity{},
 	}
-	for tool := range offered(request) {
+	for tool := range offers(request.DefinedTools()) {
 		if tool.identity.kind != nil {
 			m.add(tool.identity)
 		}
@@ -96,7 +93,7 @@ func (m *Map) nameOf(id identity) string {
 
 // withoutDefault returns "" for the default namespace.
 func withoutDefault(namespace string) string {
-	if namespace == defaultNamespace {
+	if namespace == responses.DefaultNamespace {
 		return ""
 	}
 	return namespace
@@ -117,42 +114,29 @@ type offer struct {
 	about string
 }
 
-// offered yields each tool in `tools` and in the items that add some, and each member of a namespace.
-func offered(request *responses.Request) func(yield func(offer) bool) {
+// offers yields the tools that a map is about. A namespace is not one, but its members are.
+// Nor are the tools of a configuration update, which reaches the provider as it is.
+func offers(tools iter.Seq[responses.Tool]) iter.Seq[offer] {
 	return func(yield func(offer) bool) {
-		more := yieldOffers(request.Get("tools"), responses.Value{}, yield)
-		for _, it := range request.Items() {
-			if more && addsTools(it) {
-				more = yieldOffers(it.Get("tools"), responses.Value{}, yield)
+		var described responses.Value
+		for tool := range tools {
+			inOtherTool := tool.Parent.Exists() && tool.Parent.Get("type").Str() != responses.NamespaceTool
+			if tool.Type == responses.NamespaceTool || inOtherTool || tool.FromUpdate() {
+				continue
+			}
+			o := offer{tool: tool.Definition}
+			if runByClient(tool.Definition) {
+				o.identity = identityOf(kindOfTool(tool.Type), tool.Namespace, tool.Definition)
+			}
+			if tool.Parent != described {
+				o.about = tool.Parent.Get("description").Str()
+				described = tool.Parent
+			}
+			if !yield(o) {
+				return
 			}
 		}
 	}
-}
-
-func addsTools(it *responses.Item) bool {
-	return it.Type == responses.AdditionalTools || it.Kind.Call == responses.ToolSearchCall
-}
-
-func yieldOffers(list, namespace responses.Value, yield func(offer) bool) bool {
-	about := namespace.Get("description").Str()
-	for tool := range list.All() {
-		toolType := tool.Get("type").Str()
-		if toolType == "namespace" {
-			if !yieldOffers(tool.Get("tools"), tool, yield) {
-				return false
-			}
-			continue
-		}
-		k := kindOfTool(toolType)
-		if !runByClient(tool) {
-			k = nil
-		}
-		if !yield(offer{tool, identityOf(k, namespace.Get("name").Str(), tool), about}) {
-			return false
-		}
-		about = ""
-	}
-	return true
 }
 
 // runByClient reports whether a tool is of a kind that we can map, and is not the provider's own form of it.
@@ -171,6 +155,9 @@ func runByClient(tool responses.Value) bool {
 
 // IsHosted reports whether a tool is one that the provider would have to run or to define itself.
 func IsHosted(tool responses.Value) bool {
-	toolType := tool.Get("type").Str()
-	return toolType != "" && toolType != "namespace" && toolType != "function" && !runByClient(tool)
+	switch tool.Get("type").Str() {
+	case "", responses.NamespaceTool, "function":
+		return false
+	}
+	return !runByClient(tool)
 }

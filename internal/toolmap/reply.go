@@ -14,29 +14,21 @@ func (m *Map) Restore(call responses.Value) string {
 	if !known || call.Get("type").Str() != responses.FunctionCall {
 		return call.Raw()
 	}
-	if id.kind.call == responses.FunctionCall {
-		return restoreName(call, id)
+	restored := responses.Edit(call)
+	if id.kind.call != responses.FunctionCall {
+		restored = responses.NewObject().Str("type", id.kind.call).Str("id", restoredID(call, id.kind))
+		restored.Str("call_id", call.Get("call_id").Str()).Str("status", cmp.Or(call.Get("status").Str(), "completed"))
 	}
-	restored := `{"type":"` + id.kind.call + `","id":` + responses.Quote(restoredID(call, id.kind)) +
-		`,"call_id":` + responses.Quote(call.Get("call_id").Str()) + `,"status":` + responses.Quote(cmp.Or(call.Get("status").Str(), "completed"))
-	if id.kind.named() {
-		restored += `,"name":` + responses.Quote(id.name)
-	}
-	if id.namespace != "" {
-		restored += `,"namespace":` + responses.Quote(id.namespace)
-	}
-	return restored + "," + id.kind.fields(call.Get("arguments").Str()) + "}"
-}
-
-func restoreName(call responses.Value, id identity) string {
-	raw := call.Raw()
-	if id.name != call.Get("name").Str() {
-		raw = responses.Set(raw, "name", responses.Quote(id.name))
+	if id.kind.named() && id.name != restored.Get("name").Str() {
+		restored.Str("name", id.name)
 	}
 	if id.namespace != "" {
-		raw = responses.Set(raw, "namespace", responses.Quote(id.namespace))
+		restored.Str("namespace", id.namespace)
 	}
-	return raw
+	if id.kind.restore != nil {
+		id.kind.restore(restored, call.Get("arguments").Str())
+	}
+	return restored.String()
 }
 
 // restoredID has the prefix of its type, which a provider checks if the conversation moves to it.

@@ -19,10 +19,11 @@ func NeedsMap(request *responses.Request) bool {
 		if it.Type == responses.FunctionCall {
 			return it.Get("namespace").Exists()
 		}
-		if it.IsOutput() && it.Type != responses.FunctionCallOutput && IsMapped(it.Kind.Call) {
-			return true // its call may be lost
+		if it.IsOutput() && it.Type != responses.FunctionCallOutput {
+			return IsMapped(it.Kind.Call) // its call may be lost
 		}
-		return addsTools(it) || it.ByModel() && kindOfCall(it.Type) != nil
+		addsTools := it.Kind.DefinesTools && it.Type != responses.ConfigurationUpdate
+		return addsTools || it.ByModel() && IsMapped(it.Type)
 	})
 }
 
@@ -48,7 +49,7 @@ func hasNull(function responses.Value) bool {
 func (m *Map) Functions(request *responses.Request) string {
 	var list []string
 	places := map[string]int{}
-	for o := range offered(request) {
+	for o := range offers(request.DefinedTools()) {
 		definition := o.tool.Raw()
 		key := definition
 		if o.identity.kind != nil {
@@ -72,20 +73,19 @@ func (m *Map) define(o offer) string {
 	description, parameters := o.identity.kind.define(o.tool)
 	plain := withoutEncrypted(parameters)
 	isFunction := o.identity.kind.call == responses.FunctionCall
-	if isFunction && name == o.identity.name && plain == parameters && o.about == "" && !o.tool.Get("defer_loading").Exists() && !hasNull(o.tool) {
+	readsTheSame := name == o.identity.name && plain == parameters && o.about == ""
+	needsCleaning := o.tool.Get("defer_loading").Exists() || hasNull(o.tool)
+	if isFunction && readsTheSame && !needsCleaning {
 		return o.tool.Raw()
 	}
 	if o.about != "" {
-		description = strings.TrimSpace(description + "\n\nAbout the " + cmp.Or(o.identity.namespace, defaultNamespace) + " tools: " + o.about)
+		description = strings.TrimSpace(description + "\n\nAbout the " + cmp.Or(o.identity.namespace, responses.DefaultNamespace) + " tools: " + o.about)
 	}
-	definition := `{"type":"function","name":"` + name + `","description":` + responses.Quote(description)
-	if plain != "" && plain != "null" {
-		definition += `,"parameters":` + plain
+	definition := newFunction(name).Str("description", description)
+	if plain != "null" {
+		definition.Raw("parameters", plain)
 	}
-	if strict := o.tool.Get("strict"); isFunction && strict.IsTrue() {
-		return definition + `,"strict":true}`
-	}
-	return definition + `,"strict":false}`
+	return definition.Bool("strict", isFunction && o.tool.Get("strict").IsTrue()).String()
 }
 
 // withoutEncrypted removes a keyword with which Codex asks OpenAI to encrypt an argument.
@@ -93,22 +93,20 @@ func withoutEncrypted(schema string) string {
 	if !strings.Contains(schema, `"encrypted"`) {
 		return schema
 	}
-	parsed, _ := responses.ParseValue(schema) // it is a part of a request
-	return stripEncrypted(parsed)
+	return stripEncrypted(responses.Read(schema))
 }
 
 func stripEncrypted(v responses.Value) string {
 	if !v.IsObject() {
 		return responses.MapArray(v, stripEncrypted)
 	}
-	var members []string
-	for member := range v.All() {
-		// A property that is named so has a schema as its value.
-		if member.Key() != "encrypted" || !member.IsTrue() && !member.IsFalse() {
-			members = append(members, responses.Quote(member.Key())+":"+stripEncrypted(member))
+	return responses.MapObject(v, func(member responses.Value) string {
+		isFlag := member.IsTrue() || member.IsFalse() // a property that is named so has a schema as its value
+		if isFlag && member.Key() == "encrypted" {
+			return ""
 		}
-	}
-	return "{" + strings.Join(members, ",") + "}"
+		return stripEncrypted(member)
+	})
 }
 
 // Choice returns the JSON of a tool_choice that names functions.
@@ -119,7 +117,7 @@ func (m *Map) Choice(choice responses.Value) string {
 	listed := map[string]bool{}
 	allowed := responses.MapArray(choice.Get("tools"), func(tool responses.Value) string {
 		namespace := withoutDefault(tool.Get("name").Str())
-		if tool.Get("type").Str() != "namespace" || len(m.members[namespace]) == 0 {
+		if tool.Get("type").Str() != responses.NamespaceTool || len(m.members[namespace]) == 0 {
 			return m.choose(tool)
 		}
 		if listed[namespace] {
@@ -132,23 +130,25 @@ func (m *Map) Choice(choice responses.Value) string {
 		}
 		return strings.Join(members, ",")
 	})
-	if allowed == choice.Get("tools").Raw() {
-		return choice.Raw()
-	}
-	return responses.Set(choice.Raw(), "tools", allowed)
+	return responses.Edit(choice).Raw("tools", allowed).String()
 }
 
 // choose leaves the choice of a tool that is hosted, or is not on offer, for the provider to judge.
 func (m *Map) choose(choice responses.Value) string {
 	choiceType := choice.Get("type").Str()
 	name, known := m.names[m.identify(kindOfTool(choiceType), choice)]
-	if !known || choiceType == "function" && name == choice.Get("name").Str() && !choice.Get("namespace").Exists() {
+	isPlain := choiceType == "function" && !choice.Get("namespace").Exists()
+	if !known || isPlain && name == choice.Get("name").Str() {
 		return choice.Raw()
 	}
 	return functionChoice(name)
 }
 
-func functionChoice(name string) string { return `{"type":"function","name":"` + name + `"}` }
+func functionChoice(name string) string { return newFunction(name).String() }
+
+func newFunction(name string) *responses.Object {
+	return responses.NewObject().Str("type", "function").Str("name", name)
+}
 
 // identify finds the tool that a call or a choice means. Clients leave the
 // namespace out, so a name that only one namespace offers is that tool.
@@ -166,29 +166,28 @@ func (m *Map) identify(k *kind, v responses.Value) identity {
 // Call returns a past call as a function's, or the item itself if it is one or is no call.
 func (m *Map) Call(it *responses.Item) *responses.Item {
 	k := kindOfCall(it.Type)
-	if k == nil || !it.IsCall() || k.named() && it.Get("name").Str() == "" {
+	if k == nil || !it.IsCall() {
 		return it
 	}
-	name := `"` + m.nameOf(m.identify(k, it.Value)) + `"`
-	if k.call != responses.FunctionCall {
-		return it.Rewritten(`{"type":"function_call","call_id":` + responses.Quote(it.CallID) + `,"name":` + name +
-			`,"arguments":` + responses.Quote(k.arguments(it.Value)) + `}`)
+	if k.named() && it.Get("name").Str() == "" {
+		return it
 	}
-	if it.Get("name").Raw() != name {
-		it = it.With("name", name)
+	name := m.nameOf(m.identify(k, it.Value))
+	if k.call == responses.FunctionCall {
+		return it.Edited(responses.Edit(it.Value).Str("name", name).Delete("namespace"))
 	}
-	return it.Without("namespace")
+	call := responses.NewObject().Str("type", responses.FunctionCall).Str("call_id", it.CallID)
+	return it.Rewritten(call.Str("name", name).Str("arguments", k.arguments(it.Value)).String())
 }
 
 // Found returns the text of a tool search's output, which names the functions that it has added.
 func (m *Map) Found(output *responses.Item) string {
 	var names []string
-	yieldOffers(output.Get("tools"), responses.Value{}, func(o offer) bool {
+	for o := range offers(output.DefinedTools()) {
 		if name, known := m.names[o.identity]; known {
 			names = append(names, name)
 		}
-		return true
-	})
+	}
 	if len(names) == 0 {
 		return "No tools were found."
 	}

@@ -47,7 +47,7 @@ const fieldNames = `
 	tool_calls tool_call_id function internal_chat_message_metadata_passthrough turn_id
 	created_by parsed parsed_arguments reasoning_content cache_control
 
-	description parameters strict schema input_schema output_schema definition defer_loading container file_ids skills
+	description parameters strict schema input_schema output_schema definition reference add remove replace defer_loading container file_ids skills
 	server_label server_url server_description connector_id authorization headers allowed_tools always never tool_names read_only
 	vector_store_ids filters key value ranking_options allowed_domains external_web_access
 	user_location city country region timezone input_image_mask network_policy`
