@@ -91,13 +91,17 @@ func mendDataURL(url string, image bool) (string, bool) {
 		return "", false
 	}
 	mediaType, _, _ := strings.Cut(head[strings.LastIndex(head, "data:")+len("data:"):], ";")
-	if subtype, isImage := strings.CutPrefix(mediaType, "image/"); image && (!isImage || subtype == "" || subtype == "*") {
+	subtype, isImage := strings.CutPrefix(mediaType, "image/")
+	namesImageType := isImage && subtype != "" && subtype != "*"
+	sameData := len(head)+1+len(data) == len(url) && strings.HasSuffix(url, data)
+	soundHead := strings.Count(head, "data:") == 1 && strings.HasSuffix(head, ";base64")
+	if image && !namesImageType {
 		start, _ := base64.StdEncoding.DecodeString(data[:min(len(data), 64)])
 		mediaType = http.DetectContentType(start)
 		if !strings.HasPrefix(mediaType, "image/") {
 			return "", false
 		}
-	} else if len(head)+1+len(data) == len(url) && strings.HasSuffix(url, data) && strings.Count(head, "data:") == 1 && strings.HasSuffix(head, ";base64") {
+	} else if sameData && soundHead {
 		return url, true
 	}
 	return "data:" + cmp.Or(mediaType, "application/octet-stream") + ";base64," + data, true

@@ -100,9 +100,9 @@ func detached(it *responses.Item) *responses.Item {
 
 // droppedWithoutID reports whether a reasoning item is dropped once it has no id.
 func (p *pass) droppedWithoutID(reasoning *responses.Item) bool {
-	return reasoning.Type == responses.ItemReference ||
-		p.Has(responses.NeedsReasoningID) && p.runs(string(responses.NeedsReasoningID)) ||
-		!hasBlobOrText(reasoning) && p.runs(ruleDropReasoning)
+	needsID := p.Has(responses.NeedsReasoningID) && p.runs(string(responses.NeedsReasoningID))
+	droppedAsEmpty := !hasBlobOrText(reasoning) && p.runs(ruleDropReasoning)
+	return reasoning.Type == responses.ItemReference || needsID || droppedAsEmpty
 }
 
 // usableIDs tells for each item whether its id is well formed, new in the

@@ -102,8 +102,10 @@ func rejectedCalls(r *Remedy) Marks { return r.Calls }
 
 // exemptFromPairing reports whether an item may rightly wait for its partner, or is
 // referred to by others.
-func exemptFromPairing(it *responses.Item) bool {
-	return isAsync(it) || it.Type == responses.Program || it.Kind.Call == responses.Program
+func exemptFromPairing(it *responses.Item) bool { return isAsync(it) || ofProgram(it) }
+
+func ofProgram(it *responses.Item) bool {
+	return it.Type == responses.Program || it.Kind.Call == responses.Program
 }
 
 func isAsync(call *responses.Item) bool { return call.Get("async").IsTrue() }

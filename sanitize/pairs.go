@@ -107,8 +107,8 @@ func renameRepeatedCalls(p *pass) {
 }
 
 func shortenCallID(it *responses.Item) *responses.Item {
-	if len(it.CallID) <= maxIDLength || utf8.RuneCountInString(it.CallID) <= maxIDLength ||
-		it.Type == responses.Program || it.Kind.Call == responses.Program {
+	tooLong := len(it.CallID) > maxIDLength && utf8.RuneCountInString(it.CallID) > maxIDLength
+	if !tooLong || ofProgram(it) {
 		return it
 	}
 	return withCallID(it, hashedCallID(it.CallID))

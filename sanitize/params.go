@@ -1,6 +1,7 @@
 package sanitize
 
 import (
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,34 +102,38 @@ func moveAdditionalTools(p *pass) {
 	}
 	var tools []string
 	index := map[[2]string]int{}
-	add := func(list responses.Value) {
-		for tool := range list.All() {
-			key := [2]string{tool.Get("type").Str(), tool.Get("name").Str()}
-			if key[1] == "" || key[0] == responses.NamespaceTool {
-				key[1] = tool.Raw()
+	add := func(defined iter.Seq[responses.Tool]) {
+		for tool := range defined {
+			if tool.Parent.Exists() {
+				continue // it moves with its namespace
+			}
+			raw := tool.Definition.Raw()
+			key := [2]string{tool.Type, tool.Definition.Get("name").Str()}
+			if key[1] == "" || tool.Type == responses.NamespaceTool {
+				key[1] = raw
 			}
 			if at, ok := index[key]; ok {
-				tools[at] = tool.Raw()
+				tools[at] = raw
 			} else {
 				index[key] = len(tools)
-				tools = append(tools, tool.Raw())
+				tools = append(tools, raw)
 			}
 		}
 	}
-	add(p.request.Get("tools"))
+	add(p.request.Without("input").DefinedTools())
 	moved := false
 	p.edit(func(it *responses.Item) *responses.Item {
 		if it.Type != responses.AdditionalTools {
 			return it
 		}
-		for tool := range it.Get("tools").All() {
+		for tool := range it.DefinedTools() {
 			// This provider silently ignores other types in `tools`. The item stays, so
 			// that the request is rejected and not answered without the tool.
-			if p.Has(responses.OnlyPlainItems) && tool.Get("type").Str() != "function" {
+			if p.Has(responses.OnlyPlainItems) && tool.Type != "function" {
 				return it
 			}
 		}
-		add(it.Get("tools"))
+		add(it.DefinedTools())
 		moved = true
 		return nil
 	})

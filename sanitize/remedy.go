@@ -65,15 +65,6 @@ func NewMarks(texts ...string) Marks {
 	return slices.Compact(marks)
 }
 
-// Has reports whether a text is in the set.
-func (m Marks) Has(text string) bool {
-	if len(m) == 0 {
-		return false
-	}
-	_, found := slices.BinarySearch(m, xxh3.HashString(text))
-	return found
-}
-
 // MarshalText writes the hashes in base64. Lessons are read on every turn, and
 // this is much quicker to read than a JSON array.
 func (m Marks) MarshalText() ([]byte, error) {
