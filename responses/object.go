@@ -157,10 +157,7 @@ func (o *Object) appendBase(out []byte) []byte {
 		if raw == "" {
 			continue
 		}
-		if isFirst := len(out) == opened; isFirst && member.at != o.base.at+1 {
-			_, lead, _ = strings.Cut(lead, ",")
-		}
-		out = append(append(out, lead...), raw...)
+		out = appendMember(out, lead, raw, len(out) == opened)
 	}
 	return out
 }

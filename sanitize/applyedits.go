@@ -64,7 +64,7 @@ func (p *pass) keeps(path string) bool {
 
 // dropNullFields leaves the fields of unknown items, whose null may mean something.
 func dropNullFields(it *responses.Item) *responses.Item {
-	if it.Kind.Name == "" || !hasNullField(it) {
+	if it.Kind.Name == "" {
 		return it
 	}
 	raw := responses.MapObject(it.Value, func(member responses.Value) string {
@@ -73,14 +73,8 @@ func dropNullFields(it *responses.Item) *responses.Item {
 		}
 		return member.Raw()
 	})
-	return it.Rewritten(raw)
-}
-
-func hasNullField(it *responses.Item) bool {
-	for member := range it.All() {
-		if member.IsNull() {
-			return true
-		}
+	if raw == it.Raw() {
+		return it
 	}
-	return false
+	return it.Rewritten(raw)
 }

@@ -109,12 +109,13 @@ func shellText(results responses.Value) string {
 // fieldsOf returns a JSON object of what an item says, apart from one field
 // and from what identifies it.
 func fieldsOf(it *responses.Item, except string) string {
-	return responses.MapObject(it.Value, func(member responses.Value) string {
-		if slices.Contains([]string{"type", "id", "call_id", "name", "status", except}, member.Key()) {
-			return ""
+	fields := responses.NewObject()
+	for member := range it.All() {
+		if key := member.Key(); !slices.Contains([]string{"type", "id", "call_id", "name", "status", except}, key) {
+			fields.Add(key, member.Raw())
 		}
-		return member.Raw()
-	})
+	}
+	return fields.String()
 }
 
 // plainItems rewrites every tool's items as function calls and outputs. An item
