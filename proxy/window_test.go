@@ -155,3 +155,14 @@ func TestOllamaIsNeverSentAHistoryThatItWouldCut(t *testing.T) {
 		r.turn(task("can be masked", 40)).ok().compactedBy("mask")
 	})
 }
+
+func TestCountIsStoredOnlyWhereAWindowMayBeLearnt(t *testing.T) {
+	each(t, map[string][]option{"default": nil, "report mode": {reportMode()}, "configured": {window(100_000)}}, func(t *testing.T, options []option) {
+		r := start(t, play(counted(9000, simulator.Say("Done."))), options...)
+		r.logOf(r.turn(task("long", 36)).ok())
+		equal(t, "shutdown", r.proxy.Shutdown(t.Context()), nil) // waits for lessons to be stored
+		stored, _, err := r.proxy.Lessons(t.Context())
+		equal(t, "listing", err, nil)
+		equal(t, "a count is stored", len(stored) == 1, caseName(t) == "default")
+	})
+}
