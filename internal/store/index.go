@@ -117,8 +117,12 @@ func (x *index) victims(room int64, replaced *entry) []*entry {
 		size -= replaced.size
 	}
 	var popped []*entry
-	for len(x.queue) > 0 && (size > room || len(popped) < sweepLimit && x.queue[0].queued <= now) {
+	for len(x.queue) > 0 {
 		top := x.queue[0]
+		dueForSweep := len(popped) < sweepLimit && top.queued <= now
+		if size <= room && !dueForSweep {
+			break
+		}
 		if expires := top.expires.Load(); expires > top.queued {
 			top.queued = expires // it was touched, and moves back in the queue
 			heap.Fix(&x.queue, 0)

@@ -103,7 +103,9 @@ func (l *local) write(ctx context.Context, at slot, value []byte, ttl time.Durat
 	old := l.index.get(at)
 	if old.live() {
 		kept, err := l.storage.read(at)
-		if err != nil || len(kept) > 0 && (len(over) == 0 || !bytes.HasPrefix(kept, over)) {
+		replaceable := len(over) > 0 && bytes.HasPrefix(kept, over)
+		stays := len(kept) > 0 && !replaceable
+		if err != nil || stays {
 			return kept, err
 		}
 	}

@@ -73,7 +73,7 @@ func (m *MemoryShelf) Read(_ context.Context, owner string, wants []Want) ([]Fou
 		for _, e := range chain {
 			value, ok := joined[e]
 			if !ok {
-				value = e.WholeValue()
+				value = e.wholeValue()
 			}
 			if len(e.Pieces) > 0 {
 				joined[e] = value

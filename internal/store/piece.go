@@ -20,8 +20,8 @@ func NewPiece(owner, text string) Piece { return Piece{unique.Make(ownedText{own
 // Len returns the length of the text.
 func (p Piece) Len() int { return len(p.handle.Value().text) }
 
-// WholeValue returns the node's pieces and its Value, joined.
-func (n Node) WholeValue() string {
+// wholeValue returns the node's pieces and its Value, joined.
+func (n Node) wholeValue() string {
 	if len(n.Pieces) == 0 {
 		return n.Value
 	}

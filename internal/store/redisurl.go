@@ -102,7 +102,8 @@ func (u *redisURL) setHosts(text string) error {
 		}
 		u.addrs = append(u.addrs, net.JoinHostPort(m[1]+m[2], port))
 	}
-	if len(u.addrs) > 1 && !u.sentinel && !u.cluster {
+	singleServer := !u.sentinel && !u.cluster
+	if singleServer && len(u.addrs) > 1 {
 		return errors.New("several hosts need redis+sentinel:// or redis+cluster://")
 	}
 	return nil

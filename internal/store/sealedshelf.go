@@ -128,7 +128,7 @@ func (s *sealedShelf) seal(owner string, node Node) (tag, record, error) {
 	if node.Parent != "" {
 		parent, err = s.id(owner, node.Parent)
 	}
-	return id, newRecord(s.store.ring, id, sum, parent, node.WholeValue()), err
+	return id, newRecord(s.store.ring, id, sum, parent, node.wholeValue()), err
 }
 
 // Delete implements Shelf.

@@ -91,7 +91,8 @@ func checkOffsets(file *os.File, tx *bolt.Tx) error {
 	if w.fill(meta, 0) && u64(meta[metaTxID:]) != uint64(tx.ID()) {
 		w.fill(meta, 1)
 	}
-	if w.visit(0) && w.visit(1) && w.freelist(w.read(u64(meta[metaFreelist:]))) && w.tree(w.read(u64(meta[metaRoot:]))) {
+	metasSound := w.visit(0) && w.visit(1)
+	if metasSound && w.freelist(w.read(u64(meta[metaFreelist:]))) && w.tree(w.read(u64(meta[metaRoot:]))) {
 		return nil
 	}
 	return cmp.Or(w.readErr, fmt.Errorf("%w (a page holds garbage)", errDamaged))
@@ -157,7 +158,10 @@ func (w *pageWalk) tree(page []byte) bool {
 	}
 	kind := u16(page[8:])
 	count := u16(page[10:])
-	if pageHeader+count*elementSize > uint64(len(page)) || kind != leafPage && (kind != branchPage || count == 0) {
+	overruns := pageHeader+count*elementSize > uint64(len(page))
+	isBranch := kind == branchPage && count > 0
+	inTree := kind == leafPage || isBranch
+	if overruns || !inTree {
 		return false
 	}
 	element := w.leafElement

@@ -40,7 +40,8 @@ func (f fetched) missing(requests []nodeRequest) []nodeRequest {
 	var missing []nodeRequest
 	walk(requests, func(request nodeRequest) record {
 		node, known := f[request.id]
-		if !known || node.linkOnly && request.values > 0 {
+		lacksValue := node.linkOnly && request.values > 0
+		if !known || lacksValue {
 			missing = append(missing, request)
 			return nil
 		}

@@ -31,6 +31,9 @@ type draft struct {
 
 // newDraft copies an input. If it is a history that may be sent again, it is cut
 // into pieces, and only those that the owner does not hold yet are copied.
+//
+// Pieces serve the histories that a [resending] cannot link to an earlier
+// response. They are shared in memory only, so a store needs the link.
 func newDraft(owner string, input []*responses.Item, isHistory bool) draft {
 	var d draft
 	buffer := buffers.Get().(*[]byte)
