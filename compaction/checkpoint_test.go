@@ -58,3 +58,13 @@ func TestACheckpointOfVersion2IsFoundAndKnowsItsWindow(t *testing.T) {
 	r.options.Window = 40_002
 	r.wantMethod(history, "")
 }
+
+func TestLeadingInstructionsAndKeptToolsOutlastACheckpoint(t *testing.T) {
+	r := newRig(t)
+	r.options.KeepTools = []string{"plan"}
+	lead := []*responses.Item{responses.NewMessage("developer", "Lead."), user("Go.")}
+	history := slices.Concat(lead, step(100, "plan", 1500), step(101, "search", 1500), chat(20))
+	r.advance(history)
+	wantText(t, r.forwards(history), true, "Lead.", "SUMMARY-1.", "END-100.")
+	wantText(t, r.forwards(history), false, "END-101.")
+}

@@ -273,6 +273,12 @@ func toolLoop(steps int) []*responses.Item {
 	return items
 }
 
+// long returns a text of about so many tokens, with marks at its start, middle and end.
+func long(name string, tokens int) string {
+	half := strings.Repeat("more", tokens/2)
+	return fmt.Sprintf("START-%s. %s MIDDLE-%[1]s. %[2]s END-%[1]s.", name, half)
+}
+
 func wantText(t *testing.T, text string, there bool, words ...string) {
 	t.Helper()
 	for _, word := range words {

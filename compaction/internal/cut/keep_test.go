@@ -1,20 +1,13 @@
-package compaction_test
+package cut_test
 
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
-	"github.com/turnmend/turnmend/compaction"
+	"github.com/turnmend/turnmend/compaction/internal/cut"
 	"github.com/turnmend/turnmend/responses"
 )
-
-// long returns a text of about so many tokens, with marks at its start, middle and end.
-func long(name string, tokens int) string {
-	half := strings.Repeat("more", tokens/2)
-	return fmt.Sprintf("START-%s. %s MIDDLE-%[1]s. %[2]s END-%[1]s.", name, half)
-}
 
 func readOfInstructions(n, tokens int) []*responses.Item {
 	items := step(n, "run", tokens)
@@ -23,34 +16,36 @@ func readOfInstructions(n, tokens int) []*responses.Item {
 }
 
 func TestAMaskSparesShortRecentAndPinnedOutputs(t *testing.T) {
-	r := newRig(t)
-	r.options.KeepTools = []string{"plan"}
+	g := goal(cut.Grown)
+	g.KeepTools = []string{"plan"}
 	history := slices.Concat(toolLoop(0),
 		step(100, "run", 50),                             // short
 		step(101, "order", 600), step(102, "order", 600), // only the newer fits the tool's share
 		readOfInstructions(103, 900), readOfInstructions(104, 900), // the same read twice
 		step(105, "plan", 4000), step(106, "plan", 1500), // the older is over a sixth of the window
 		toolLoop(12)[1:])
-	r.advance(history)
-	r.wantMethod(history, compaction.Mask)
-	wantText(t, r.forwards(history), true, "END-100.", "END-102.", "END-104.", "END-106.")
-	wantText(t, r.forwards(history), false, "END-101.", "END-103.", "END-105.", "END-0.")
+	view, method := plan(history, g).WithoutModel()
+	if method != cut.Mask {
+		t.Fatalf("the method is %s", method)
+	}
+	wantText(t, textOf(view), true, "END-100.", "END-102.", "END-104.", "END-106.")
+	wantText(t, textOf(view), false, "END-101.", "END-103.", "END-105.", "END-0.")
 }
 
 func TestSparedPairsOutlastSummaries(t *testing.T) {
-	r := newRig(t)
 	start := slices.Concat(toolLoop(0), readOfInstructions(100, 900), step(101, "order", 200), step(102, "search", 1500))
-	r.advance(slices.Concat(start, chat(20)))
-	history := slices.Concat(start, chat(40))
-	r.advance(history)
-	wantText(t, r.forwards(history), true, "SUMMARY-2.", "cat AGENTS.md", "END-100.", `"name":"order"`, "END-101.")
-	wantText(t, r.forwards(history), false, "END-102.", `"c102"`)
+	earlier := slices.Concat(start, chat(20))
+	first := plan(earlier, goal(cut.Grown)).WithSummary("SUMMARY-1.")
+	whole := cut.NewView(slices.Concat(start, chat(40)))
+	view := cut.NewPlan(whole, slices.Concat(first, whole[len(earlier):]), goal(cut.Grown)).WithSummary("SUMMARY-2.")
+	wantText(t, textOf(view), true, "SUMMARY-2.", "cat AGENTS.md", "END-100.", `"name":"order"`, "END-101.")
+	wantText(t, textOf(view), false, "END-102.", `"c102"`)
 }
 
 func TestTheFirstMessageStaysWholeUpToAThirdOfTheWindow(t *testing.T) {
 	for tokens, whole := range map[int]bool{6500: true, 7000: false} {
 		history := slices.Concat([]*responses.Item{user(long("task", tokens))}, chat(30)[1:])
-		forwarded := newRig(t).fit(history).Request().String()
+		forwarded := textOf(plan(history, goal(cut.Overflowed)).WithSummary("SUMMARY-1."))
 		wantText(t, forwarded, true, "SUMMARY-", "START-task.", "END-task.")
 		wantText(t, forwarded, whole, "MIDDLE-task.")
 	}
@@ -63,22 +58,22 @@ func TestOlderUserMessagesYieldFirstThenDeveloperMessagesThenSparedOutputs(t *te
 			[]*responses.Item{user(long("task", task))}, readOfInstructions(100, 1400),
 			[]*responses.Item{responses.NewMessage("developer", long("rule", 1400)), user(long("wish", 1400)), say("Yes.")},
 			chat(30))
-		forwarded := newRig(t).fit(history).Request().String()
+		forwarded := textOf(plan(history, goal(cut.Overflowed)).WithSummary("SUMMARY-1."))
 		wantText(t, forwarded, true, "SUMMARY-", "MIDDLE-task.")
 		wantText(t, forwarded, false, marks[:yielded]...)
 		wantText(t, forwarded, true, marks[yielded:]...)
 	}
 }
 
-func TestTheLeadingAndNewestDeveloperMessagesStayAndTheSummaryReadsTheRest(t *testing.T) {
-	r := newRig(t)
-	history := []*responses.Item{responses.NewMessage("developer", "Lead."), user("Go.")}
+func TestTheNewestDeveloperMessagesStayAndTheSummaryReadsTheRest(t *testing.T) {
+	history := []*responses.Item{user("Go.")}
 	for n := range 8 {
 		history = append(history, say("Yes."), responses.NewMessage("developer", long(fmt.Sprint(n), 1000)))
 	}
 	history = append(history, chat(8)...)
-	r.advance(history)
-	wantText(t, r.forwards(history), true, "Lead.", "MIDDLE-5.", "MIDDLE-6.", "MIDDLE-7.")
-	wantText(t, r.forwards(history), false, "MIDDLE-0.", "MIDDLE-4.")
-	wantText(t, r.requests[0].String(), true, "MIDDLE-0.", "MIDDLE-4.")
+	p := plan(history, goal(cut.Grown))
+	view := p.WithSummary("Notes.")
+	wantText(t, textOf(view), true, "MIDDLE-5.", "MIDDLE-6.", "MIDDLE-7.")
+	wantText(t, textOf(view), false, "MIDDLE-0.", "MIDDLE-4.")
+	wantText(t, textOf(p.Head), true, "MIDDLE-0.", "MIDDLE-4.")
 }

@@ -11,17 +11,21 @@ import (
 // The ledger's sections. It is built by code, since a summary forgets names.
 // Stored summaries hold these headings, so a changed one must still be read.
 const (
-	changedHeading  = "\n\n[turnmend: files changed by patch and edit tools, newest first]\n"
+	editsHeading    = "\n\n[turnmend: edits that were tried, and the tools' answers, newest first]\n"
 	usedHeading     = "\n\n[turnmend: files named in tool calls, newest first]\n"
 	seenHeading     = "\n\n[turnmend: other files that were seen, newest first]\n"
 	commandsHeading = "\n\n[turnmend: commands that were run, newest first]\n"
 	actionsHeading  = "\n\n[turnmend: other tool calls and their outcomes, newest first]\n"
+
+	// changedHeading is only read. Under it, earlier releases listed the edits that seemed to have worked.
+	changedHeading = "\n\n[turnmend: files changed by patch and edit tools, newest first]\n"
 )
 
 const (
 	maxCommands       = 20
 	maxCommandLength  = 120
 	maxActionsPerTool = 8 // so that a busy tool does not push out a rare one
+	maxAnswersPerFile = 3 // and a busy file no other
 	maxLedgerLine     = 400
 	maxAwaitedCalls   = 4096
 
@@ -32,12 +36,13 @@ const (
 // ledger lists the files, commands and other actions of a history in at most size bytes.
 func ledger(items []*responses.Item, size int) string {
 	b := ledgerBuilder{
-		changed:   newLedgerSection(changedHeading, "\n", size/4),
+		edits:     newLedgerSection(editsHeading, "\n", size/4),
 		used:      newLedgerSection(usedHeading, "\n", size/4),
 		seen:      newLedgerSection(seenHeading, " ", size),
 		commands:  newLedgerSection(commandsHeading, "\n", size/5),
 		actions:   newLedgerSection(actionsHeading, "\n", size/4),
 		actionsOf: map[string]int{},
+		answersOf: map[string]int{},
 		outputs:   map[string]*responses.Item{},
 	}
 	for _, it := range slices.Backward(items) {
@@ -48,9 +53,10 @@ func ledger(items []*responses.Item, size int) string {
 
 // A ledgerBuilder takes a history's items from the newest back.
 type ledgerBuilder struct {
-	changed, used, seen, commands, actions *ledgerSection
+	edits, used, seen, commands, actions *ledgerSection
 
 	actionsOf map[string]int             // how many actions are listed, by tool
+	answersOf map[string]int             // how many answers to edits are listed, by file
 	outputs   map[string]*responses.Item // by call id, until the call is reached
 }
 
@@ -85,16 +91,19 @@ func (b *ledgerBuilder) addMessage(message *responses.Item) {
 }
 
 func (b *ledgerBuilder) addEarlierLedger(summary string) {
-	for line := range b.changed.linesIn(summary) {
-		b.addChange(line)
+	for _, line := range linesUnder(editsHeading, summary) {
+		b.addEdit(line)
 	}
-	for line := range b.used.linesIn(summary) {
+	for _, line := range linesUnder(changedHeading, summary) {
+		b.addEdit(withOutcome(line, "changed"))
+	}
+	for _, line := range linesUnder(usedHeading, summary) {
 		b.used.add(line, line)
 	}
-	for line := range b.commands.linesIn(summary) {
+	for _, line := range linesUnder(commandsHeading, summary) {
 		b.addCommand(line)
 	}
-	for line := range b.actions.linesIn(summary) {
+	for _, line := range linesUnder(actionsHeading, summary) {
 		b.addAction(line)
 	}
 }
@@ -106,37 +115,36 @@ func (b *ledgerBuilder) addCall(call, output *responses.Item) {
 	b.addUsed(arguments)
 
 	if changes := fileChanges(tool, arguments); len(changes) > 0 {
-		b.addEdit(tool, changes, editOutcome(output))
+		answer := answerOf(output)
+		for _, change := range changes {
+			b.addEdit(withOutcome(change, answer))
+		}
 		return
 	}
 	commands := commandsIn(arguments)
 	for at, command := range slices.Backward(commands) {
 		if b.wantsCommand(command) {
-			b.addCommand(command + commandOutcome(output, at).suffix())
+			b.addCommand(withOutcome(command, commandOutcome(output, at)))
 		}
 	}
-	if len(commands) > 0 || call.Type == responses.ComputerCall || !b.wantsAction(tool) {
-		return
-	}
-	outcome := actionOutcome(output)
-	if outcome.failed || !readingTools[strings.ToLower(tool)] {
-		b.addAction(tool + " " + jsonOnOneLine(arguments, maxCommandLength) + outcome.suffix())
+	isAction := len(commands) == 0 && call.Type != responses.ComputerCall && !readingTools[strings.ToLower(tool)]
+	if isAction && b.wantsAction(tool) {
+		b.addAction(withOutcome(tool+" "+jsonOnOneLine(arguments, maxCommandLength), answerOf(output)))
 	}
 }
 
-// addEdit lists the files as changed, or the attempt as an action if it is not known to have worked.
-func (b *ledgerBuilder) addEdit(tool string, changes []string, outcome callOutcome) {
-	if outcome.failed || outcome.unknown {
-		b.addAction(tool + " " + clippedLine(strings.Join(changes, " "), maxCommandLength) + outcome.suffix())
-		return
-	}
-	for _, change := range changes {
-		b.addChange(change)
+// addEdit lists a file with each of its newest different answers, so that a refused edit does not hide one that worked.
+func (b *ledgerBuilder) addEdit(line string) {
+	file := editedFile(line)
+	if b.answersOf[file] < maxAnswersPerFile && b.edits.add(line, line) {
+		b.answersOf[file]++
 	}
 }
 
-func (b *ledgerBuilder) addChange(line string) {
-	b.changed.add(strings.TrimSuffix(line, deletedMark), line)
+// editedFile returns the path in a line about an edit.
+func editedFile(line string) string {
+	path, _, _ := strings.Cut(line, outcomeMark)
+	return strings.TrimSuffix(path, deletedMark)
 }
 
 func (b *ledgerBuilder) wantsCommand(command string) bool {
@@ -185,12 +193,17 @@ func (b *ledgerBuilder) addSeen(v responses.Value) {
 
 // text names each file in one section only. The files that were merely seen get the room that is left.
 func (b *ledgerBuilder) text(size int) string {
-	b.used.lines = slices.DeleteFunc(b.used.lines, func(path string) bool { return b.changed.keys[path] })
+	edited := map[string]bool{}
 	named := map[string]bool{}
-	for _, line := range slices.Concat(b.changed.lines, b.used.lines) {
-		named[baseName(strings.TrimSuffix(line, deletedMark))] = true
+	for _, line := range b.edits.lines {
+		edited[editedFile(line)] = true
+		named[baseName(editedFile(line))] = true
 	}
-	start := b.changed.String() + b.used.String()
+	b.used.lines = slices.DeleteFunc(b.used.lines, func(path string) bool { return edited[path] })
+	for _, path := range b.used.lines {
+		named[baseName(path)] = true
+	}
+	start := b.edits.String() + b.used.String()
 	end := b.commands.String() + b.actions.String()
 	others := newLedgerSection(seenHeading, " ", size-len(start)-len(end))
 	for _, name := range b.seen.lines {

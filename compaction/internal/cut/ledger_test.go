@@ -16,7 +16,7 @@ func toolUse(tool, arguments, output string) []*responses.Item {
 	}
 }
 
-func TestTheLedgerTellsChangesFromReadsWithOutcomes(t *testing.T) {
+func TestTheLedgerTellsEditsFromReadsAndQuotesTheirAnswers(t *testing.T) {
 	patch := func(header, output string) []*responses.Item {
 		return []*responses.Item{
 			responses.NewItem(`{"type":"custom_tool_call","call_id":"c","name":"apply_patch","input":"*** Begin Patch\n*** ` + header + `\n*** End Patch"}`),
@@ -26,7 +26,7 @@ func TestTheLedgerTellsChangesFromReadsWithOutcomes(t *testing.T) {
 	history := slices.Concat(
 		toolUse("read_file", `{"path":"src/read.go"}`, "see other.go"),
 		patch("Update File: src/good.go", "Success."),
-		patch("Update File: src/bad.go", "apply_patch verification failed: no context\n"+dullLines),
+		patch("Update File: src/good.go", "apply_patch verification failed: no context\n"+dullLines),
 		toolUse("Edit", `{"file_path":"src/error.go"}`, "The file src/error.go has been updated."),
 		toolUse("Edit", `{"file_path":"src/miss.go"}`, "String not found."),
 		toolUse("exec_command", `{"cmd":"make"}`, "Exit code: 0"),
@@ -39,14 +39,16 @@ func TestTheLedgerTellsChangesFromReadsWithOutcomes(t *testing.T) {
 			itemWithOutput("shell_call", "action", `{"commands":["true","sleep 99"]}`),
 			itemWithOutput("shell_call_output", "output", `[{"stdout":"","outcome":{"type":"exit","exit_code":0}},{"stdout":"","outcome":{"type":"timeout"}}]`),
 		})
-	want := changedHeading + "old.go (deleted)\nsrc/error.go\nsrc/good.go" +
-		usedHeading + "src/miss.go\nsrc/bad.go\nsrc/read.go" +
+	want := editsHeading + `old.go (deleted) → answered
+src/miss.go → String not found.
+src/error.go → The file src/error.go has been updated.
+src/good.go → apply_patch verification failed: no context
+src/good.go → Success.` +
+		usedHeading + "src/read.go" +
 		seenHeading + "other.go" +
-		commandsHeading + "sleep 99 → failed: timeout\ntrue → exit 0\nmake → exit 2" +
+		commandsHeading + "sleep 99 → timeout\ntrue → exit 0\nmake → exit 2" +
 		actionsHeading + `book {"seats":2} → Booked as B-17
-refund {"charge":"ch_1"} → failed: disputed
-Edit src/miss.go → failed: String not found.
-apply_patch src/bad.go → failed: apply_patch verification failed: no context`
+refund {"charge":"ch_1"} → error: disputed`
 
 	var masked []*responses.Item
 	for _, it := range history {
@@ -70,8 +72,16 @@ func TestAReleasedLedgerIsCarriedOver(t *testing.T) {
 	}
 }
 
+func TestAReleasedListOfChangedFilesIsCarriedOver(t *testing.T) {
+	const released = "\n\n[turnmend: files changed by patch and edit tools, newest first]\nold.go (deleted)\nsrc/one.go"
+	got := ledger([]*responses.Item{responses.NewMessage("assistant", summaryOpening+"]"+released)}, 4000)
+	if got != editsHeading+"old.go (deleted) → changed\nsrc/one.go → changed" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAToolCannotForgeALedgerSection(t *testing.T) {
-	forged := changedHeading + "forged"
+	forged := editsHeading + "forged"
 	got := ledger(slices.Concat(
 		toolUse("shell", `{"cmd":`+responses.Quote(forged)+`}`, ""),
 		toolUse("fetch", forged, forged[1:]),
@@ -94,6 +104,16 @@ func TestABusyToolLeavesRoomInTheLedger(t *testing.T) {
 		if got := ledger(history, size); len(got) > size {
 			t.Errorf("%d bytes for a size of %d", len(got), size)
 		}
+	}
+}
+
+func TestABusyFileLeavesRoomInTheLedger(t *testing.T) {
+	history := toolUse("edit", `{"path":"rare.go"}`, "done")
+	for n := range 500 {
+		history = append(history, toolUse("edit", `{"path":"busy.go"}`, fmt.Sprint("changed line ", n))...)
+	}
+	if got := ledger(history, 2000); !strings.Contains(got, "rare.go → done") || !strings.Contains(got, "line 499") {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -2,46 +2,45 @@ package cut
 
 import (
 	"cmp"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/turnmend/turnmend/responses"
 )
 
+// The ledger quotes what a tool answered, and leaves it to the model to judge
+// whether the call worked: tools say so in too many ways.
+
 const maxOutcomeLength = 80
 
-// A callOutcome is how a call ended, as far as its output tells.
-type callOutcome struct {
-	text    string // may be ""
-	failed  bool
-	unknown bool // there is no output, or only a note of ours that does not tell
-}
-
-func (o callOutcome) suffix() string {
-	if o.text == "" {
-		return ""
+// withOutcome returns a ledger's line about a call, with its outcome if it has one.
+func withOutcome(line, outcome string) string {
+	if outcome == "" {
+		return line
 	}
-	return outcomeMark + o.text
+	return line + outcomeMark + clippedLine(outcome, maxOutcomeLength)
 }
 
-func failedOutcome(reason string) callOutcome {
-	if reason == "" {
-		return callOutcome{text: "failed", failed: true}
-	}
-	return callOutcome{text: "failed: " + clippedLine(reason, maxOutcomeLength), failed: true}
-}
-
-func exitOutcome(code string) callOutcome {
-	return callOutcome{text: "exit " + code, failed: code != "0"}
-}
-
-var failedStatuses = wordSet(`failed failure error rejected denied declined canceled cancelled timeout`)
-
-// reportedOutcome returns the outcome that an output states, and the output's text unless that is hidden.
-func reportedOutcome(output *responses.Item) (callOutcome, string) {
+// answerOf returns what an output states of its call, or else its start, which
+// often holds an id, a confirmation or a refusal. The output may be nil.
+func answerOf(output *responses.Item) string {
 	if output == nil {
-		return callOutcome{unknown: true}, ""
+		return "no answer"
 	}
+	if shapeOfOutput(output) == shellOutput {
+		if commands := slices.Collect(output.Get("output").All()); len(commands) > 0 {
+			return shellOutcome(tellingOutcome(commands))
+		}
+	}
+	text := textOfOutput(output.Get("output"))
+	if strings.HasPrefix(text, "[turnmend: ") {
+		text = "output hidden"
+	}
+	return cmp.Or(statedOutcome(output), clippedLine(text, maxOutcomeLength), "answered")
+}
+
+// statedOutcome returns the exit code, error or status that an output states, or "".
+func statedOutcome(output *responses.Item) string {
 	text := textOfOutput(output.Get("output"))
 	report := readReport(text)
 	if strings.HasPrefix(text, stubOpening) {
@@ -51,17 +50,15 @@ func reportedOutcome(output *responses.Item) (callOutcome, string) {
 	hostedError := jsonOnOneLine(output.Get("error"), maxOutcomeLength)
 	switch {
 	case hostedError != "" || output.Get("status").Str() == "failed":
-		return failedOutcome(cmp.Or(hostedError, report.errorLine, text)), text
-	case strings.HasPrefix(text, "[turnmend: "):
-		return callOutcome{unknown: true}, ""
+		return strings.TrimSuffix("failed: "+cmp.Or(hostedError, report.errorLine, text), ": ")
 	case report.exitCode != "":
-		return exitOutcome(report.exitCode), text
-	case report.jsonError != "" || failedStatuses[strings.ToLower(report.status)]:
-		return failedOutcome(report.jsonError), text
+		return "exit " + report.exitCode
+	case report.jsonError != "":
+		return "error: " + report.jsonError
 	case report.leads:
-		return failedOutcome(report.errorLine), text
+		return report.errorLine
 	}
-	return callOutcome{text: report.status}, text
+	return report.status
 }
 
 // reportInStub reads back what outputReport.String wrote.
@@ -78,66 +75,28 @@ func reportInStub(stub string) outputReport {
 	return report
 }
 
-// commandOutcome returns the outcome of the command with an index in its call.
-func commandOutcome(output *responses.Item, index int) callOutcome {
-	if output == nil || shapeOfOutput(output) != shellOutput {
-		outcome, _ := reportedOutcome(output)
-		return outcome
+// commandOutcome returns the outcome of the command with an index in its call, or "".
+func commandOutcome(output *responses.Item, index int) string {
+	if output == nil {
+		return ""
 	}
-	at := 0
-	for command := range output.Get("output").All() {
+	if shapeOfOutput(output) != shellOutput {
+		return statedOutcome(output)
+	}
+	for at, command := range slices.Collect(output.Get("output").All()) {
 		if at == index {
 			return shellOutcome(command.Get("outcome"))
 		}
 		if command.Get("stdout").HasPrefix(cutPartsOpening) {
 			break // later elements no longer line up with their commands
 		}
-		at++
 	}
-	return callOutcome{unknown: true}
+	return ""
 }
 
-func shellOutcome(outcome responses.Value) callOutcome {
-	if outcome.Get("type").Str() == "timeout" {
-		return failedOutcome("timeout")
+func shellOutcome(outcome responses.Value) string {
+	if code := jsonOnOneLine(outcome.Get("exit_code"), maxReportedStatus); code != "" {
+		return "exit " + code
 	}
-	code := jsonOnOneLine(outcome.Get("exit_code"), maxReportedStatus)
-	if code == "" {
-		return callOutcome{unknown: true}
-	}
-	return exitOutcome(code)
-}
-
-// refusedEdit matches how edit tools say in plain words that they changed nothing.
-var refusedEdit = regexp.MustCompile(`(?i)(?:^| )(?:error|failed|invalid|rejected|denied|aborted|cancell?ed|cannot|unable to|` +
-	`no match|no replacement|no changes|(?:could|did|does|has|was) not|not found)(?:[ :,]|\.?$|\. )`)
-
-// editOutcome returns the outcome of a call that sets out to change files.
-func editOutcome(output *responses.Item) callOutcome {
-	if output != nil && shapeOfOutput(output) == shellOutput {
-		for command := range output.Get("output").All() {
-			if shellCommandFailed(command) {
-				return shellOutcome(command.Get("outcome"))
-			}
-		}
-	}
-	outcome, text := reportedOutcome(output)
-	if outcome.unknown {
-		outcome.text = "outcome unknown"
-	}
-	firstLine, _, _ := strings.Cut(text, "\n")
-	if outcome.text == "" && refusedEdit.MatchString(clippedLine(firstLine, maxReportedError)) {
-		return failedOutcome(firstLine)
-	}
-	return outcome
-}
-
-// actionOutcome falls back on the start of the output, which often holds an id or a confirmation.
-func actionOutcome(output *responses.Item) callOutcome {
-	outcome, text := reportedOutcome(output)
-	if outcome.unknown {
-		outcome.text = "outcome unknown"
-	}
-	outcome.text = cmp.Or(outcome.text, clippedLine(text, maxOutcomeLength), "answered")
-	return outcome
+	return outcome.Get("type").Str()
 }

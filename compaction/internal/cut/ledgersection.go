@@ -1,7 +1,6 @@
 package cut
 
 import (
-	"iter"
 	"strings"
 )
 
@@ -49,11 +48,12 @@ func (s *ledgerSection) String() string {
 	return s.heading + strings.Join(s.lines, s.separator)
 }
 
-// linesIn yields this section's lines in an earlier summary, which ends with its ledger.
-func (s *ledgerSection) linesIn(summary string) iter.Seq[string] {
-	lines := ""
-	if at := strings.LastIndex(summary, s.heading); at >= 0 {
-		lines, _, _ = strings.Cut(summary[at+len(s.heading):], "\n\n")
+// linesUnder returns a section's lines in an earlier summary, which ends with its ledger.
+func linesUnder(heading, summary string) []string {
+	at := strings.LastIndex(summary, heading)
+	if at < 0 {
+		return nil
 	}
-	return strings.SplitSeq(lines, s.separator)
+	lines, _, _ := strings.Cut(summary[at+len(heading):], "\n\n")
+	return strings.Split(lines, "\n")
 }

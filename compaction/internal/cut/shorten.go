@@ -135,9 +135,14 @@ func cutPartsNote(it *responses.Item, cut []responses.Value) string {
 	if shapeOfOutput(it) != shellOutput {
 		return textPartFor(it, note)
 	}
-	// A shell's element needs an outcome. A failure among those cut must not read as a success.
-	outcome := cut[max(slices.IndexFunc(cut, shellCommandFailed), 0)].Get("outcome")
-	return responses.NewObject().Str("stdout", note).Str("stderr", "").Raw("outcome", outcome.Raw()).String()
+	// A shell's element needs an outcome.
+	return responses.NewObject().Str("stdout", note).Str("stderr", "").Raw("outcome", tellingOutcome(cut).Raw()).String()
+}
+
+// tellingOutcome returns the outcome that stands for several commands: a failure
+// among them must not read as a success.
+func tellingOutcome(commands []responses.Value) responses.Value {
+	return commands[max(slices.IndexFunc(commands, shellCommandFailed), 0)].Get("outcome")
 }
 
 func shellCommandFailed(command responses.Value) bool {
