@@ -10,6 +10,7 @@ import (
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/proxy/internal/heal"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
+	"github.com/turnmend/turnmend/responses"
 )
 
 // wantsDryRun takes any value but a plain no for a yes: a misspelt one must not cost a real turn.
@@ -34,5 +35,6 @@ func dryRun(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	return reply.JSON(`{"object":"turnmend.dry_run","request":` + send.Request.String() + `,"edits":` + string(edits) + `}`), nil
+	body := responses.NewObject().Str("object", "turnmend.dry_run").Raw("request", send.Request.String()).Raw("edits", string(edits))
+	return reply.JSON(body.String()), nil
 }

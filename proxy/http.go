@@ -143,11 +143,7 @@ func (p *Proxy) passThrough(call *transport.Call, target *url.URL, rec *record) 
 
 // passOn sends a call as it came. Start is what was read of its body already, or nil.
 func passOn(call *transport.Call, target *url.URL, rec *record, start *transport.Body) (*reply.Reply, error) {
-	response, err := rec.route.client.Pass(call, target, start)
-	if err != nil {
-		return nil, err
-	}
-	answer, err := reply.PassThrough(response, call.Method, rec.route.Report, rec.route.Wordings)
+	answer, err := rec.route.client.PassOn(call, target, start, rec.route.Report)
 	if err != nil {
 		return nil, err
 	}
@@ -167,10 +163,10 @@ func deliver(call *transport.Call, answer *reply.Reply) {
 	case reply.Partial:
 		answer.Forward(call.Forward)
 	case reply.Stream:
-		if !answer.HasEvents() {
+		if answer.Undecided && answer.FirstAt.IsZero() {
 			call.FlushHeaders()
 		}
-		call.Stream(answer.Status, answer.Header, answer.WriteEvents)
+		call.Stream(answer.Status, answer.Header, answer.WriteSSE)
 	}
 }
 

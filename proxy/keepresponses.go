@@ -51,7 +51,7 @@ func keepResponses(ctx context.Context, t turn, next handler) (*reply.Reply, err
 	if expands || lost {
 		answer, err = t.answerExpanded(ctx, lookup, next)
 	}
-	if err == nil && lookup.Keeps() && answer.Rejection == nil {
+	if err == nil && lookup.Keeps() {
 		t.watchStoring(answer)
 		t.keepAtEnd(answer, lookup.Pending(lost))
 	}
@@ -59,11 +59,6 @@ func keepResponses(ctx context.Context, t turn, next handler) (*reply.Reply, err
 }
 
 func isOwnID(id string) bool { return strings.Contains(id, responses.OwnIDMark) }
-
-func hasOwnID(response string) bool {
-	value, _ := responses.ParseValue(response) // what is not JSON has no id
-	return isOwnID(value.Get("id").Str())
-}
 
 func (t *turn) expandsAtOnce(lookup *kept.Lookup) bool {
 	switch {
@@ -86,7 +81,7 @@ func (t turn) answerExpanded(ctx context.Context, lookup *kept.Lookup, next hand
 	}
 	answer, err := next(ctx, t)
 	if err == nil && lookup.Parent() != "" {
-		answer.Edit(reply.Parent{ID: strings.Clone(lookup.Parent())})
+		answer.Edit(reply.Parent(lookup.Parent()))
 	}
 	return answer, err
 }
@@ -131,12 +126,12 @@ func (t *turn) keepAtEnd(answer *reply.Reply, pending *kept.Pending) {
 		rec.notKept(errors.New("the inputs of open responses are over the cap"))
 		return
 	}
-	answer.OnEnd(func(end reply.End) {
+	answer.OnResponse(func(end reply.End) {
 		defer shelves.release(size)
-		if end.Response == nil || end.Rejection != nil || end.Err != nil {
+		if end.Response == nil {
 			return
 		}
-		if needsOwnID && !hasOwnID(string(end.Response)) {
+		if needsOwnID && !isOwnID(end.Response.Get("id").Str()) {
 			rec.notKept(errCollidingID)
 			return
 		}
@@ -146,7 +141,7 @@ func (t *turn) keepAtEnd(answer *reply.Reply, pending *kept.Pending) {
 		measured := inForce.Known() && !end.RanHostedTool
 		due := float64(end.Usage.Input+end.Usage.Output) >= start*float64(inForce.Tokens)
 		long := compacts && measured && due
-		if err := pending.Keep(ctx, string(end.Response), long); err != nil {
+		if err := pending.Keep(ctx, end.Response.String(), long); err != nil {
 			rec.notKept(err)
 		}
 	})

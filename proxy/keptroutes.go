@@ -34,7 +34,7 @@ func (p *Proxy) serveKept(call *transport.Call, target *url.URL, rec *record) (*
 	case keeper.Lasting == nil:
 		return nil, nil
 	case call.Method == http.MethodDelete && !listsItems:
-		body = `{"id":` + responses.Quote(id) + `,"object":"response.deleted","deleted":true}`
+		body = responses.NewObject().Str("id", id).Str("object", "response.deleted").Bool("deleted", true).String()
 		err = keeper.Delete(call.Context(), id)
 	case call.Method != http.MethodGet || !serves:
 		return nil, nil

@@ -36,6 +36,6 @@ func forceClientCompaction(ctx context.Context, t turn, next handler) (*reply.Re
 	if err != nil {
 		return nil, err
 	}
-	answer.Edit(reply.InflatedTotal{})
+	answer.Edit(reply.InflatedTotal())
 	return answer, nil
 }

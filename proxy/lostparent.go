@@ -39,9 +39,9 @@ func (t *turn) watchStoring(answer *reply.Reply) {
 	}
 	caller := t.caller
 	requestID := t.record.id
-	answer.OnEnd(func(end reply.End) {
-		response, _ := responses.ParseValue(string(end.Response)) // what is not JSON has no members
-		if !response.Get("store").IsFalse() || isOwnID(response.Get("id").Str()) {
+	answer.OnResponse(func(end reply.End) {
+		response := end.Response
+		if response == nil || !response.Get("store").IsFalse() || isOwnID(response.Get("id").Str()) {
 			return
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), keepTimeout)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/proxy/internal/provider"
 	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
 )
@@ -20,7 +21,7 @@ type routing struct {
 
 type route struct {
 	Upstream
-	client  *transport.Upstream
+	client  provider.Client
 	metrics *diagnostics.Upstream
 	scope   string // tells this upstream's checkpoints and lessons from others'
 	// operatorsTenant: the tenant header is the operator's choice, and not the profile's own.
@@ -37,14 +38,14 @@ func newRouting(config Config, monitor *diagnostics.Monitor, log *slog.Logger) *
 		r.routes = append(r.routes, &route{
 			operatorsTenant: u.Profile.TenantHeader != builtIn.TenantHeader,
 			Upstream:        u, metrics: monitor.Upstream(u.Name), names: u.names(), scope: u.Name + "\x00" + u.URL.Host + u.URL.Path,
-			client: transport.NewUpstream(u.URL, u.RootCAs, transport.Timeouts{
+			client: provider.Client{Wordings: u.Wordings, Upstream: transport.NewUpstream(u.URL, u.RootCAs, transport.Timeouts{
 				Connect: cmp.Or(u.ConnectTimeout, DefaultConnectTimeout),
 				Header:  cmp.Or(u.HeaderTimeout, DefaultHeaderTimeout),
 				Idle:    cmp.Or(u.IdleTimeout, DefaultIdleTimeout),
 			}, transport.Reuse{
 				Never: u.Profile.Name == "llamacpp", // llama-server closes a connection after each stream
 				Log:   log.With("upstream", u.Name),
-			}),
+			})},
 		})
 	}
 	slices.SortFunc(r.routes, func(a, b *route) int { return len(b.Prefix) - len(a.Prefix) })

@@ -8,8 +8,8 @@ import (
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/provider"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
-	"github.com/turnmend/turnmend/proxy/internal/transport"
 )
 
 // sendLoop gets a request accepted, if that can be done without changing what
@@ -33,7 +33,7 @@ func sendLoop(ctx context.Context, t turn) (*reply.Reply, error) {
 	if !accepted {
 		return answer, err
 	}
-	if answer.Undecided() && !t.request.Get("background").IsTrue() {
+	if answer.Undecided && !t.request.Get("background").IsTrue() {
 		t.learnAtEnd(answer, open)
 	}
 	t.billAtEnd(answer)
@@ -59,7 +59,7 @@ func (t *turn) sendUntilDecided(ctx context.Context) (*reply.Reply, error) {
 			return nil, err
 		}
 		if answer.Rejection == nil {
-			t.session.Accepted(answer.Undecided())
+			t.session.Accepted(answer.Undecided)
 			return answer, nil
 		}
 		decision, err := t.decide(ctx, answer)
@@ -85,28 +85,20 @@ func (t *turn) sendUntilDecided(ctx context.Context) (*reply.Reply, error) {
 
 func (t *turn) send(ctx context.Context, header http.Header) (*reply.Reply, error) {
 	request := t.session.Next().Request
-	pieces := request.Pieces()
 	t.record.sending()
-	client := t.route.client
-	if t.maxSilence > 0 {
-		client = client.GivingUpAfter(t.maxSilence)
-	}
-	response, err := client.Post(ctx, t.target, transport.KeyedFor(header, pieces, t.memory), pieces, t.memory)
-	if err != nil {
-		return nil, err
-	}
-	streams := request.Get("stream").IsTrue()
 	// We must see all of a summary, and of what may or may not be a compaction item.
 	needsWhole := t.kind == diagnostics.KindOwnSummary || t.fallback == heal.FallBackOnAnyFault
-	assemble := needsWhole || streams && !t.request.Get("stream").IsTrue()
-	return reply.Read(response, reply.Expected{
-		Model:       t.model,
-		Stream:      streams,
-		Assemble:    assemble,
-		Verbatim:    t.route.Report && !assemble,
-		Background:  t.request.Get("background").IsTrue(),
-		RejectsLate: t.session.Lessons().RejectsLate(),
-		Wordings:    t.route.Wordings,
+	wantsJSON := !t.request.Get("stream").IsTrue()
+	assemble := needsWhole || wantsJSON && !t.route.Report
+	return t.route.client.Send(ctx, provider.Request{
+		Target: t.target, Header: header, Body: request, Memory: t.memory, MaxSilence: t.maxSilence,
+		Expected: provider.Expected{
+			Model:       t.model,
+			Assemble:    assemble,
+			Verbatim:    t.route.Report && !assemble,
+			Background:  t.request.Get("background").IsTrue(),
+			RejectsLate: t.session.Lessons().RejectsLate(),
+		},
 	})
 }
 

@@ -21,7 +21,7 @@ func (t *turn) sendInSpan(ctx context.Context) (*reply.Reply, error) {
 	answer, err := t.send(ctx, header)
 	switch {
 	case err != nil:
-		span.EndSend(0, responses.Usage{}, failureOf(reply.End{Err: err}))
+		span.EndSend(0, responses.Usage{}, failureOf(reply.End{Progress: reply.Progress{Err: err}}))
 	case answer.Rejection != nil:
 		span.EndSend(answer.Status, answer.Usage, string(answer.Rejection.Reason))
 	default:

@@ -2,10 +2,12 @@ package responses
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -15,26 +17,6 @@ const MaxEventSize = 32 << 20
 
 // ErrEventTooLarge is returned for an event over MaxEventSize.
 var ErrEventTooLarge = fmt.Errorf("a stream event is over %d MiB", MaxEventSize>>20)
-
-// An Event is one whole server-sent event.
-type Event struct {
-	Raw  []byte // as it arrived, with its blank line
-	Data []byte // its data lines, joined; empty for a comment
-	Name []byte // the value of its event line, if any
-	Type string // the data's type, or else the event's name
-}
-
-// Terminal reports whether the event ends a response, well or badly.
-func (e Event) Terminal() bool {
-	switch e.Type {
-	case EventCompleted, EventIncomplete, EventFailed, "response.done", "response.cancelled":
-		return true
-	}
-	return e.IsError()
-}
-
-// IsError reports whether the event is an error alone, which response.failed may follow.
-func (e Event) IsError() bool { return e.Type == EventError || e.Type == "response.error" }
 
 // An EventReader splits a stream into whole events. Lines may end in LF, CRLF or CR.
 type EventReader struct {
@@ -49,16 +31,24 @@ type EventReader struct {
 	afterCR bool // the last line ended in CR, so an LF may belong to it
 	end     int  // the end of a whole event that was found; 0 if none
 	err     error
+	filled  bool // the last read took all the room, so more is probably waiting
+
+	event Event
+	index scanner
 }
 
-const eventBuffer = 2 << 10
+// A stream that waits has a small buffer, and one whose events come in bursts a larger one.
+const (
+	eventBuffer = 2 << 10
+	burstBuffer = 32 << 10
+)
 
 // NewEventReader reads events from source.
 func NewEventReader(source io.Reader) *EventReader { return &EventReader{source: source} }
 
 // Next returns the next event, which is valid until the following call. Half
 // an event is never returned: the stream then ends in io.ErrUnexpectedEOF.
-func (r *EventReader) Next() (Event, error) {
+func (r *EventReader) Next() (*Event, error) {
 	for !r.Ready() {
 		if r.err != nil {
 			return r.finalEvent()
@@ -68,7 +58,7 @@ func (r *EventReader) Next() (Event, error) {
 	raw := r.buf[r.start:r.end]
 	r.start = r.end
 	r.end = 0
-	return parseEvent(raw), nil
+	return r.parse(raw), nil
 }
 
 // Rest returns all of the stream that Next has not returned.
@@ -126,13 +116,16 @@ func lineEnd(text []byte) (length, width int) {
 
 func (r *EventReader) fill() {
 	unread := r.buf[r.start:]
+	idle := len(unread) == 0 && !r.filled
 	switch {
 	case len(unread) > MaxEventSize:
 		r.err = ErrEventTooLarge
 		return
-	case len(unread) == 0 && cap(r.buf) > 4*eventBuffer || r.buf == nil:
-		r.buf = make([]byte, 0, eventBuffer) // an open stream does not keep its largest event's memory
-	case len(unread) > cap(r.buf)/2 && len(r.buf) == cap(r.buf):
+	case r.buf == nil || idle && cap(r.buf) > 4*eventBuffer: // an open stream does not keep its largest event's memory
+		r.buf = make([]byte, 0, eventBuffer)
+		r.event = Event{}
+		r.index = scanner{}
+	case r.filled && (len(unread) > cap(r.buf)/2 || cap(r.buf) < burstBuffer):
 		r.buf = append(make([]byte, 0, min(4*cap(r.buf), MaxEventSize+1)), unread...)
 	case r.start > 0:
 		r.buf = append(r.buf[:0], unread...)
@@ -142,58 +135,53 @@ func (r *EventReader) fill() {
 	r.start = 0
 	n, err := r.source.Read(r.buf[len(r.buf):cap(r.buf)])
 	r.buf = r.buf[:len(r.buf)+n]
+	r.filled = len(r.buf) == cap(r.buf)
 	r.err = err
 }
 
 // finalEvent handles what is left when the stream ends. Some servers leave out the
 // blank line after their final event; it counts if its JSON is whole.
-func (r *EventReader) finalEvent() (Event, error) {
+func (r *EventReader) finalEvent() (*Event, error) {
 	rest := r.buf[r.start:]
 	if len(rest) == 0 || !errors.Is(r.err, io.EOF) {
-		return Event{}, r.err
+		return nil, r.err
 	}
-	event := parseEvent(rest)
+	event := r.parse(rest)
 	if len(event.Data) == 0 && len(bytes.TrimSpace(rest)) == 0 || string(event.Data) == "[DONE]" {
 		r.start = len(r.buf)
 		return event, nil
 	}
-	if _, err := ParseValue(string(event.Data)); err == nil && event.Terminal() {
+	if event.IsJSON() && (event.IsFinal() || event.IsError()) {
 		r.start = len(r.buf)
 		if !r.Verbatim {
-			event.Raw = slices.Concat(rest, []byte("\n\n"))
+			event.Wire = slices.Concat(rest, []byte("\n\n"))
 		}
 		return event, nil
 	}
 	r.err = io.ErrUnexpectedEOF
-	return Event{}, r.err
+	return nil, r.err
 }
 
-func parseEvent(raw []byte) Event {
-	event := Event{Raw: raw}
-	hasData := false
-	for rest := bytes.TrimPrefix(raw, []byte("\ufeff")); len(rest) > 0; {
-		length, width := lineEnd(rest)
-		key, value, _ := bytes.Cut(rest[:length], []byte(":"))
-		value = bytes.TrimPrefix(value, []byte(" "))
-		rest = rest[length+width:]
-		switch string(key) {
-		case "event":
-			event.Name = value
-		case "data":
-			if hasData {
-				event.Data = append(append(event.Data, '\n'), value...)
-			} else {
-				event.Data = slices.Clip(value) // so that appending copies, and leaves Raw alone
-			}
-			hasData = true
-		}
+// parse makes the reader's event of some whole lines. It reuses the memory of the one before.
+func (r *EventReader) parse(wire []byte) *Event {
+	e := &r.event
+	e.split(wire)
+	clear(e.data.changes)
+	e.data = Object{base: r.index.rescan(view(e.Data)), changes: e.data.changes[:0]}
+	if eventType := e.typeAsItCame(); eventType != e.Type {
+		e.Type = strings.Clone(eventType)
 	}
-	event.Type = gjson.GetBytes(event.Data, "type").Str
-	if event.Type == "" {
-		event.Type = string(event.Name)
+	return e
+}
+
+func (e *Event) typeAsItCame() string {
+	eventType := e.Get("type").Str()
+	if !e.data.base.Exists() { // a malformed event may still say what it was meant to be
+		eventType = gjson.Get(view(e.Data), "type").Str
 	}
-	if event.Type == "" && gjson.GetBytes(event.Data, "error").Type > gjson.Number {
-		event.Type = EventError // a bare error envelope
+	eventType = cmp.Or(eventType, view(e.Name))
+	if bare := e.data.base; eventType == "" && !bare.Get("error").IsNull() && !bare.Get("error").IsFalse() {
+		return EventError
 	}
-	return event
+	return eventType
 }

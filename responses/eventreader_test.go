@@ -21,7 +21,7 @@ func readEvents(source io.Reader) (events []heard, raw string, err error) {
 		if err != nil {
 			return events, all.String(), err
 		}
-		if all.Write(event.Raw); len(event.Data) > 0 {
+		if all.Write(event.Wire); len(event.Data) > 0 {
 			events = append(events, heard{event.Type, string(event.Data)})
 		}
 	}
@@ -61,25 +61,21 @@ func TestAnEventHasALimit(t *testing.T) {
 	}
 }
 
-func TestMadeEventsReadBackAndAssemble(t *testing.T) {
-	maker := responses.EventMaker{ID: "resp_1", Model: `a "model"`}
-	usage := responses.Usage{Input: 9, Cached: 4, Output: 2}
-	reader := responses.NewEventReader(strings.NewReader(maker.Opening() + maker.Keepalive() + maker.Completion(`{"type":"compaction"}`, usage)))
-	var assembler responses.Assembler
-	var types []string
-	for event, err := reader.Next(); err == nil; event, err = reader.Next() {
-		data, err := responses.ParseValue(string(event.Data))
-		if err != nil || data.Get("sequence_number").Int() != len(types) {
-			t.Fatalf("event %d is %s: %v", len(types), event.Data, err)
-		}
-		types = append(types, strings.TrimPrefix(event.Type, "response."))
-		assembler.Add(event)
+func TestAnEditedEventIsWrittenOnOneLineAndReadsBack(t *testing.T) {
+	reader := responses.NewEventReader(strings.NewReader("data: {\"type\":\"a\",\r\ndata: \"response\": {\"id\":1}}\n\ndata: {}\n\n"))
+	event, _ := reader.Next()
+	var draft responses.Event
+	event.Draft(&draft)
+	draft.In("response").Delete("id")
+	if event.In("response"); event.Changed() {
+		t.Errorf("a draft's edit reached its event: %s", event.AppendSSE(nil))
 	}
-	if got, want := strings.Join(types, " "), "created in_progress keepalive output_item.added output_item.done completed"; got != want {
-		t.Errorf("got %s", got)
-	}
-	if reply, ok := assembler.Reply(); !ok || responses.ReadUsage([]byte(reply)) != usage || !strings.Contains(reply, `"output":[{"type":"compaction"}]`) {
-		t.Errorf("got %s", reply)
+	event.Int("n", 2).In("response").Str("id", "r")
+	clone := event.Clone()
+	_, _ = reader.Next()
+	const want = "event: a\ndata: {\"type\":\"a\",\"response\": {\"id\":\"r\"},\"n\":2}\n\n"
+	if got := string(clone.AppendSSE(nil)); got != want || clone.Get("n").Int() != 2 {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -99,15 +95,6 @@ func FuzzEventReader(f *testing.F) {
 		}
 		if !strings.HasPrefix(stream+"\n\n", raw) || errors.Is(err, io.EOF) && len(raw) < len(stream) {
 			t.Fatalf("forwarded %q", raw)
-		}
-		var assembler responses.Assembler
-		for _, event := range atOnce {
-			assembler.Add(responses.Event{Type: event.eventType, Data: []byte(event.data)})
-		}
-		if reply, ok := assembler.Reply(); ok {
-			if _, err := responses.ParseValue(reply); err != nil || responses.ReadUsage([]byte(reply)).Input < 0 {
-				t.Fatalf("assembled %q: %v", reply, err)
-			}
 		}
 	})
 }

@@ -21,7 +21,18 @@ type Object struct {
 // A change is a member's new JSON, which is "" if the member is deleted.
 type change struct {
 	key, raw string
-	given    Value // the member that it replaces, if the base has one
+	given    Value   // the member that it replaces, if the base has one
+	inner    *Object // from In: it stands for raw
+	opened   bool    // In made the change, so only inner can differ from the base
+}
+
+func (c change) matters() bool { return !c.opened || c.inner.Changed() }
+
+func (c change) appendJSON(out []byte) []byte {
+	if c.inner != nil {
+		return c.inner.AppendJSON(out)
+	}
+	return append(out, c.raw...)
 }
 
 // NewObject returns an object with no members.
@@ -43,12 +54,12 @@ func (o *Object) Raw(key, raw string) *Object {
 		o.changes = slices.Delete(o.changes, at, at+1)
 	case given.Raw() == raw:
 	case at >= 0:
-		o.changes[at].raw = raw
+		o.changes[at] = change{key: key, raw: raw, given: given}
 	default:
 		if o.changes == nil {
 			o.changes = make([]change, 0, 4)
 		}
-		o.changes = append(o.changes, change{key, raw, given})
+		o.changes = append(o.changes, change{key: key, raw: raw, given: given})
 	}
 	return o
 }
@@ -85,11 +96,34 @@ func (o *Object) Get(key string) Value {
 	if at < 0 {
 		return o.base.Get(key)
 	}
+	if inner := o.changes[at].inner; inner != nil {
+		return inner.Value()
+	}
 	return Read(o.changes[at].raw)
 }
 
+// In returns a member that is an object, to be edited in place, or else nil.
+// However often it is edited, it is copied only when the whole is written.
+func (o *Object) In(key string) *Object {
+	at := o.changeOf(key)
+	if at >= 0 && o.changes[at].inner != nil {
+		return o.changes[at].inner
+	}
+	member := o.Get(key)
+	if !member.IsObject() {
+		return nil
+	}
+	inner := Edit(member)
+	if at >= 0 {
+		o.changes[at].inner = inner
+	} else {
+		o.changes = append(o.changes, change{key: key, raw: member.Raw(), given: member, inner: inner, opened: true})
+	}
+	return inner
+}
+
 // Changed reports whether the object differs from what it started as.
-func (o *Object) Changed() bool { return len(o.changes) > 0 }
+func (o *Object) Changed() bool { return slices.ContainsFunc(o.changes, change.matters) }
 
 // Value returns the object as it is now, indexed.
 func (o *Object) Value() Value {
@@ -127,7 +161,7 @@ func (o *Object) AppendJSON(out []byte) []byte {
 			out = append(out, ',')
 		}
 		out = append(AppendQuoted(out, c.key), ':')
-		out = append(out, c.raw...)
+		out = c.appendJSON(out)
 	}
 	return append(out, '}')
 }
@@ -147,17 +181,17 @@ func (o *Object) appendBase(out []byte) []byte {
 		n := member.node()
 		lead := text[from:n.start] // a comma, the key and the colon
 		from = n.end
-		raw := member.Raw()
+		now := change{raw: member.Raw()}
 		if at := o.changeOf(member.Key()); at >= 0 {
-			raw = o.changes[at].raw
-			if isRepeat := member != o.changes[at].given; isRepeat {
+			now = o.changes[at]
+			if isRepeat := member != now.given; isRepeat {
 				continue
 			}
 		}
-		if raw == "" {
+		if now.raw == "" {
 			continue
 		}
-		out = appendMember(out, lead, raw, len(out) == opened)
+		out = now.appendJSON(appendMember(out, lead, "", len(out) == opened))
 	}
 	return out
 }

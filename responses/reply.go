@@ -1,24 +1,23 @@
 package responses
 
-import (
-	"strconv"
-
-	"github.com/tidwall/gjson"
-)
+import "math"
 
 // Usage is a provider's count of one response's tokens.
 type Usage struct {
 	Input, Cached, Output int
 }
 
-// ReadUsage returns the usage in a JSON reply or in an event's data.
-func ReadUsage(data []byte) Usage {
-	usage := gjson.GetBytes(data, "response.usage")
-	if !usage.IsObject() {
-		usage = gjson.GetBytes(data, "usage")
+// ReadUsage returns the usage in a JSON reply.
+func ReadUsage(reply []byte) Usage { return UsageOf(Read(view(reply)).Get("usage")) }
+
+// UsageOf reads a response's `usage`.
+func UsageOf(usage Value) Usage {
+	count := func(v Value) int { return min(max(v.Int(), 0), math.MaxInt32) }
+	return Usage{
+		Input:  count(usage.Get("input_tokens")),
+		Cached: count(usage.Get("input_tokens_details").Get("cached_tokens")),
+		Output: count(usage.Get("output_tokens")),
 	}
-	count := func(path string) int { return int(min(max(usage.Get(path).Int(), 0), 1<<31-1)) }
-	return Usage{count("input_tokens"), count("input_tokens_details.cached_tokens"), count("output_tokens")}
 }
 
 // Plus returns the sum of two counts.
@@ -28,45 +27,10 @@ func (u Usage) Plus(other Usage) Usage {
 
 // JSON returns the usage as providers write it.
 func (u Usage) JSON() string {
-	return `{"input_tokens":` + strconv.Itoa(u.Input) +
-		`,"input_tokens_details":{"cached_tokens":` + strconv.Itoa(u.Cached) +
-		`},"output_tokens":` + strconv.Itoa(u.Output) +
-		`,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":` + strconv.Itoa(u.Input+u.Output) + `}`
-}
-
-// An Assembler builds the JSON reply that a stream stands for.
-type Assembler struct {
-	items    []string
-	response string
-}
-
-// Add takes the stream's next event.
-func (a *Assembler) Add(event Event) {
-	switch {
-	case event.Type == EventItemDone:
-		if item := gjson.GetBytes(event.Data, "item"); item.IsObject() {
-			a.items = append(a.items, item.Raw)
-		}
-	case event.Terminal():
-		if response := gjson.GetBytes(event.Data, "response"); response.IsObject() {
-			a.response = response.Raw
-		}
-	}
-}
-
-// Reply returns the final response, or false if no event held a whole one. Where
-// its output is empty, as some providers leave it, the streamed items fill it.
-func (a *Assembler) Reply() (string, bool) {
-	reply := a.response
-	response, err := ParseValue(reply)
-	if err == nil && response.Get("output").IsEmpty() {
-		reply = Set(reply, "output", Array(a.items...))
-		_, err = ParseValue(reply) // an item's event may have been malformed
-	}
-	if err != nil {
-		return "", false
-	}
-	return reply, true
+	return NewObject().
+		Int("input_tokens", u.Input).Object("input_tokens_details", NewObject().Int("cached_tokens", u.Cached)).
+		Int("output_tokens", u.Output).Object("output_tokens_details", NewObject().Int("reasoning_tokens", 0)).
+		Int("total_tokens", u.Input+u.Output).String()
 }
 
 // An Error is a failure in OpenAI's envelope.
@@ -74,11 +38,10 @@ type Error struct {
 	Type, Code, Message string
 }
 
-func (e Error) fields() string {
-	return `"code":` + Quote(e.Code) + `,"message":` + Quote(e.Message) + `,"param":null`
+// Object returns the error as a reply or an event holds it.
+func (e Error) Object() *Object {
+	return NewObject().Str("type", e.Type).Str("code", e.Code).Str("message", e.Message).Null("param")
 }
 
-func (e Error) object() string { return `{"type":` + Quote(e.Type) + `,` + e.fields() + `}` }
-
 // JSON returns the body of an error reply.
-func (e Error) JSON() string { return `{"error":` + e.object() + `}` }
+func (e Error) JSON() string { return NewObject().Object("error", e.Object()).String() }

@@ -49,8 +49,26 @@ func scan(text string, maxDepth, maxValues int, known *knownInput) (Value, error
 		return Value{}, fmt.Errorf("%w: over 4 GiB", ErrTooLarge)
 	}
 	s := &scanner{maxDepth: maxDepth, maxValues: maxValues, known: known}
-	s.text = text
 	s.nodes = make([]node, 0, min(len(text)/256, 1<<14)+12)
+	return s.scanAll(text)
+}
+
+// rescan indexes another text in the memory of the last, whose Values it ends.
+// What is not JSON gives a Value that does not exist.
+func (s *scanner) rescan(text string) Value {
+	if text == "" {
+		return Value{}
+	}
+	*s = scanner{document: document{nodes: s.nodes[:0], optional: s.optional[:0]}, maxDepth: 2 * MaxDepth, maxValues: MaxValues}
+	if s.nodes == nil {
+		s.nodes = make([]node, 0, 16)
+	}
+	v, _ := s.scanAll(text)
+	return v
+}
+
+func (s *scanner) scanAll(text string) (Value, error) {
+	s.text = text
 	at := s.value(s.skipSpace(0), 0, node{})
 	if s.err == nil && s.skipSpace(at) < len(text) {
 		s.fail(s.skipSpace(at), "the end of the body")

@@ -143,7 +143,7 @@ func asStream(transcript string) string {
 
 // failureInEvent is readFailure, except that an event named "error" is a
 // failure whatever its data holds.
-func failureInEvent(event responses.Event) (failure, bool) {
+func failureInEvent(event *responses.Event) (failure, bool) {
 	data := string(bytes.TrimSpace(event.Data)) // a copy: the reader reuses its buffer
 	if f, failed := readFailure(data); failed {
 		return f, true

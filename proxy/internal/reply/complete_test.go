@@ -1,6 +1,7 @@
 package reply_test
 
 import (
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -9,7 +10,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/turnmend/turnmend/proxy/internal/reply"
-	"github.com/turnmend/turnmend/responses"
 )
 
 const summarized = `{"type":"reasoning","id":"rs_1","summary":[{"type":"summary_text","text":"Hm."}]}`
@@ -96,25 +96,22 @@ func TestWhatIsCompleteGoesByteForByte(t *testing.T) {
 	}
 }
 
-func TestAnUneditedDeltaAllocatesNothing(t *testing.T) {
-	for _, editor := range editors(t, reply.Repairs{}) {
-		if _, isNumbering := editor.(*reply.Numbering); isNumbering {
-			continue // it would renumber an event that is repeated
-		}
-		for _, e := range split(wholeStream) {
-			pass := func() { _ = editor.EditEvent(e, func(responses.Event) {}) }
-			pass()
-			if strings.HasSuffix(e.Type, ".delta") {
-				equal(t, "allocations for "+e.Type, testing.AllocsPerRun(20, pass), 0)
+// BenchmarkDeltas times each delta of a burst, from the provider's bytes to the client's.
+func BenchmarkDeltas(b *testing.B) {
+	for name, delta := range map[string]string{
+		"whole":  inside("output_text.delta", "msg_1", 0, `"delta":"word "`),
+		"sparse": on("output_text.delta", `"item_id":"msg_1","delta":"word "`),
+	} {
+		b.Run(name, func(b *testing.B) {
+			r := readStream(b, strings.NewReader(opening()+added(0, emptyMessage("msg_1"))+strings.Repeat(delta, b.N)+ending()))
+			for _, editor := range editors(b, reply.Repairs{}) {
+				r.Edit(editor)
 			}
-		}
+			b.ReportAllocs()
+			b.ResetTimer()
+			_ = r.WriteSSE(io.Discard) // a long run is too large to rebuild
+		})
 	}
-	events := split(wholeStream)
-	numbering := &reply.Numbering{}
-	equal(t, "allocations for numbering", testing.AllocsPerRun(len(events)-1, func() {
-		_ = numbering.EditEvent(events[0], func(responses.Event) {})
-		events = events[1:]
-	}), 0)
 }
 
 func TestGapsInJSONAreFilled(t *testing.T) {

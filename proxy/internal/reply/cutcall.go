@@ -1,13 +1,10 @@
 package reply
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/turnmend/turnmend/internal/apierror"
 	"github.com/turnmend/turnmend/responses"
@@ -15,108 +12,91 @@ import (
 
 // CutCallGuard is the editor that keeps half a call from passing as a whole one.
 // llama-server reports a call that the token limit has cut as completed, and pi
-// then runs the half command.
+// then runs the half command. It goes after a Completer, which finishes every item.
 //
 // The events that would finish such a call are held until it is known whether
 // the call is the last. If it is, the stream gets the broken ending.
 type CutCallGuard struct {
 	Repairs Repairs
-	held    []responses.Event
-	size    int
+
+	held []*responses.Event
+	size int
 	// lastCall is the output_index of the newest call. llama-server finishes all of its items at the end.
-	lastCall int64
-	// open has the arguments so far of the newest item, while that is a call which no event has finished.
-	open *strings.Builder
+	lastCall int
 }
 
 // isUnfinished reports whether text is the start of a JSON value, and no more.
 func isUnfinished(arguments string) bool {
+	if responses.Read(arguments).Exists() {
+		return false
+	}
 	err := json.NewDecoder(strings.NewReader(arguments)).Decode(new(json.RawMessage))
 	return errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-func isCutCall(item gjson.Result) bool {
-	return item.Get("type").Str == responses.FunctionCall && isUnfinished(item.Get("arguments").Str)
+func isCutCall(item *responses.Object) bool {
+	return item != nil && item.Get("type").Str() == responses.FunctionCall && isUnfinished(item.Get("arguments").Str())
 }
 
-func lastOf(array gjson.Result) (last gjson.Result) {
-	array.ForEach(func(_, element gjson.Result) bool {
-		last = element
-		return true
-	})
+// lastItem returns the last of a response's output, which may not exist.
+func lastItem(response *responses.Object) (last responses.Value) {
+	if response == nil {
+		return last
+	}
+	for item := range response.Get("output").All() {
+		last = item
+	}
 	return last
 }
 
 // EditEvent implements Editor.
-func (g *CutCallGuard) EditEvent(event responses.Event, emit func(responses.Event)) error {
+func (g *CutCallGuard) EditEvent(event *responses.Event, emit func(*responses.Event)) error {
 	switch event.Type {
-	case responses.EventCompleted, "response.done":
-		if len(g.held) > 0 || g.openCallIsCut() || isCutCall(lastOf(peek(event, "response.output"))) {
+	case responses.EventCompleted, responses.EventDone:
+		if len(g.held) > 0 || isCutCall(responses.Edit(lastItem(event.In("response")))) {
 			return g.cut()
 		}
-	case responses.EventIncomplete, "response.output_item.added":
-		g.release(emit) // the provider has said that it is cut, or the model has gone on after it
+	case responses.EventItemAdded:
+		g.release(emit) // the model has gone on after it
+		if item := event.In("item"); item != nil && item.Get("type").Str() == responses.FunctionCall {
+			g.lastCall = event.Get("output_index").Int()
+		}
+	case responses.EventIncomplete:
+		if IsInterruption(event) {
+			g.held = nil
+		}
+		g.release(emit) // the provider has said that it is cut
 	case responses.EventFailed, responses.EventError:
 		g.held = nil
 	}
-	g.follow(event)
 	if !g.holds(event) {
 		emit(event)
 		return nil
 	}
-	g.held = append(g.held, responses.Event{Raw: bytes.Clone(event.Raw), Data: bytes.Clone(event.Data), Type: event.Type})
-	g.size += len(event.Raw)
+	held := event.Clone()
+	g.held = append(g.held, held)
+	g.size += len(held.Wire)
 	if g.size > 2*responses.MaxEventSize {
 		return g.cut()
 	}
 	return nil
 }
 
-// follow keeps track of the newest call. A stream may end with nothing but deltas to show that it is cut.
-func (g *CutCallGuard) follow(event responses.Event) {
-	switch event.Type {
-	case "response.output_item.added":
-		g.open = nil
-		if peek(event, "item.type").Str == responses.FunctionCall {
-			g.lastCall = peek(event, "output_index").Int()
-			g.open = &strings.Builder{}
-			g.open.WriteString(peek(event, "item.arguments").Str)
-		}
-	case "response.function_call_arguments.delta":
-		if g.open != nil && g.open.Len() <= responses.MaxEventSize && !g.isOfEarlierItem(event) {
-			g.open.WriteString(peek(event, "delta").Str)
-		}
-	case "response.function_call_arguments.done", responses.EventItemDone:
-		if !g.isOfEarlierItem(event) {
-			g.open = nil
-		}
-	}
-}
-
-func (g *CutCallGuard) openCallIsCut() bool {
-	return g.open != nil && isUnfinished(g.open.String())
-}
-
-func (g *CutCallGuard) isOfEarlierItem(event responses.Event) bool {
-	index := peek(event, "output_index")
-	return index.Exists() && index.Int() < g.lastCall
-}
-
 // holds reports whether an event would finish the newest call though it is cut, or must wait behind one that would.
-func (g *CutCallGuard) holds(event responses.Event) bool {
+func (g *CutCallGuard) holds(event *responses.Event) bool {
 	if !strings.HasSuffix(event.Type, ".done") {
 		return false
 	}
 	if len(g.held) > 0 {
 		return true
 	}
-	if g.isOfEarlierItem(event) {
+	if index := event.Get("output_index"); index.Exists() && index.Int() < g.lastCall {
 		return false
 	}
 	if event.Type == "response.function_call_arguments.done" {
-		return isUnfinished(peek(event, "arguments").Str)
+		return isUnfinished(event.Get("arguments").Str())
 	}
-	return event.Type == responses.EventItemDone && isCutCall(peek(event, "item"))
+	return event.Type == responses.EventItemDone && isCutCall(event.In("item"))
 }
 
 func (g *CutCallGuard) cut() error {
@@ -125,7 +105,7 @@ func (g *CutCallGuard) cut() error {
 	return apierror.CallCut
 }
 
-func (g *CutCallGuard) release(emit func(responses.Event)) {
+func (g *CutCallGuard) release(emit func(*responses.Event)) {
 	for _, event := range g.held {
 		emit(event)
 	}
@@ -134,26 +114,25 @@ func (g *CutCallGuard) release(emit func(responses.Event)) {
 }
 
 // EditBody implements Editor. The reply becomes incomplete, without the call.
-func (g *CutCallGuard) EditBody(whole *Reply) {
-	body := view(whole.Body)
-	if gjson.Get(body, "status").Str != "completed" || !isCutCall(lastOf(gjson.Get(body, "output"))) {
-		return
-	}
-	response := patch{Value: parse(body)}
+func (g *CutCallGuard) EditBody(_ *Reply, body *responses.Object) {
+	output := body.Get("output")
 	var last responses.Value
-	for item := range response.Get("output").All() {
+	for item := range output.All() {
 		last = item
 	}
-	response.set("status", statusIncomplete)
-	response.set("incomplete_details", `{"reason":"max_output_tokens"}`)
-	response.set("output", responses.MapArray(response.Get("output"), func(item responses.Value) string {
+	if body.Get("status").Str() != completed || !isCutCall(responses.Edit(last)) {
+		return
+	}
+	g.Repairs[cutCall]++
+	markOutOfTokens(body)
+	body.Raw("output", responses.MapArray(output, func(item responses.Value) string {
 		if item == last {
 			return ""
 		}
 		return item.Raw()
 	}))
-	if response.IsObject() {
-		g.Repairs[cutCall]++
-		whole.Body = []byte(response.String())
-	}
+}
+
+func markOutOfTokens(response *responses.Object) {
+	response.Str("status", incomplete).Object("incomplete_details", responses.NewObject().Str("reason", "max_output_tokens"))
 }

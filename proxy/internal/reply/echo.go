@@ -7,7 +7,7 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
-// echoed are the fields that a response must have and that repeat the request, with their defaults.
+// echoed are the fields that a response must have and that repeat the request, with the JSON of their defaults.
 var echoed = []field{
 	{"model", `""`}, {"instructions", "null"}, {"previous_response_id", "null"},
 	{"tools", "[]"}, {"tool_choice", `"auto"`}, {"parallel_tool_calls", "true"}, {"max_tool_calls", "null"},
@@ -17,52 +17,55 @@ var echoed = []field{
 	{"metadata", "{}"}, {"safety_identifier", "null"}, {"prompt_cache_key", "null"},
 }
 
-// An echo is a copy of a request's values for the echoed fields.
+// An echo is a copy of a request's values for the echoed fields, as a response has them.
 type echo []field
 
 func echoOf(request *responses.Request) echo {
 	var e echo
 	for _, f := range echoed {
-		if v := request.Get(f.key); !isNull(v) && (f.key != "instructions" || v.IsString()) {
-			e = append(e, field{f.key, strings.Clone(v.Raw())})
+		v := request.Get(f.key)
+		if v.IsNull() || f.key == "instructions" && !v.IsString() {
+			continue
 		}
+		if f.key == "text" && v.Get("format").Get("schema").Exists() {
+			// Open Responses has a response repeat the format without its schema.
+			text := responses.Edit(v)
+			text.In("format").Null("schema")
+			v = text.Value()
+		}
+		value := completeSetting(f.key, v)
+		if value == v.Raw() {
+			value = strings.Clone(value)
+		}
+		e = append(e, field{f.key, value})
 	}
 	return e
 }
 
 // fill gives a response the echoed fields that it lacks, and completes those that it has.
-func (e echo) fill(response *patch) {
+func (e echo) fill(response *responses.Object) {
 	for _, f := range echoed {
 		v := response.Get(f.key)
-		if !v.Exists() || isNull(v) && f.value != "null" {
-			response.set(f.key, e.valueOf(f))
+		mayBeNull := f.value == "null"
+		if !v.Exists() || v.IsNull() && !mayBeNull {
+			response.Raw(f.key, e.valueOf(f))
 		} else if completed := completeSetting(f.key, v); completed != v.Raw() {
-			response.set(f.key, completed)
+			response.Raw(f.key, completed)
 		}
 	}
 }
 
 func (e echo) valueOf(f field) string {
-	at := slices.IndexFunc(e, func(given field) bool { return given.key == f.key })
-	if at < 0 {
-		return f.value
+	if at := slices.IndexFunc(e, func(given field) bool { return given.key == f.key }); at >= 0 {
+		return e[at].value
 	}
-	value := e[at].value
-	if value[0] != '{' && value[0] != '[' {
-		return value
-	}
-	v := parse(value)
-	if format := v.Get("format"); f.key == "text" && format.Get("schema").Exists() {
-		// Open Responses has a response repeat the format without its schema.
-		v = parse(responses.Set(value, "format", responses.Set(format.Raw(), "schema", "null")))
-	}
-	return completeSetting(f.key, v)
+	return f.value
 }
 
 // neededBy returns the part of the echo that a provider's response lacks. An open
 // stream need not keep the tools and instructions of a provider that repeats them.
-func (e echo) neededBy(response responses.Value) echo {
-	return slices.DeleteFunc(e, func(f field) bool { return len(f.value) > 256 && !isNull(response.Get(f.key)) })
+func (e echo) neededBy(response *responses.Object) echo {
+	return slices.DeleteFunc(e, func(f field) bool { return len(f.value) > 256 && !response.Get(f.key).IsNull() })
 }
 
 // completeSetting fills in the members that a request may leave out, and a response may not.
@@ -71,12 +74,12 @@ func completeSetting(key string, v responses.Value) string {
 	case "tools":
 		return responses.MapArray(v, completeTool)
 	case "reasoning":
-		return withDefaults(v, field{"effort", "null"}, field{"summary", "null"})
+		return responses.Edit(v).Fill("effort", "null").Fill("summary", "null").String()
 	case "text":
 		return completeText(v)
 	case "tool_choice":
 		if v.Get("type").Str() == "allowed_tools" {
-			return withDefaults(v, field{"mode", `"auto"`})
+			return responses.Edit(v).Fill("mode", `"auto"`).String()
 		}
 	}
 	return v.Raw()
@@ -86,14 +89,13 @@ func completeTool(tool responses.Value) string {
 	if tool.Get("type").Str() != "function" {
 		return tool.Raw()
 	}
-	return withDefaults(tool, field{"description", "null"}, field{"parameters", "null"}, field{"strict", "null"})
+	return responses.Edit(tool).Fill("description", "null").Fill("parameters", "null").Fill("strict", "null").String()
 }
 
-func completeText(text responses.Value) string {
-	p := patch{Value: text}
-	p.fill(field{"format", `{"type":"text"}`})
-	if format := text.Get("format"); format.Get("type").Str() == "json_schema" {
-		p.set("format", withDefaults(format, field{"name", `""`}, field{"description", "null"}, field{"schema", "null"}, field{"strict", "false"}))
+func completeText(given responses.Value) string {
+	text := responses.Edit(given).Fill("format", `{"type":"text"}`)
+	if given.Get("format").Get("type").Str() == "json_schema" {
+		text.In("format").Fill("name", `""`).Fill("description", "null").Fill("schema", "null").Fill("strict", "false")
 	}
-	return p.String()
+	return text.String()
 }

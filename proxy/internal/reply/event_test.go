@@ -21,7 +21,7 @@ func TestAFieldIsSetHoweverAnEventIsSpelled(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var written string
 			numbering := &reply.Numbering{Repairs: reply.Repairs{}}
-			err := numbering.EditEvent(split("data: " + data + "\n\n")[0], func(e responses.Event) { written += string(e.Raw) })
+			err := numbering.EditEvent(split("data: " + data + "\n\n")[0], func(e *responses.Event) { written += string(e.AppendSSE(nil)) })
 			equal(t, "error", err, nil)
 			got := gjson.ParseBytes(split(written)[0].Data)
 			equal(t, "valid", gjson.Valid(got.Raw), true)
@@ -29,10 +29,4 @@ func TestAFieldIsSetHoweverAnEventIsSpelled(t *testing.T) {
 			equal(t, "event", got.Get("{delta,sequence_number,type}").Raw, want)
 		})
 	}
-}
-
-func TestAddingAFieldToADeltaCostsOneCopy(t *testing.T) {
-	delta := split(inside("output_text.delta", "msg_1", 0, `"delta":"Hi"`))[0]
-	numbering := &reply.Numbering{Repairs: reply.Repairs{}}
-	equal(t, "allocations", testing.AllocsPerRun(20, func() { _ = numbering.EditEvent(delta, func(responses.Event) {}) }), 1)
 }

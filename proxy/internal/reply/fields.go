@@ -1,63 +1,64 @@
 package reply
 
 import (
-	"cmp"
-	"crypto/rand"
 	"strconv"
-	"strings"
 
 	"github.com/turnmend/turnmend/responses"
 )
 
+// The statuses of a response and of an item.
 const (
-	statusInProgress = `"in_progress"`
-	statusCompleted  = `"completed"`
-	statusIncomplete = `"incomplete"`
-	statusFailed     = `"failed"`
+	inProgress = "in_progress"
+	completed  = "completed"
+	incomplete = "incomplete"
+	failed     = "failed"
 )
 
-// impliedStatus returns the status of a JSON reply that states none.
-func impliedStatus(response responses.Value) string {
-	switch {
-	case !response.Get("error").IsEmpty():
-		return statusFailed
-	case !response.Get("incomplete_details").IsEmpty():
-		return statusIncomplete
+// A field is a key and its value.
+type field struct{ key, value string }
+
+// fillResponse gives a response the fields of its own that strict clients need.
+func fillResponse(response *responses.Object, status string, createdAt int) {
+	response.Fill("object", `"response"`).Fill("created_at", strconv.Itoa(createdAt)).Fill("status", responses.Quote(status)).Fill("output", "[]")
+	for _, key := range [...]string{"completed_at", "incomplete_details", "error", "usage"} {
+		response.Fill(key, "null")
 	}
-	return statusCompleted
+	if usage := response.In("usage"); usage != nil {
+		fillUsage(usage)
+	}
 }
 
-// newItemID returns an id for an item that came without one, or whose own may
-// collide. llama-server's events name a call by its call_id, which has the prefix of an id.
-func (c *Completer) newItemID(item responses.Value) string {
-	it := responses.NewItem(`{"type":` + responses.Quote(item.Get("type").Str()) + `}`)
-	prefix := cmp.Or(it.Kind.IDPrefix, "item")
-	if callID := item.Get("call_id"); callID.HasPrefix(prefix+"_") && !c.OwnIDs {
-		return strings.Clone(callID.Str())
+func fillUsage(usage *responses.Object) {
+	total := usage.Get("input_tokens").Int() + usage.Get("output_tokens").Int()
+	usage.Fill("input_tokens", "0").Fill("output_tokens", "0").Fill("total_tokens", strconv.Itoa(total))
+	for _, details := range [...]field{{"input_tokens_details", "cached_tokens"}, {"output_tokens_details", "reasoning_tokens"}} {
+		if usage.In(details.key) == nil {
+			usage.Raw(details.key, "{}")
+		}
+		usage.In(details.key).Fill(details.value, "0")
 	}
-	return prefix + responses.OwnIDMark + rand.Text()
 }
 
-// completeItem gives an output item the fields that strict clients need.
-func completeItem(item *patch, status string) {
+// fillItem gives an output item the fields that strict clients need.
+func fillItem(item *responses.Object, status string) {
 	switch item.Get("type").Str() {
 	case responses.Message:
-		item.fill(field{"status", status}, field{"role", `"assistant"`}, field{"content", "[]"})
+		item.Fill("status", responses.Quote(status)).Fill("role", `"assistant"`).Fill("content", "[]")
 		content := item.Get("content")
 		if content.IsString() {
-			item.set("content", `[{"type":"output_text","text":`+content.Raw()+`,"annotations":[]}]`)
-		} else if content.IsArray() {
-			item.set("content", responses.MapArray(content, completePart))
+			item.Raw("content", responses.Array(families["output_text"].part(content.Raw())))
+		} else {
+			item.Raw("content", responses.MapArray(content, completePart))
 		}
 	case responses.Reasoning:
-		item.fill(field{"summary", "[]"})
+		item.Fill("summary", "[]")
 	case responses.FunctionCall:
-		if status == statusCompleted && isNull(item.Get("status")) && isUnfinished(item.Get("arguments").Str()) {
-			status = statusIncomplete
+		if status == completed && item.Get("status").IsNull() && isCutCall(item) {
+			status = incomplete
 		}
-		item.fill(field{"status", status}, field{"name", `""`}, field{"arguments", `""`})
+		item.Fill("status", responses.Quote(status)).Fill("name", `""`).Fill("arguments", `""`)
 		if arguments := item.Get("arguments"); arguments.IsObject() {
-			item.set("arguments", responses.Quote(arguments.Raw()))
+			item.Str("arguments", arguments.Raw())
 		}
 	}
 }
@@ -65,23 +66,9 @@ func completeItem(item *patch, status string) {
 func completePart(part responses.Value) string {
 	switch part.Get("type").Str() {
 	case "output_text":
-		return withDefaults(part, field{"text", `""`}, field{"annotations", "[]"})
+		return responses.Edit(part).Fill("text", `""`).Fill("annotations", "[]").String()
 	case "summary_text", "reasoning_text":
-		return withDefaults(part, field{"text", `""`})
+		return responses.Edit(part).Fill("text", `""`).String()
 	}
 	return part.Raw()
-}
-
-func completeUsage(usage responses.Value) string {
-	p := patch{Value: usage}
-	total := usage.Get("input_tokens").Int() + usage.Get("output_tokens").Int()
-	p.fill(field{"input_tokens", "0"}, field{"output_tokens", "0"}, field{"total_tokens", strconv.Itoa(total)})
-	for _, details := range [...]field{{"input_tokens_details", "cached_tokens"}, {"output_tokens_details", "reasoning_tokens"}} {
-		if given := usage.Get(details.key); given.IsObject() {
-			p.set(details.key, withDefaults(given, field{details.value, "0"}))
-		} else {
-			p.set(details.key, `{"`+details.value+`":0}`)
-		}
-	}
-	return p.String()
 }

@@ -35,13 +35,13 @@ func FuzzEditors(f *testing.F) {
 			}
 		}
 		given := split(stream.String())
-		var sent []responses.Event
+		var sent []*responses.Event
 		var written strings.Builder
-		edit := func(e responses.Event) { written.Write(e.Raw) }
+		edit := func(e *responses.Event) { written.Write(e.AppendSSE(nil)) }
 		stopped := false
 		for _, editor := range slices.Backward(editors(t, reply.Repairs{})) {
 			emit := edit
-			edit = func(e responses.Event) { stopped = editor.EditEvent(e, emit) != nil || stopped }
+			edit = func(e *responses.Event) { stopped = editor.EditEvent(e, emit) != nil || stopped }
 		}
 		for _, e := range given {
 			if !stopped {
@@ -54,7 +54,7 @@ func FuzzEditors(f *testing.F) {
 			return
 		}
 		if at := slices.IndexFunc(got, isInvalid); at >= 0 {
-			t.Fatalf("an event is not JSON: %s", got[at].Raw)
+			t.Fatalf("an event is not JSON: %s", got[at].Wire)
 		}
 		if !slices.Equal(textDeltas(got), textDeltas(sent)) {
 			t.Fatalf("the deltas %q became %q", textDeltas(sent), textDeltas(got))
@@ -62,9 +62,9 @@ func FuzzEditors(f *testing.F) {
 	})
 }
 
-func isInvalid(e responses.Event) bool { return !json.Valid(e.Data) }
+func isInvalid(e *responses.Event) bool { return !json.Valid(e.Data) }
 
-func textDeltas(events []responses.Event) (deltas []string) {
+func textDeltas(events []*responses.Event) (deltas []string) {
 	for _, e := range events {
 		if e.Type == "response.output_text.delta" || strings.HasPrefix(e.Type, "response.reasoning") && strings.HasSuffix(e.Type, ".delta") {
 			deltas = append(deltas, e.Type+gjson.GetBytes(e.Data, "delta").Raw)

@@ -1,10 +1,7 @@
 package reply
 
 import (
-	"strconv"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/turnmend/turnmend/responses"
 )
@@ -13,20 +10,16 @@ import (
 // before. It goes after the editors that add events.
 type Numbering struct {
 	Repairs Repairs
-	next    int64
+	next    int
 }
 
 // EditEvent implements Editor.
-func (n *Numbering) EditEvent(event responses.Event, emit func(responses.Event)) error {
-	given := peek(event, "sequence_number")
-	if given.Type == gjson.Number && given.Int() >= n.next {
-		n.next = given.Int() + 1
-		emit(event)
-		return nil
-	}
-	needsOne := (strings.HasPrefix(event.Type, "response.") || event.IsError()) && !isBookkeeping(event) && peek(event, "type").Exists()
-	if needsOne || given.Exists() {
-		event = withFields(event, field{"sequence_number", strconv.FormatInt(n.next, 10)})
+func (n *Numbering) EditEvent(event *responses.Event, emit func(*responses.Event)) error {
+	given := event.Get("sequence_number")
+	if number := given.Int(); given.IsNumber() && number >= n.next {
+		n.next = number + 1
+	} else if given.Exists() || needsNumber(event) {
+		event.Int("sequence_number", n.next)
 		n.next++
 		n.Repairs[sequenceNumber]++
 	}
@@ -34,5 +27,10 @@ func (n *Numbering) EditEvent(event responses.Event, emit func(responses.Event))
 	return nil
 }
 
+func needsNumber(event *responses.Event) bool {
+	isOfResponse := strings.HasPrefix(event.Type, "response.") && !event.IsBookkeeping()
+	return (isOfResponse || event.IsError()) && event.Get("type").Exists()
+}
+
 // EditBody implements Editor.
-func (*Numbering) EditBody(*Reply) {}
+func (*Numbering) EditBody(*Reply, *responses.Object) {}

@@ -1,15 +1,15 @@
 package reply
 
 import (
+	"cmp"
+	"net/http"
+
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/responses"
 )
 
-// Codex knows an overflow only by its code, and pi and LangChain only by its words.
-const (
-	OverflowCode  = "context_length_exceeded"
-	OverflowWords = "exceeds the context window"
-)
+// Codex knows an overflow only by its code, and pi and LangChain only by these words.
+const overflowWords = "exceeds the context window"
 
 // OverflowWording is the editor that gives a provider's overflow both the code
 // and the words, so that any client can react by compacting.
@@ -24,24 +24,53 @@ func isOverflow(r *rejection.Rejection) bool {
 	return r != nil && r.Reason == rejection.ContextLengthExceeded
 }
 
-// EditEvent implements Editor.
-func (o OverflowWording) EditEvent(event responses.Event, emit func(responses.Event)) error {
-	if !event.Terminal() || event.Type == responses.EventCompleted {
-		emit(event)
-		return nil
+// RejectionIn reports whether an error event or a final one is a rejection, and which.
+func RejectionIn(event *responses.Event, wordings rejection.Wordings) (rejection.Rejection, bool) {
+	r, failed := wordings.ReadEvent(event.Data)
+	if !failed && event.IsError() {
+		r = wordings.Read(0, event.Data)
+		failed = true
 	}
-	if rejected, failed := rejectionIn(event, o.Taught); failed && isOverflow(&rejected) {
-		data, _ := responses.ParseValue(string(event.Data)) // what is not JSON is left as it is
-		if edited := withError(data, wireError(rejected)); edited != data.Raw() {
-			event = newEvent(event.Type, edited)
+	r.Status = http.StatusOK
+	r.Event = cmp.Or(r.Event, event.Type)
+	return r, failed
+}
+
+// EditEvent implements Editor.
+func (o OverflowWording) EditEvent(event *responses.Event, emit func(*responses.Event)) error {
+	mayFail := event.IsError() || event.IsFinal() && event.Type != responses.EventCompleted
+	if mayFail && event.IsJSON() {
+		if r, failed := RejectionIn(event, o.Taught); failed && isOverflow(&r) {
+			rewordEvent(event, wireError(r))
 		}
 	}
 	emit(event)
 	return nil
 }
 
+// rewordEvent sets the code and the message wherever an event has its error.
+func rewordEvent(event *responses.Event, e responses.Error) {
+	if event.Get("message").Exists() {
+		event.Str("code", e.Code).Str("message", e.Message)
+	}
+	reword(event.In("error"), e)
+	if response := event.In("response"); response != nil {
+		reword(response.In("error"), e)
+	}
+}
+
+func reword(object *responses.Object, e responses.Error) {
+	if object == nil {
+		return
+	}
+	if object.Get("code").Str() != e.Code || object.Get("message").Str() != e.Message {
+		object.Str("code", e.Code).Str("message", e.Message)
+	}
+	reword(object.In("error"), e)
+}
+
 // EditBody implements Editor.
-func (o OverflowWording) EditBody(whole *Reply) {
+func (o OverflowWording) EditBody(whole *Reply, body *responses.Object) {
 	if !whole.Overflowed() {
 		return
 	}
@@ -50,30 +79,11 @@ func (o OverflowWording) EditBody(whole *Reply) {
 		e.Message += " (turnmend could not compact the history: " + o.Uncompacted.Error() + ".)"
 	}
 	whole.Header.Set("Content-Type", "application/json")
-	body, _ := responses.ParseValue(string(whole.Body)) // what is not JSON has no error object
-	if body.Get("error").IsObject() {
-		whole.Body = []byte(withError(body, e))
-	} else {
-		whole.Body = []byte(e.JSON())
+	if body.In("error") == nil {
+		*body = *responses.NewObject().Object("error", e.Object())
 	}
-}
-
-// withError sets the code and the message wherever a reply or an event has its error.
-func withError(v responses.Value, e responses.Error) string {
-	raw := v.Raw()
-	for _, key := range [...]string{"response", "error"} {
-		inner := v.Get(key)
-		if !inner.IsObject() {
-			continue
-		}
-		if edited := withError(inner, e); edited != inner.Raw() {
-			raw = responses.Set(raw, key, edited)
-		}
+	if body.Get("message").Exists() {
+		reword(body, e)
 	}
-	isError := v.Get("message").Exists() || v.Key() == "error"
-	if isError && (v.Get("message").Str() != e.Message || v.Get("code").Str() != e.Code) {
-		raw = responses.Set(raw, "code", responses.Quote(e.Code))
-		raw = responses.Set(raw, "message", responses.Quote(e.Message))
-	}
-	return raw
+	reword(body.In("error"), e)
 }

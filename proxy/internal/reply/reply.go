@@ -1,22 +1,23 @@
 // Package reply holds the answer to a turn as a value, whether it is JSON or a
 // stream, and whether a provider made it or we did.
 //
-// [Read] takes in as much of a provider's answer as shows whether the request
-// was accepted. Stages then add editors with [Reply.Edit] and listeners with
-// [Reply.OnEnd]. Last, a front door delivers the reply, and closes it. What no
-// editor changes goes byte for byte.
+// A stream is a [Source] that is pulled. Stages wrap it with [Reply.Edit], and
+// listen for its end with [Reply.OnEnd]. Last, a front door writes the reply,
+// and closes it. What no editor changes goes byte for byte.
 package reply
 
 import (
 	"net/http"
 	"time"
-
-	"github.com/tidwall/gjson"
+	"unsafe"
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
 )
+
+// MaxSize is how much of a reply is ever held, in bytes.
+const MaxSize = 32 << 20
 
 // A Form says how a reply is delivered.
 type Form uint8
@@ -24,7 +25,7 @@ type Form uint8
 // The forms of a reply.
 const (
 	Whole   Form = iota // Body is all of it: deliver it with [Reply.Finish]
-	Stream              // it is events: deliver it with [Reply.WriteEvents]
+	Stream              // it is events: deliver it with [Reply.Events]
 	Partial             // Body is only its start: deliver it with [Reply.Forward]
 )
 
@@ -34,44 +35,55 @@ type Reply struct {
 	Status int
 	Header http.Header
 	Body   []byte
-
-	// Rejection is nil unless the provider has refused the request so far.
-	Rejection *rejection.Rejection
+	Origin Origin         // of a Stream
+	Rest   *http.Response // of a Partial reply
+	// Progress is what the reply had shown when it was handed on.
+	Progress
 	// Retriable reports that the rejected request cannot have been billed.
 	Retriable bool
-	Usage     responses.Usage // of a Whole reply
+	// Verbatim: the client gets the reply as it came, however it ends.
+	Verbatim bool
+	// Resumable: the client can fetch the rest of a stream that breaks, so it is told of no failure.
+	Resumable bool
+	// Model is named in the events that we add to a stream that fails.
+	Model string
 
-	firstAt   time.Time
-	upstream  *http.Response // nil for a reply of ours
-	events    eventSource    // of a Stream
-	verbatim  bool
-	editors   []Editor
-	listeners []func(End)
+	editors    []Editor
+	truth      *Truth // nil unless an editor keeps it
+	needsTruth bool
+	listeners  []func(End)
 }
 
-// An End says how a reply ended.
-type End struct {
-	Status  int
+// A Progress is what a provider's answer has shown so far.
+type Progress struct {
 	FirstAt time.Time // when the first of it arrived; zero for a reply of ours
-	// Response is the final response object as the client gets it, with its id
-	// and output items, or nil. It is valid only during the listener's call.
-	Response []byte
-	Usage    responses.Usage
+	Usage   responses.Usage
 	// RanHostedTool: the provider ran a tool itself, so Usage includes what that read.
 	RanHostedTool bool
 
 	Rejection *rejection.Rejection
 	// Late: the rejection came after the reply was handed on, so nothing could be resent.
 	Late bool
-	// Billed: the stream showed output or usage.
+	// Billed: there was output or usage.
 	Billed bool
-	// Undecided: the stream stopped before the provider had taken or refused the request.
+	// Undecided: the provider has yet to take or refuse the request.
 	Undecided bool
-
+	// Settled: all is known of how the response ended.
+	Settled bool
 	// Err is our own error that the reply ended with, or nil.
 	Err error
 	// Broken: with Err, the client's connection is aborted too.
 	Broken bool
+}
+
+// An End says how a reply ended.
+type End struct {
+	Progress
+	Status int
+	// Response is the reply's truth, for a listener from [Reply.OnResponse]: the
+	// response object with all that the client was given. It is nil for a reply
+	// that failed, or was too large to keep. It is valid only during the listener's call.
+	Response *responses.Object
 }
 
 // JSON returns a reply of ours with status 200.
@@ -82,8 +94,12 @@ func JSON(body string) *Reply {
 // Edit adds an editor. It sees what the editors that were added before it made.
 // A verbatim reply takes none.
 func (r *Reply) Edit(editor Editor) {
-	if !r.verbatim {
-		r.editors = append(r.editors, editor)
+	if r.Verbatim {
+		return
+	}
+	r.editors = append(r.editors, editor)
+	if completer, ok := editor.(*Completer); ok {
+		r.truth = &completer.Truth
 	}
 }
 
@@ -92,60 +108,85 @@ func (r *Reply) Edit(editor Editor) {
 // on to the request.
 func (r *Reply) OnEnd(listener func(End)) { r.listeners = append(r.listeners, listener) }
 
+// OnResponse is OnEnd for a listener that reads the Response.
+func (r *Reply) OnResponse(listener func(End)) {
+	r.needsTruth = true
+	r.OnEnd(listener)
+}
+
 // Overflowed reports whether the provider found the request over its context window.
 func (r *Reply) Overflowed() bool { return isOverflow(r.Rejection) }
 
-// Undecided reports whether the reply is a stream that has yet to show whether
-// the provider took the request.
-func (r *Reply) Undecided() bool { return r.Form == Stream && r.events.undecided() }
-
 // Finish ends a Whole reply, and returns its edited body.
 func (r *Reply) Finish() []byte {
-	for _, editor := range r.editors {
-		editor.EditBody(r)
-	}
-	r.editors = nil
 	end := r.endSoFar()
-	end.Response = r.Body
-	gjson.GetBytes(r.Body, "output").ForEach(func(_, item gjson.Result) bool {
-		end.RanHostedTool = isHosted(item)
-		return !end.RanHostedTool
-	})
+	if len(r.editors) > 0 || r.needsTruth {
+		end.Response = r.editBody()
+	}
 	r.notify(end)
 	return r.Body
+}
+
+// editBody returns the edited response, or nil if the body is none.
+func (r *Reply) editBody() *responses.Object {
+	given := responses.Read(view(r.Body))
+	body := responses.Edit(given)
+	for _, editor := range r.editors {
+		editor.EditBody(r, body)
+	}
+	r.editors = nil
+	if body.Changed() {
+		r.Body = body.AppendJSON(make([]byte, 0, len(r.Body)+1<<10))
+	}
+	if hasFailed(r.Rejection) || !r.holdsResponse(body) {
+		return nil
+	}
+	return body
+}
+
+func (r *Reply) holdsResponse(body *responses.Object) bool {
+	if r.Status != http.StatusOK {
+		return false
+	}
+	object := body.Get("object")
+	return object.Str() == "response" || !object.Exists() && body.Get("output").Exists()
 }
 
 // Forward hands a Partial reply to a function that copies it unedited, and
 // that calls done with the copy's error.
 func (r *Reply) Forward(copyTo func(rest *http.Response, start []byte, done func(error))) {
-	copyTo(r.upstream, r.Body, func(err error) {
-		end := r.endSoFar()
-		end.Err = err
-		end.Broken = err != nil
-		r.notify(end)
-	})
+	copyTo(r.Rest, r.Body, r.endIn)
 }
 
 // Close lets go of the provider's connection. A Whole reply can still be
 // delivered afterwards. Any other that has not ended was left by its client.
 func (r *Reply) Close() {
-	if r.upstream != nil {
-		_ = r.upstream.Body.Close() // nothing more is wanted from it
+	if r.Rest != nil {
+		_ = r.Rest.Body.Close() // nothing more is wanted from it
 	}
-	if r.Form == Whole {
-		return
+	if r.Origin != nil {
+		r.Origin.Close()
 	}
-	if r.events != nil {
-		r.events.close()
+	if r.Form != Whole {
+		r.endIn(transport.ErrClientLeft)
 	}
+}
+
+// endIn tells the listeners, unless they were told already. An error has broken the reply off.
+func (r *Reply) endIn(err error) {
 	end := r.endSoFar()
-	end.Err = transport.ErrClientLeft
-	end.Broken = true
+	if err != nil {
+		end.Err = err
+		end.Broken = true
+	}
 	r.notify(end)
 }
 
 func (r *Reply) endSoFar() End {
-	return End{Status: r.Status, FirstAt: r.firstAt, Usage: r.Usage, Rejection: r.Rejection, Undecided: r.Undecided()}
+	if r.Origin != nil {
+		return End{Status: r.Status, Progress: r.Origin.Progress()}
+	}
+	return End{Status: r.Status, Progress: r.Progress}
 }
 
 func (r *Reply) notify(end End) {
@@ -155,3 +196,6 @@ func (r *Reply) notify(end End) {
 		listener(end)
 	}
 }
+
+// view returns data as a string without copying it.
+func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/proxy/internal/provider"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
@@ -30,10 +31,10 @@ var (
 	limited   = event("response.failed", `"response":{"id":"resp_1","error":{"code":"rate_limit_exceeded","message":"Rate limit reached."}}`)
 )
 
-func readStream(t *testing.T, body io.Reader) *reply.Reply {
+func readStream(t testing.TB, body io.Reader) *reply.Reply {
 	t.Helper()
 	answer := &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"text/event-stream"}}, Body: io.NopCloser(body)}
-	r, err := reply.Read(answer, reply.Expected{Stream: true})
+	r, err := provider.Client{}.Decode(answer, true, provider.Expected{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,11 +44,13 @@ func readStream(t *testing.T, body io.Reader) *reply.Reply {
 // deliver returns what a client gets, and the ends that a listener hears of.
 func deliver(r *reply.Reply) (text string, ends []reply.End, err error) {
 	var out strings.Builder
-	r.OnEnd(func(end reply.End) {
-		end.Response = []byte(string(end.Response))
+	r.OnResponse(func(end reply.End) {
+		if end.Response != nil {
+			end.Response = responses.Edit(responses.Read(strings.Clone(end.Response.String())))
+		}
 		ends = append(ends, end)
 	})
-	err = r.WriteEvents(&out)
+	err = r.WriteSSE(&out)
 	r.Close()
 	return out.String(), ends, err
 }
@@ -65,7 +68,7 @@ type repeating struct {
 	times     int
 }
 
-func (r repeating) EditEvent(event responses.Event, emit func(responses.Event)) error {
+func (r repeating) EditEvent(event *responses.Event, emit func(*responses.Event)) error {
 	if event.Type != r.eventType {
 		emit(event)
 		return nil
@@ -76,7 +79,7 @@ func (r repeating) EditEvent(event responses.Event, emit func(responses.Event)) 
 	return nil
 }
 
-func (repeating) EditBody(*reply.Reply) {}
+func (repeating) EditBody(*reply.Reply, *responses.Object) {}
 
 func TestEditorsSeeHeldAndLaterEventsInTheOrderOfTheirAdding(t *testing.T) {
 	r := readStream(t, strings.NewReader(created+": ping\r\n\r\n"+delta+delta+completed))
@@ -90,10 +93,10 @@ func TestEditorsSeeHeldAndLaterEventsInTheOrderOfTheirAdding(t *testing.T) {
 
 func TestEndGivesTheEditedResponseOnce(t *testing.T) {
 	r := readStream(t, strings.NewReader(created+delta+completed+"data: [DONE]\n\n"))
-	r.Edit(reply.InflatedTotal{})
+	r.Edit(reply.InflatedTotal())
 	_, ends, _ := deliver(r)
 	equal(t, "ends", len(ends), 1)
-	equal(t, "response", gjson.GetBytes(ends[0].Response, "[id,output.0.type,usage.total_tokens]").Raw, `["resp_1","message",100000000]`)
+	equal(t, "response", gjson.Get(ends[0].Response.String(), "[id,output.0.type,usage.total_tokens]").Raw, `["resp_1","message",100000000]`)
 	equal(t, "usage", ends[0].Usage, responses.Usage{Input: 7, Output: 3})
 }
 
@@ -119,7 +122,7 @@ func TestRejectionIsLateOnlyAfterTheHold(t *testing.T) {
 				_ = provider.Close()
 			}()
 			r := readStream(t, body)
-			equal(t, "undecided", r.Undecided(), late)
+			equal(t, "undecided", r.Undecided, late)
 			equal(t, "retriable", r.Retriable, !late)
 			text, ends, _ := deliver(r)
 			equal(t, "stream", text, created+limited)

@@ -169,14 +169,14 @@ func repairBody(t *testing.T, body string) (string, reply.Repairs) {
 	return string(r.Finish()), repairs
 }
 
-func split(stream string) (events []responses.Event) {
+func split(stream string) (events []*responses.Event) {
 	reader := responses.NewEventReader(strings.NewReader(stream))
 	for {
 		e, err := reader.Next()
 		if err != nil {
 			return events
 		}
-		events = append(events, responses.Event{Raw: slices.Clone(e.Raw), Data: slices.Clone(e.Data), Type: e.Type})
+		events = append(events, e.Clone())
 	}
 }
 

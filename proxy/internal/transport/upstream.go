@@ -63,11 +63,22 @@ func (u *Upstream) Post(ctx context.Context, target *url.URL, header http.Header
 		return nil, err
 	}
 	if encoding := reply.Header.Get("Content-Encoding"); decodable(encoding) {
-		reply.Body = newDecoder(encoding, reply.Body)
+		reply.Body = decodedBody{newDecoder(encoding, reply.Body), reply.Body.(Aborter)}
 		reply.ContentLength = -1
 		reply.Header.Del("Content-Encoding")
 	}
 	return reply, nil
+}
+
+// An Aborter is the body of a reply from Post.
+type Aborter interface {
+	// Abort makes a read that is waiting fail. It may be called from any goroutine.
+	Abort()
+}
+
+type decodedBody struct {
+	io.ReadCloser
+	Aborter
 }
 
 // Pass sends a call on as it arrives. Start is what ReadAsSent has read of its body, or nil.
@@ -130,6 +141,8 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
+
+func (b *watchedBody) Abort() { b.cancel(nil) }
 
 func (b *watchedBody) Close() error {
 	err := b.ReadCloser.Close()

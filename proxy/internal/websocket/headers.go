@@ -87,21 +87,19 @@ func shownHeaders(providers, ours http.Header) frameHeaders {
 }
 
 // codexEvents returns the events from which Codex reads what HTTP tells it in a reply's headers.
-func codexEvents(header http.Header) []string {
-	var events []string
+func codexEvents(header http.Header) []*responses.Event {
+	var events []*responses.Event
 	for _, carrier := range [...]struct{ event, header string }{{"response.metadata", "x-codex-turn-state"}, {"codex.response.metadata", "x-models-etag"}} {
 		if value := header.Get(carrier.header); value != "" {
-			events = append(events, `{"type":"`+carrier.event+`","headers":`+frameHeaders{carrier.header: value}.JSON()+`}`)
+			events = append(events, responses.NewEvent(carrier.event).Raw("headers", frameHeaders{carrier.header: value}.JSON()))
 		}
 	}
-	var windows []string
+	windows := responses.NewObject()
 	for _, name := range [...]string{"primary", "secondary"} {
-		if window := rateLimitWindow(header, "x-codex-"+name); window != "" {
-			windows = append(windows, responses.Quote(name)+":"+window)
-		}
+		windows.Raw(name, rateLimitWindow(header, "x-codex-"+name))
 	}
-	if len(windows) > 0 {
-		events = append(events, `{"type":"codex.rate_limits","rate_limits":{`+strings.Join(windows, ",")+`}}`)
+	if windows.Changed() {
+		events = append(events, responses.NewEvent("codex.rate_limits").Raw("rate_limits", windows.String()))
 	}
 	return events
 }
@@ -119,5 +117,6 @@ func rateLimitWindow(header http.Header, prefix string) string {
 		}
 		return strconv.FormatInt(n, 10)
 	}
-	return `{"used_percent":` + strconv.FormatFloat(used, 'f', -1, 64) + `,"window_minutes":` + integer("-window-minutes") + `,"reset_at":` + integer("-reset-at") + `}`
+	window := responses.NewObject().Raw("used_percent", strconv.FormatFloat(used, 'f', -1, 64))
+	return window.Raw("window_minutes", integer("-window-minutes")).Raw("reset_at", integer("-reset-at")).String()
 }

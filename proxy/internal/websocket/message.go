@@ -33,7 +33,8 @@ type Message struct {
 
 	kind       string
 	lane       string
-	responseID string          // that an interrupt or a steer is about
+	responseID string          // that an interrupt is about
+	steer      string          // the JSON of what a steer asks for
 	fault      *apierror.Error // why it cannot be served, or nil
 }
 
@@ -79,7 +80,7 @@ func newMessage(text string, request *responses.Request, err error) *Message {
 		m.responseID = idIn(request.Get("response_id"))
 	case steer:
 		m.kind = steer
-		m.responseID = idIn(request.Get("previous_response_id"))
+		m.steer = responses.NewObject().Str("previous_response_id", idIn(request.Get("previous_response_id"))).Raw("input", request.Get("input").Raw()).String()
 	default:
 		m.fault = apierror.UnsupportedMessageType
 	}

@@ -2,14 +2,14 @@ package websocket
 
 import (
 	"bytes"
+	"context"
+	"errors"
+	"io"
 	"net/http"
 	"strconv"
 	"sync"
 	"time"
 	"unicode/utf8"
-
-	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"github.com/turnmend/turnmend/internal/apierror"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
@@ -17,54 +17,71 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
+// maxIdleFrame is what an open response keeps between frames.
+const maxIdleFrame = 2 << 10
+
 // A Response is the frames that answer one message. Nothing follows its last.
 type Response struct {
 	conn *transport.WebSocket
 	lane string
 	over chan struct{} // closed when the lane's next response may begin
 
-	naming      sync.Mutex // apart from writing, which a slow client can hold up
-	id          string     // "" until the client knows it, and after an interrupt
-	interrupted chan struct{}
+	naming    sync.Mutex              // apart from writing, which a slow client can hold up
+	id        string                  // "" until the client knows it, and after an interrupt
+	interrupt context.CancelCauseFunc // of the response's context
 
 	writing  sync.Mutex
 	finished bool
+	frame    []byte      // memory for the next
 	silence  *time.Timer // sends a keepalive event; may be nil
 	interval time.Duration
 }
 
 func newResponse(conn *transport.WebSocket, lane string) *Response {
-	return &Response{conn: conn, lane: lane, over: make(chan struct{}), interrupted: make(chan struct{})}
+	return &Response{conn: conn, lane: lane, over: make(chan struct{})}
 }
 
 // Deliver sends a reply. Our headers, and some of the provider's, go in its
-// first event and in an error frame.
+// first event and in an error frame. Either the last frame is response.completed,
+// response.incomplete or response.failed, or else it is an error.
 func (r *Response) Deliver(answer *reply.Reply, ours http.Header) {
 	headers := shownHeaders(answer.Header, ours)
 	if answer.Status == http.StatusOK {
-		for _, frame := range codexEvents(answer.Header) {
-			_ = r.send([]byte(frame), false) // if the client has left, the next frame fails too
+		for _, event := range codexEvents(answer.Header) {
+			_ = r.send(event, false) // if the client has left, the next frame fails too
 		}
 	}
+	answer.Edit(onlyReadable{})
+	if err := r.sendAll(answer.Events(), headers); !errors.Is(err, io.EOF) {
+		r.sendFailure(reply.FailureOf(err), headers)
+	}
+}
+
+// sendAll reads a source to its end, since only then can the provider's connection be used again.
+func (r *Response) sendAll(source reply.Source, headers frameHeaders) error {
 	id := ""
-	begun := false
-	failure := answer.WriteMessages(func(event responses.Event) error {
-		frame := event.Data
-		if !begun && !gjson.GetBytes(frame, "headers").Exists() {
-			frame = withField(frame, "headers", headers.JSON())
-			begun = true
+	for {
+		event, err := source.Next()
+		if err != nil {
+			return err
+		}
+		if event == nil {
+			continue
+		}
+		if headers != nil && !event.Get("headers").Exists() {
+			event.Raw("headers", headers.JSON())
+			headers = nil
 		}
 		if id == "" {
-			id = gjson.GetBytes(frame, "response.id").Str
+			id = reply.ResponseID(event)
 			r.name(id)
 		}
-		if event.Type == responses.EventIncomplete && gjson.GetBytes(frame, "response.incomplete_details.reason").Str == "interrupted" {
-			_ = r.send([]byte(`{"type":"response.interrupt.accepted","response_id":`+responses.Quote(id)+`}`), false)
+		if reply.IsInterruption(event) {
+			_ = r.send(responses.NewEvent("response.interrupt.accepted").Str("response_id", id), false)
 		}
-		return r.send(frame, event.Terminal())
-	}, r.interrupted)
-	if failure != nil {
-		r.sendFailure(failure, headers)
+		if err := r.send(event, event.IsFinal()); err != nil {
+			return err
+		}
 	}
 }
 
@@ -77,13 +94,16 @@ func (r *Response) sendFailure(failure *reply.Failure, headers frameHeaders) {
 	if failure.RetryAfter > 0 {
 		headers["retry-after"] = strconv.Itoa(failure.RetryAfter)
 	}
-	frame := `{"type":"error","status":` + strconv.Itoa(failure.Status) + `,"error":` + failure.Error + `,"headers":` + headers.JSON() + `}`
-	_ = r.send([]byte(frame), true) // a client that has left needs no error
+	// Codex ignores an error that has no status, and then waits for minutes.
+	frame := responses.NewEvent(responses.EventError).Int("status", failure.Status).Raw("error", failure.Object().String()).Raw("headers", headers.JSON())
+	_ = r.send(frame, true) // a client that has left needs no error
 }
 
-func (r *Response) declineSteering(id string) {
-	_ = r.send([]byte(`{"type":"response.steer.failed","previous_response_id":`+responses.Quote(id)+`,"error":{"type":"invalid_request_error",`+
-		`"code":"steering_not_supported","message":"turnmend: A response cannot be steered. Send the input with the next response.create."}}`), true)
+// declineSteering gives a steer back, since the client takes the user's words from there.
+func (r *Response) declineSteering(steer string) {
+	failure := apierror.SteeringNotSupported.Wire().Object().String()
+	frame := responses.NewEvent("response.steer.failed").Int("sequence_number", 0).Raw("steer", steer).Raw("error", failure)
+	_ = r.send(frame.Str("previous_response_id", responses.Read(steer).Get("previous_response_id").Str()), true)
 }
 
 func (r *Response) name(id string) {
@@ -97,7 +117,7 @@ func (r *Response) interruptIfNamed(id string) {
 	defer r.naming.Unlock()
 	if id != "" && id == r.id {
 		r.id = ""
-		close(r.interrupted)
+		r.interrupt(reply.ErrInterrupted)
 	}
 }
 
@@ -107,7 +127,7 @@ func (r *Response) keepAlive(interval time.Duration) {
 	r.writing.Lock()
 	defer r.writing.Unlock()
 	r.interval = interval
-	r.silence = time.AfterFunc(interval, func() { _ = r.send([]byte(`{"type":"keepalive"}`), false) })
+	r.silence = time.AfterFunc(interval, func() { _ = r.send(responses.NewEvent(responses.EventKeepalive), false) })
 }
 
 // finish ends the response with no frame.
@@ -117,7 +137,7 @@ func (r *Response) finish() {
 	r.finished = true
 }
 
-func (r *Response) send(frame []byte, last bool) error {
+func (r *Response) send(event *responses.Event, last bool) error {
 	r.writing.Lock()
 	defer r.writing.Unlock()
 	if r.finished {
@@ -125,7 +145,11 @@ func (r *Response) send(frame []byte, last bool) error {
 	}
 	r.finished = last
 	if r.lane != "" {
-		frame = withField(frame, "stream_id", `"`+r.lane+`"`)
+		event.Str("stream_id", r.lane)
+	}
+	frame := event.AppendJSON(r.frame[:0])
+	if cap(frame) <= maxIdleFrame {
+		r.frame = frame
 	}
 	if !utf8.Valid(frame) { // a client must drop the socket for that
 		frame = bytes.ToValidUTF8(frame, []byte("\uFFFD"))
@@ -137,13 +161,4 @@ func (r *Response) send(frame []byte, last bool) error {
 		r.silence.Reset(r.interval)
 	}
 	return err
-}
-
-// withField returns a copy of a JSON object with one member set.
-func withField(object []byte, key, value string) []byte {
-	edited, err := sjson.SetRawBytes(object, key, []byte(value))
-	if err != nil {
-		return object
-	}
-	return edited
 }

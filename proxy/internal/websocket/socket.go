@@ -209,10 +209,12 @@ func (s *session) namedLanes() int {
 // start answers a message in a goroutine, once the response before it, if any, is over.
 func (s *session) start(ctx context.Context, m *Message, before *Response) *Response {
 	response := newResponse(s.conn, m.lane)
+	ctx, response.interrupt = context.WithCancelCause(ctx)
 	s.open[response] = true
 	s.call.Go(func() {
 		defer func() { s.ended <- response }()
 		defer close(response.over)
+		defer response.interrupt(nil)
 		defer m.Release()
 		defer response.Fail(apierror.InternalError, nil) // it is sent only after a panic
 		if before != nil {
@@ -229,7 +231,7 @@ func (s *session) answer(ctx context.Context, m *Message, response *Response) {
 		return
 	}
 	if m.kind == steer {
-		response.declineSteering(m.responseID)
+		response.declineSteering(m.steer)
 		return
 	}
 	response.keepAlive(s.options.KeepAlive)
