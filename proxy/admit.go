@@ -24,25 +24,25 @@ type Refusal struct {
 // admit refuses a request that the provider would answer, and answer wrongly.
 // Report mode only records that it would.
 func admit(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
-	for _, refusal := range t.refusals() {
+	for _, refusal := range refusalsOf(t) {
 		t.record.refused(refusal)
-		if !t.route.Report {
+		if t.may.intervene {
 			return nil, refusal.fault
 		}
 	}
 	return next(ctx, t)
 }
 
-func (t *turn) refusals() []Refusal {
+func refusalsOf(t turn) []Refusal {
 	var refusals []Refusal
-	if missing := t.missingTools(); len(missing) > 0 && t.kind == diagnostics.KindTurn {
+	if missing := missingTools(t); len(missing) > 0 && t.kind == diagnostics.KindTurn {
 		names := strings.Join(missing, ", ")
 		refusals = append(refusals, Refusal{
 			Rule: repairRequireTools, Explanation: "Refuses a turn that does not offer " + names + ".",
 			fault: apierror.MissingRequiredTools.With(names),
 		})
 	}
-	if t.namesIgnoredHistory() {
+	if namesIgnoredHistory(t) {
 		const reason = string(rejection.PreviousResponseUnsupported)
 		refusals = append(refusals, Refusal{
 			Rule: reason, Explanation: "Refuses a request whose history is on the server, since this provider keeps none, unless the proxy has kept the response that it names.",
@@ -59,7 +59,7 @@ func (t *turn) refusals() []Refusal {
 	return refusals
 }
 
-func (t *turn) namesIgnoredHistory() bool {
+func namesIgnoredHistory(t turn) bool {
 	if t.options.Has(responses.IgnoresServerHistory) {
 		return t.request.HistoryOnServer()
 	}
@@ -67,7 +67,7 @@ func (t *turn) namesIgnoredHistory() bool {
 }
 
 // missingTools counts a tool as missing if it would not reach the model.
-func (t *turn) missingTools() []string {
+func missingTools(t turn) []string {
 	request := t.request
 	if len(t.route.RequireTools) > 0 && t.options.Has(responses.NoHostedTools) {
 		request = sanitize.WithoutHostedTools(request)
@@ -77,7 +77,6 @@ func (t *turn) missingTools() []string {
 
 // refused counts require_tools like a rule. Any other refusal is named like the rejection that it stands for.
 func (r *record) refused(refusal Refusal) {
-	r.refusals = append(r.refusals, refusal)
 	if refusal.Rule == repairRequireTools {
 		r.repaired(refusal.Rule, repairState(r.route.Report), 1)
 	} else if !r.route.Report {

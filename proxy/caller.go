@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/responses"
 )
@@ -23,8 +24,8 @@ type caller struct {
 	scope  string // the tenant and the upstream
 
 	conversation lessons.Conversation
-	// report: nothing may be edited, by the operator's choice or because the body is signed.
-	report bool
+	asker        asker
+	may          permissions
 	// maxSilence is how long a summary request waits for the provider's next byte; 0 for the route's limit.
 	maxSilence time.Duration
 }
@@ -36,19 +37,31 @@ var (
 
 // identify finds the tenant, which is a credential and an end user. The store
 // hashes it again under a secret of its own.
-func (p *Proxy) identify(route *route, target *url.URL, header http.Header, request *responses.Request) *caller {
-	tenant := hmac.New(sha256.New, credential(route.Profile.TenantHeader, target, header))
+func (p *Proxy) identify(a arrival, header http.Header, request *responses.Request) *caller {
+	tenant := hmac.New(sha256.New, credential(a.route.Profile.TenantHeader, a.target, header))
 	for _, name := range [...]string{"safety_identifier", "user"} {
 		tenant.Write([]byte(responses.Quote(request.Get(name).Str())))
 	}
 	model := request.Get("model").Str()
-	return &caller{
-		proxy: p, route: route, target: target,
+	c := &caller{
+		proxy: p, route: a.route, target: a.target, asker: a.asker,
 		model:        strings.Clone(model[:min(len(model), 300)]),
-		scope:        string(tenant.Sum(nil)) + route.scope,
+		scope:        string(tenant.Sum(nil)) + a.route.scope,
 		conversation: lessons.ConversationOf(request),
-		report:       route.Report || strings.HasPrefix(header.Get("Authorization"), "AWS4-"),
 	}
+	c.nameModel()
+	c.asker.tenant = p.tenantID(c.scope)
+	return c
+}
+
+func (c *caller) nameModel() {
+	c.asker.model = diagnostics.Printable(c.model)
+	c.asker.labels.Model = c.route.names.Model(c.model)
+}
+
+// warn logs something about the caller's request.
+func (c *caller) warn(message string, fields ...any) {
+	c.proxy.log.With("request_id", c.asker.requestID, "upstream", c.route.Name).Warn(message, fields...)
 }
 
 // credential returns the request's keys, or the header that stands for them where tokens rotate.

@@ -2,16 +2,15 @@ package proxy
 
 import (
 	"context"
-	"net/http"
+	"runtime/debug"
 	"slices"
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/internal/store"
+	"github.com/turnmend/turnmend/internal/apierror"
 	"github.com/turnmend/turnmend/internal/window"
 	"github.com/turnmend/turnmend/proxy/internal/heal"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
-	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -23,7 +22,6 @@ func turnChain() handler {
 		watchWindow,      // begins what the turn knows of the context window
 		keepResponses,    // expands the responses and items that a request names, and keeps its own
 		restore,          // opens our sealed items
-		skip,             // reads what the client wants left alone
 		classify,         // tells a turn from a summary or a compaction request
 		admit,            // refuses what the provider would answer wrongly
 		warmUp,           // answers a socket's generate:false
@@ -60,22 +58,42 @@ func chain(stages ...stage) func(last handler) handler {
 type turn struct {
 	// From the front door.
 	*caller
-	record       *record
-	kind         diagnostics.Kind
-	request      *responses.Request
-	memory       *transport.Body // lies under request; nil for a request of ours
-	maxBody      int
-	clientHeader http.Header // as it came, with the X-Turnmend headers
-	socket       store.Shelf // the responses of the client's WebSocket; nil over HTTP
+	inbound
+	record  *record // only ever written
+	kind    diagnostics.Kind
+	request *responses.Request
 
 	window     *window.Watch    // from watchWindow; nil for a request of ours
-	expanded   bool             // from keepResponses
-	canExpand  bool             // from keepResponses: if the provider lacks what the request names, we have it
-	ownIDs     bool             // from keepResponses: the response and its items get ids of ours
-	unsealed   bool             // from restore
-	skip       skipped          // from skip
+	origin     origin           // from keepResponses and restore
 	options    sanitize.Options // from classify
 	session    *heal.Session    // from loadLessons
 	compaction *compaction.Turn // from loadCheckpoint; nil where checkpoints do not apply
 	fallback   heal.Fallback    // from compactForClient
+}
+
+// An origin says where a request's history has come from, beyond the client's body.
+type origin struct {
+	expanded bool // from kept responses
+	unsealed bool // from our sealed items
+	ownIDs   bool // the response and its items get ids of ours
+	// firstTry is set while a provider is asked to continue a history that we could send it whole.
+	firstTry  *firstTry
+	sendsUsed int // by that try
+}
+
+// detached returns work that may outlast the chain, and so keeps the request's memory for it. It must be run.
+func (t *turn) detached(work reply.Work) reply.Work {
+	memory := t.memory
+	log := t.proxy.log
+	memory.Hold()
+	return func(ctx context.Context) (answer *reply.Reply, err error) {
+		defer memory.Release()
+		defer func() {
+			if recover() != nil {
+				log.Error("panic", "stack", string(debug.Stack()))
+				err = apierror.InternalError
+			}
+		}()
+		return work(ctx)
+	}
 }

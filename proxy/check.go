@@ -1,11 +1,9 @@
 package proxy
 
 import (
-	"context"
 	"net/http"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -17,10 +15,7 @@ type Checker struct {
 }
 
 // NewChecker returns a checker for an upstream, which needs no name or URL.
-func NewChecker(upstream Upstream) *Checker {
-	upstream.Report = true // so that a refusal does not hide the repairs
-	return &Checker{&route{Upstream: upstream, metrics: NewMonitor("").Upstream(upstream.Name)}}
-}
+func NewChecker(upstream Upstream) *Checker { return &Checker{&route{Upstream: upstream}} }
 
 // A Verdict is what a Checker found.
 type Verdict struct {
@@ -32,13 +27,10 @@ type Verdict struct {
 
 // Check takes the body and the headers of a POST to /responses.
 func (c *Checker) Check(request *responses.Request, header http.Header) Verdict {
-	var verdict Verdict
-	judge := func(_ context.Context, t turn) (*reply.Reply, error) {
-		verdict = Verdict{Kind: t.kind, Refusals: t.record.refusals}
-		verdict.Request, verdict.Repairs = sanitize.Mend(t.request, t.options)
-		return nil, nil
-	}
-	t := turn{caller: &caller{route: c.route}, record: &record{route: c.route}, kind: diagnostics.KindTurn, request: request, clientHeader: header}
-	_, _ = chain(classify, admit)(judge)(context.Background(), t) // in report mode, these stages never fail
+	may, _ := permissionsOf(&c.route.Upstream, nil) // only a header can be refused
+	t := turn{caller: &caller{route: c.route, may: may}, inbound: inbound{clientHeader: header}, kind: diagnostics.KindTurn, request: request}
+	t.kind, t.options = classified(t)
+	verdict := Verdict{Kind: t.kind, Refusals: refusalsOf(t)}
+	verdict.Request, verdict.Repairs = sanitize.Mend(t.request, t.options)
 	return verdict
 }

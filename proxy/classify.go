@@ -15,15 +15,19 @@ const contextManagement = "context_management"
 // classify finds what a request is for, and so how it is repaired. The path has
 // told the front door only whether it went to /responses.
 func classify(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
-	t.options = t.route.repairOptions()
-	t.kind, t.options.Purpose = t.purpose()
+	t.kind, t.options = classified(t)
 	t.record.kind = t.kind
+	return next(ctx, t)
+}
 
+func classified(t turn) (kind diagnostics.Kind, options sanitize.Options) {
+	options = t.route.repairOptions()
+	kind, options.Purpose = purposeOf(t)
 	lacksManagement := t.route.Profile.ContextManagement == responses.Unsupported
 	if lacksManagement && t.usesCheckpoints() && t.request.Get(contextManagement).Exists() {
-		t.options.Remedies = []sanitize.Remedy{{Params: []string{contextManagement}}} // our checkpoints serve it
+		options.Remedies = []sanitize.Remedy{{Params: []string{contextManagement}}} // our checkpoints serve it
 	}
-	return next(ctx, t)
+	return kind, options
 }
 
 func (u *Upstream) repairOptions() sanitize.Options {
@@ -36,7 +40,7 @@ func (u *Upstream) repairOptions() sanitize.Options {
 	return options
 }
 
-func (t *turn) purpose() (diagnostics.Kind, sanitize.Purpose) {
+func purposeOf(t turn) (diagnostics.Kind, sanitize.Purpose) {
 	switch {
 	case t.kind != diagnostics.KindTurn:
 		return t.kind, sanitize.Auxiliary

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/http"
-	"runtime/debug"
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/apierror"
@@ -15,103 +14,104 @@ import (
 	"github.com/turnmend/turnmend/sanitize"
 )
 
-// errProviderCannotCompact leaves a compaction request for us to answer.
-var errProviderCannotCompact = errors.New("the provider cannot compact this history")
+// A clientCompaction is a turn that asks for a compaction, and the way to the provider.
+type clientCompaction struct {
+	turn
+	next handler
+}
 
 // compactForClient serves /responses/compact or a final compaction_trigger:
 // through the provider if it has the protocol, and else with a sealed item of ours.
 func compactForClient(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
-	if t.kind != diagnostics.KindCompact || !t.mayCompact() {
+	if t.kind != diagnostics.KindCompact || !t.may.compact {
 		return next(ctx, t)
 	}
-	if err := t.whyNotLocally(); err != nil {
-		if t.providerSupport() == responses.Unsupported {
+	c := clientCompaction{t, next}
+	if err := c.whyNotLocally(); err != nil {
+		if c.providerSupport() == responses.Unsupported {
 			return nil, err
 		}
 		return next(ctx, t)
 	}
 	if t.atCompactEndpoint() || !t.request.Get("stream").IsTrue() {
-		return compactEitherWay(ctx, t, next)
+		return c.eitherWay(ctx)
 	}
-	if t.providerSupport() != responses.Supported {
-		return streamCompaction(ctx, t, func(ctx context.Context) (*reply.Reply, error) { return compactEitherWay(ctx, t, next) })
+	if c.providerSupport() != responses.Supported {
+		return reply.StreamCompaction(ctx, t.model, t.detached(c.eitherWay))
 	}
 	// The provider's own stream keeps the client waiting.
-	answer, err := askProvider(ctx, t, next)
-	if !errors.Is(err, errProviderCannotCompact) {
+	if answer, served, err := c.askProvider(ctx); served {
 		return answer, err
 	}
-	return streamCompaction(ctx, t, t.compactLocally)
+	return reply.StreamCompaction(ctx, t.model, t.detached(c.locally))
 }
 
 func (t *turn) atCompactEndpoint() bool { return t.options.Purpose == sanitize.Auxiliary }
 
 // providerSupport returns what is known of the provider's own form of the request's protocol.
-func (t *turn) providerSupport() responses.Support {
+func (c clientCompaction) providerSupport() responses.Support {
 	switch {
-	case t.session.Lessons().NoCompaction():
+	case c.session.Lessons().NoCompaction():
 		return responses.Unsupported
-	case t.atCompactEndpoint():
-		return t.route.Profile.Compact
+	case c.atCompactEndpoint():
+		return c.route.Profile.Compact
 	}
-	return t.route.Profile.Trigger
+	return c.route.Profile.Trigger
 }
 
 // whyNotLocally returns why we cannot answer in the provider's place, or nil.
-func (t *turn) whyNotLocally() error {
+func (c clientCompaction) whyNotLocally() error {
 	switch {
-	case t.compaction == nil:
+	case c.compaction == nil:
 		return apierror.HistoryOnServer
-	case t.proxy.sealer == nil:
+	case c.proxy.sealer == nil:
 		return apierror.NoSealingKey
-	case t.model == "":
+	case c.model == "":
 		return apierror.CompactionWithoutModel
 	}
 	return nil
 }
 
-func compactEitherWay(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
-	answer, err := askProvider(ctx, t, next)
-	if errors.Is(err, errProviderCannotCompact) {
-		return t.compactLocally(ctx)
+func (c clientCompaction) eitherWay(ctx context.Context) (*reply.Reply, error) {
+	if answer, served, err := c.askProvider(ctx); served {
+		return answer, err
 	}
-	return answer, err
+	return c.locally(ctx)
 }
 
-func askProvider(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
-	support := t.providerSupport()
-	if support == responses.Unsupported {
-		return nil, errProviderCannotCompact
+// askProvider reports with served that its result is the client's. Otherwise the request is left for us to answer.
+func (c clientCompaction) askProvider(ctx context.Context) (answer *reply.Reply, served bool, err error) {
+	switch c.providerSupport() {
+	case responses.Unsupported:
+		return nil, false, nil
+	case responses.Supported:
+		c.fallback = heal.FallBackIfUnable
+	default:
+		c.fallback = heal.FallBackOnAnyFault
 	}
-	if support == responses.Supported {
-		t.fallback = heal.FallBackIfUnable
-		return next(ctx, t)
-	}
-	t.fallback = heal.FallBackOnAnyFault
-	answer, err := next(ctx, t)
+	answer, err = c.next(ctx, c.turn)
 	if err != nil {
-		return nil, err
+		return nil, true, err
 	}
 	// A provider that ignores a trigger answers it as a turn.
-	if answer.Rejection == nil && answer.Status == http.StatusOK && answer.CompactionItem() == "" {
-		return nil, errProviderCannotCompact
-	}
-	return answer, nil
+	accepted := answer.Rejection == nil && answer.Status == http.StatusOK
+	ignored := accepted && c.fallback == heal.FallBackOnAnyFault && answer.CompactionItem() == ""
+	return answer, !ignored && !c.session.LeftToUs(), nil
 }
 
-func (t *turn) compactLocally(ctx context.Context) (*reply.Reply, error) {
-	short, usage, err := t.compaction.Compact(ctx)
+func (c clientCompaction) locally(ctx context.Context) (*reply.Reply, error) {
+	short, usage, err := c.compaction.Compact(ctx)
 	if refused, ok := errors.AsType[*summaryRefused](err); ok {
 		return refused.answer, nil
 	}
 	if err != nil {
 		return nil, compactionFault(err)
 	}
-	t.learn(t.session.AnsweredInstead())
-	t.record.settle(true, t.compaction.Result())
-	sealed := t.proxy.sealer.Seal(short, t.request.Items())
-	if !t.atCompactEndpoint() {
-		return reply.Compaction(t.model, sealed, usage), nil
+	c.learn(c.session.AnsweredInstead())
+	c.record.settle(true, c.compaction.Result())
+	sealed := c.proxy.sealer.Seal(short, c.request.Items())
+	if !c.atCompactEndpoint() {
+		return reply.Compaction(c.model, sealed, usage), nil
 	}
 	var output []string
 	for _, it := range short {
@@ -124,27 +124,12 @@ func (t *turn) compactLocally(ctx context.Context) (*reply.Reply, error) {
 
 // asOutput spells a user's message as a provider returns it, which typed clients insist on.
 func asOutput(message *responses.Item) string {
+	output := responses.Edit(message.Value).Str("type", responses.Message).Str("status", "completed")
 	if content := message.Get("content"); content.IsString() {
-		message = message.With("content", `[{"type":"input_text","text":`+content.Raw()+`}]`)
+		output.Raw("content", responses.Array(responses.NewObject().Str("type", "input_text").Raw("text", content.Raw()).String()))
 	}
 	if message.ID == "" {
-		message = message.With("id", `"msg_`+rand.Text()+`"`)
+		output.Str("id", "msg_"+rand.Text())
 	}
-	message = message.With("status", `"completed"`)
-	return responses.Set(message.Raw(), "type", `"message"`)
-}
-
-// streamCompaction runs work that may outlast the chain, and so keeps the request's memory for it.
-func streamCompaction(ctx context.Context, t turn, work func(context.Context) (*reply.Reply, error)) (*reply.Reply, error) {
-	t.memory.Hold()
-	return reply.StreamCompaction(ctx, t.model, func(ctx context.Context) (answer *reply.Reply, err error) {
-		defer t.memory.Release()
-		defer func() {
-			if recover() != nil {
-				t.proxy.log.Error("panic", "stack", string(debug.Stack()))
-				err = errors.New("the compaction failed")
-			}
-		}()
-		return work(ctx)
-	})
+	return output.String()
 }

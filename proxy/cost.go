@@ -22,7 +22,7 @@ type bill struct {
 
 // billAtEnd counts what the provider charges for a reply, and what it would have charged otherwise.
 func (t *turn) billAtEnd(answer *reply.Reply) {
-	b := &bill{route: t.route, model: t.model, label: t.record.labels.Model, ownSummary: t.kind == diagnostics.KindOwnSummary}
+	b := &bill{route: t.route, model: t.model, label: t.asker.labels.Model, ownSummary: t.kind == diagnostics.KindOwnSummary}
 	if t.compaction != nil {
 		b.shape = t.compaction.Shape()
 		b.compacted = t.checkpointIn(t.session.Next().Request).Method != ""

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"math"
-	"net/http"
-	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/proxy/internal/heal"
@@ -13,16 +11,10 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
-// wantsDryRun takes any value but a plain no for a yes: a misspelt one must not cost a real turn.
-func wantsDryRun(header http.Header) bool {
-	value := strings.TrimSpace(header.Get("X-Turnmend-Dry-Run"))
-	return value != "" && value != "0" && !strings.EqualFold(value, "false")
-}
-
 // dryRun answers with the request that the first send would be. Stored
 // checkpoints and lessons apply, but nothing is sent, started or learnt.
 func dryRun(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
-	if !wantsDryRun(t.clientHeader) {
+	if t.may.send {
 		return next(ctx, t)
 	}
 	t.session.Start(t.history(), heal.NoFallback)

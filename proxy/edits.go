@@ -21,16 +21,16 @@ type edit struct {
 // edits lists how a send differs from the client's request, up to a limit.
 func (t *turn) edits(send heal.Send, limit int) []edit {
 	edits := []edit{}
-	if t.expanded {
+	if t.origin.expanded {
 		edits = append(edits, edit{Rule: repairExpand, Param: "input"})
 	}
-	if t.unsealed {
+	if t.origin.unsealed {
 		edits = append(edits, edit{Rule: repairUnseal, Param: "input"})
 	}
 	if t.checkpointIn(send.Request).Method != "" {
 		edits = append(edits, edit{Rule: "compaction", Param: "input"})
 	}
-	if t.report {
+	if !t.may.edit {
 		return edits
 	}
 	for _, repair := range send.Repairs[:min(len(send.Repairs), limit-len(edits))] {

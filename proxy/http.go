@@ -24,10 +24,11 @@ func (p *Proxy) serveHTTP(call *transport.Call) {
 		p.serveSocket(call, route, target, routing.maxBody)
 		return
 	}
-	rec := newRecord(newRequestID(), p.log)
-	call.SetHeader("X-Turnmend-Request-Id", rec.id)
+	id := newRequestID()
+	rec := newRecord(id, p.log)
+	call.SetHeader("X-Turnmend-Request-Id", id)
 	call.Defer(rec.write)
-	answer, err := p.answerHTTP(call, rec)
+	answer, err := p.answerHTTP(call, id, rec)
 	for name, value := range rec.headers() {
 		call.SetHeader(name, value)
 	}
@@ -39,30 +40,30 @@ func (p *Proxy) serveHTTP(call *transport.Call) {
 	deliver(call, answer)
 }
 
-func (p *Proxy) answerHTTP(call *transport.Call, rec *record) (*reply.Reply, error) {
+func (p *Proxy) answerHTTP(call *transport.Call, requestID string, rec *record) (*reply.Reply, error) {
 	routing := p.routing.Load()
 	route, rest := routing.find(call.Target)
 	if route == nil {
 		return nil, apierror.NoUpstream
 	}
-	p.arrived(rec, route, call.Header)
-	target, fault := route.client.Resolve(rest)
-	if fault != nil {
+	a := p.arrive(rec, requestID, route, call.Header)
+	var fault *apierror.Error
+	if a.target, fault = route.client.Resolve(rest); fault != nil {
 		return nil, fault
 	}
-	rec.kind = kindOfCall(call, target)
-	if rec.kind == diagnostics.KindOther && wantsDryRun(call.Header) {
+	a.kind = kindOfCall(call, a.target)
+	rec.kind = a.kind
+	dryRun := wantsDryRun(call.Header)
+	switch {
+	case a.kind == diagnostics.KindOther && dryRun:
 		return nil, apierror.NoDryRun
-	}
-	if rec.kind == diagnostics.KindOther {
-		return p.answerOther(call, target, rec)
-	}
-	if call.Method != http.MethodPost {
+	case a.kind == diagnostics.KindOther:
+		return p.answerOther(call, a)
+	case call.Method != http.MethodPost:
 		rec.handshake = true
-		return nil, apierror.WebSocketUnsupported
-	}
-	if route.Report && !wantsDryRun(call.Header) { // a dry run must never be sent
-		return p.answerInReportMode(call, target, rec, routing.maxBody)
+		return nil, apierror.WebSocketUnsupported // Codex falls back to HTTP at once on a 426, and only after seven attempts on a 404
+	case route.Report && !dryRun: // a dry run must never be sent
+		return p.answerInReportMode(call, a, routing.maxBody)
 	}
 	body, fault := call.ReadBody(&p.budget, routing.maxBody)
 	if fault != nil {
@@ -70,21 +71,11 @@ func (p *Proxy) answerHTTP(call *transport.Call, rec *record) (*reply.Reply, err
 	}
 	defer body.Release() // no resend can follow the chain, so an open stream does without it
 	rec.bodyRead()
-	request, err := p.parse(body, ownerOf(route, target, call.Header))
+	request, err := p.parse(body, ownerOf(route, a.target, call.Header))
 	if err != nil {
 		return nil, err
 	}
-	return p.startTurn(call, target, rec, turn{request: request, memory: body, maxBody: routing.maxBody})
-}
-
-// startTurn completes a turn that has its body, and runs the chain.
-func (p *Proxy) startTurn(call *transport.Call, target *url.URL, rec *record, t turn) (*reply.Reply, error) {
-	t.caller = p.identify(rec.route, target, call.Header, t.request)
-	t.header = call.JSONHeader()
-	t.clientHeader = call.Header
-	t.record = rec
-	t.kind = rec.kind
-	return p.turns(call.Context(), t)
+	return p.runTurn(call.Context(), a, request, inbound{clientHeader: call.Header, memory: body, maxBody: routing.maxBody}, call.JSONHeader())
 }
 
 func kindOfCall(call *transport.Call, target *url.URL) diagnostics.Kind {
@@ -117,41 +108,6 @@ func (p *Proxy) parse(body *transport.Body, owner string) (*responses.Request, e
 		return nil, fault
 	}
 	return request, nil
-}
-
-func (p *Proxy) answerOther(call *transport.Call, target *url.URL, rec *record) (*reply.Reply, error) {
-	answer, err := p.serveKept(call, target, rec)
-	if answer != nil || err != nil {
-		return answer, err
-	}
-	return p.passThrough(call, target, rec)
-}
-
-// passThrough streams a request that we do not inspect. A small body is read
-// first where HTTP/2 is possible, so that it can be sent again after a GOAWAY.
-func (p *Proxy) passThrough(call *transport.Call, target *url.URL, rec *record) (*reply.Reply, error) {
-	if target.Scheme != "https" || !call.IsSmall() {
-		return passOn(call, target, rec, nil)
-	}
-	start, fault := call.ReadAsSent(&p.budget, DefaultMaxBody)
-	defer start.Release()
-	if fault != nil && !transport.OverLimit(fault) {
-		return nil, fault
-	}
-	return passOn(call, target, rec, start)
-}
-
-// passOn sends a call as it came. Start is what was read of its body already, or nil.
-func passOn(call *transport.Call, target *url.URL, rec *record, start *transport.Body) (*reply.Reply, error) {
-	answer, err := rec.route.client.PassOn(call, target, start, rec.route.Report)
-	if err != nil {
-		return nil, err
-	}
-	if answer.Rejection != nil {
-		rec.rejected(*answer.Rejection, answer.Header, nil, diagnostics.Relayed)
-	}
-	rec.follow(call.Context(), answer)
-	return answer, nil
 }
 
 func deliver(call *transport.Call, answer *reply.Reply) {

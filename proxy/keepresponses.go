@@ -20,8 +20,17 @@ import (
 // keepTimeout bounds how long the end of a reply waits for its record to be stored.
 const keepTimeout = 5 * time.Second
 
-// errProviderLacksHistory is the send loop's request for the expanded history.
-var errProviderLacksHistory = errors.New("the provider cannot continue from what the request names")
+// A firstTry is what came of asking a provider to continue a history by its name.
+type firstTry struct {
+	lacksHistory bool // the whole history may get past its rejection
+	sends        int
+}
+
+// A keeping is a turn, and what is kept of the responses that it names.
+type keeping struct {
+	turn
+	lookup *kept.Lookup
+}
 
 // errCollidingID is why a response that has skipped its repairs may not be kept.
 var errCollidingID = errors.New("it has the provider's id, which another response may have too")
@@ -34,96 +43,104 @@ func keepResponses(ctx context.Context, t turn, next handler) (*reply.Reply, err
 	if keeper.Socket == nil && keeper.Lasting == nil {
 		return next(ctx, t)
 	}
-	lookup := keeper.Look(ctx, t.request, t.kind == diagnostics.KindTurn && !wantsDryRun(t.clientHeader))
-	t.ownIDs = lookup.Keeps() && t.route.Profile.Has(responses.CollidingIDs)
-	if err := t.refuseLostParent(ctx, lookup); err != nil {
+	k := keeping{t, keeper.Look(ctx, t.request, t.kind == diagnostics.KindTurn && t.may.send)}
+	k.origin.ownIDs = k.lookup.Keeps() && t.route.Profile.Has(responses.CollidingIDs)
+	if err := k.refuseLostParent(ctx); err != nil {
 		return nil, err
 	}
-	expands := t.expandsAtOnce(lookup)
-	var answer *reply.Reply
-	var err error
-	if !expands {
-		t.canExpand = lookup.CanExpand() && !t.report
-		answer, err = next(ctx, t)
-		t.canExpand = false
-	}
-	lost := errors.Is(err, errProviderLacksHistory)
-	if expands || lost {
-		answer, err = t.answerExpanded(ctx, lookup, next)
-	}
-	if err == nil && lookup.Keeps() {
-		t.watchStoring(answer)
-		t.keepAtEnd(answer, lookup.Pending(lost))
+	answer, lost, err := k.answer(ctx, next)
+	if err == nil && k.lookup.Keeps() {
+		k.watchStoring(answer)
+		k.keepAtEnd(answer, k.lookup.Pending(lost))
 	}
 	return answer, err
 }
 
+// answer reports with lost that the provider was asked first, and could not continue the history.
+func (k keeping) answer(ctx context.Context, next handler) (answer *reply.Reply, lost bool, err error) {
+	if !k.expandsAtOnce() {
+		var try firstTry
+		first := k.turn
+		if k.lookup.CanExpand() && k.may.edit {
+			first.origin.firstTry = &try
+		}
+		answer, err = next(ctx, first)
+		if !try.lacksHistory {
+			return answer, false, err
+		}
+		lost = true
+		k.origin.sendsUsed = try.sends
+	}
+	answer, err = k.answerExpanded(ctx, next)
+	return answer, lost, err
+}
+
 func isOwnID(id string) bool { return strings.Contains(id, responses.OwnIDMark) }
 
-func (t *turn) expandsAtOnce(lookup *kept.Lookup) bool {
+func (k keeping) expandsAtOnce() bool {
 	switch {
-	case !lookup.Names():
+	case !k.lookup.Names():
 		return false
-	case t.standsAlone(), lookup.ProviderLacks(), t.socket != nil && lookup.CanExpand():
+	case k.standsAlone(), k.lookup.ProviderLacks(), k.socket != nil && k.lookup.CanExpand():
 		return true
 	}
-	return lookup.BetterExpanded() && !t.report
+	return k.lookup.BetterExpanded() && k.may.edit
 }
 
 // standsAlone reports whether the provider cannot have anything that the request names.
-func (t *turn) standsAlone() bool {
-	return t.route.Profile.Has(responses.KeepsNoHistory) || t.socket != nil && t.request.Get("store").IsFalse()
+func (k keeping) standsAlone() bool {
+	return k.route.Profile.Has(responses.KeepsNoHistory) || k.socket != nil && k.request.Get("store").IsFalse()
 }
 
-func (t turn) answerExpanded(ctx context.Context, lookup *kept.Lookup, next handler) (*reply.Reply, error) {
-	if err := t.expand(lookup); err != nil {
+func (k keeping) answerExpanded(ctx context.Context, next handler) (*reply.Reply, error) {
+	if err := k.expand(); err != nil {
 		return nil, err
 	}
-	answer, err := next(ctx, t)
-	if err == nil && lookup.Parent() != "" {
-		answer.Edit(reply.Parent(lookup.Parent()))
+	answer, err := next(ctx, k.turn)
+	if err == nil && k.lookup.Parent() != "" {
+		answer.Edit(reply.Parent(k.lookup.Parent()))
 	}
 	return answer, err
 }
 
 // expand counts the items that it adds against the budget.
-func (t *turn) expand(lookup *kept.Lookup) error {
-	t.proxy.parsing <- struct{}{}
-	defer func() { <-t.proxy.parsing }()
-	request, size, err := lookup.Expand(t.standsAlone())
+func (k *keeping) expand() error {
+	k.proxy.parsing <- struct{}{}
+	defer func() { <-k.proxy.parsing }()
+	request, size, err := k.lookup.Expand(k.standsAlone())
 	if err != nil {
-		return t.missed(err)
+		return k.missed(err)
 	}
-	if fault := t.memory.Charge(2 * size); fault != nil { // their text and their index
+	if fault := k.memory.Charge(2 * size); fault != nil { // their text and their index
 		return fault
 	}
-	t.request = request
-	t.expanded = true
-	t.conversation = lessons.ConversationOf(request)
-	t.record.repaired(repairExpand, diagnostics.Applied, 1)
+	k.request = request
+	k.origin.expanded = true
+	k.conversation = lessons.ConversationOf(request)
+	k.record.repaired(repairExpand, diagnostics.Applied, 1)
 	return nil
 }
 
 // missed answers as OpenAI does, so that a client sends the whole history if it can.
-func (t *turn) missed(err error) error {
+func (k keeping) missed(err error) error {
 	if errors.Is(err, apierror.PreviousResponseNotFound) || errors.Is(err, apierror.ItemNotFound) {
-		t.record.refusedAs(rejection.Reason(apierror.Of(err).Code))
+		k.record.refusedAs(rejection.Reason(apierror.Of(err).Code))
 	}
 	return err
 }
 
 // keepAtEnd stores the response before the client hears that it is complete.
 // If that fails, the reply is still delivered, and a later miss says so.
-func (t *turn) keepAtEnd(answer *reply.Reply, pending *kept.Pending) {
-	rec := t.record
-	watch := t.window
-	compacts := !t.route.NoCompaction
-	start := cmp.Or(t.route.Compaction.Start, compaction.DefaultStart)
-	needsOwnID := t.ownIDs
-	shelves := t.proxy.shelves
+func (k keeping) keepAtEnd(answer *reply.Reply, pending *kept.Pending) {
+	caller := k.caller
+	watch := k.window
+	compacts := !k.route.NoCompaction
+	start := cmp.Or(k.route.Compaction.Start, compaction.DefaultStart)
+	needsOwnID := k.origin.ownIDs
+	shelves := k.proxy.shelves
 	size := pending.Size()
 	if !shelves.reserve(size) {
-		rec.notKept(errors.New("the inputs of open responses are over the cap"))
+		caller.notKept(errors.New("the inputs of open responses are over the cap"))
 		return
 	}
 	answer.OnResponse(func(end reply.End) {
@@ -132,7 +149,7 @@ func (t *turn) keepAtEnd(answer *reply.Reply, pending *kept.Pending) {
 			return
 		}
 		if needsOwnID && !isOwnID(end.Response.Get("id").Str()) {
-			rec.notKept(errCollidingID)
+			caller.notKept(errCollidingID)
 			return
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), keepTimeout)
@@ -142,11 +159,9 @@ func (t *turn) keepAtEnd(answer *reply.Reply, pending *kept.Pending) {
 		due := float64(end.Usage.Input+end.Usage.Output) >= start*float64(inForce.Tokens)
 		long := compacts && measured && due
 		if err := pending.Keep(ctx, end.Response.String(), long); err != nil {
-			rec.notKept(err)
+			caller.notKept(err)
 		}
 	})
 }
 
-func (r *record) notKept(cause error) {
-	r.log.Warn("response not kept", "request_id", r.id, "upstream", r.route.Name, "error", cause.Error())
-}
+func (c *caller) notKept(cause error) { c.warn("response not kept", "error", cause.Error()) }

@@ -3,7 +3,6 @@ package proxy
 import (
 	"errors"
 	"net/http"
-	"net/url"
 	"regexp"
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
@@ -19,15 +18,15 @@ var (
 
 // serveKept answers GET and DELETE of a response for a provider that keeps none.
 // For any other, it only erases our copy. It returns no reply if the call is to be passed on.
-func (p *Proxy) serveKept(call *transport.Call, target *url.URL, rec *record) (*reply.Reply, error) {
-	match := keptPath.FindStringSubmatch(target.Path)
+func (p *Proxy) serveKept(call *transport.Call, a arrival) (*reply.Reply, error) {
+	match := keptPath.FindStringSubmatch(a.target.Path)
 	if match == nil {
 		return nil, nil
 	}
-	keeper := p.keeper(rec.route, target, call.Header)
+	keeper := p.keeper(a.route, a.target, call.Header)
 	id := match[1]
 	listsItems := match[2] != ""
-	serves := rec.route.Profile.Has(responses.KeepsNoHistory)
+	serves := a.route.Profile.Has(responses.KeepsNoHistory)
 	var body string
 	var err error
 	switch {
@@ -39,8 +38,8 @@ func (p *Proxy) serveKept(call *transport.Call, target *url.URL, rec *record) (*
 	case call.Method != http.MethodGet || !serves:
 		return nil, nil
 	case listsItems:
-		body, err = keeper.InputItems(call.Context(), id, target.Query())
-	case target.Query().Get("stream") == "true":
+		body, err = keeper.InputItems(call.Context(), id, a.target.Query())
+	case a.target.Query().Get("stream") == "true":
 		return nil, apierror.NoStreamingAgain
 	default:
 		body, err = keeper.Response(call.Context(), id)
@@ -51,12 +50,12 @@ func (p *Proxy) serveKept(call *transport.Call, target *url.URL, rec *record) (*
 	case !serves:
 		return nil, nil
 	case errors.Is(err, apierror.ResponseNotFound):
-		rec.refusedAs(rejection.PreviousResponseNotFound)
+		a.record.refusedAs(rejection.PreviousResponseNotFound)
 		return nil, err
 	case err != nil:
 		return nil, err
 	}
 	answer := reply.JSON(body)
-	rec.follow(call.Context(), answer)
+	a.record.follow(call.Context(), answer)
 	return answer, nil
 }

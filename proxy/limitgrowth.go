@@ -17,7 +17,8 @@ import (
 // it is told of a huge usage, and sooner, so that its compaction request still fits.
 func limitGrowth(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
 	compacted := t.compaction != nil && t.compaction.Result().Method != ""
-	if t.request.Size() <= t.maxBody/10*8 || !compacted || t.kind != diagnostics.KindTurn || t.route.Report {
+	mayAsk := compacted && t.kind == diagnostics.KindTurn && t.may.intervene
+	if !mayAsk || t.request.Size() <= t.maxBody/10*8 {
 		return next(ctx, t)
 	}
 	if sanitize.FromCodex(t.request, t.clientHeader) && t.request.Get("stream").IsTrue() {

@@ -4,7 +4,10 @@ import (
 	"context"
 
 	"github.com/turnmend/turnmend/compaction"
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/proxy/internal/heal"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
+	"github.com/turnmend/turnmend/responses"
 )
 
 // loadCheckpoint finds the checkpoint of a request that holds its own history.
@@ -27,5 +30,27 @@ func loadCheckpoint(ctx context.Context, t turn, next handler) (*reply.Reply, er
 }
 
 func (t *turn) usesCheckpoints() bool {
-	return !t.route.NoCompaction && !t.skip.compaction && !t.request.HistoryOnServer()
+	return t.may.useCheckpoints && !t.request.HistoryOnServer()
+}
+
+// history returns the forms of the request that can be sent now.
+func (t *turn) history() heal.History {
+	h := heal.History{Own: t.request, Base: t.request, OwnFits: true, Unsealed: t.origin.unsealed, Compactable: t.canCompact()}
+	if t.compaction != nil {
+		h.Base = t.compaction.Request()
+		h.OwnFits = t.compaction.WholeFits()
+	}
+	return h
+}
+
+// checkpointIn describes the checkpoint in a request that was sent.
+func (t *turn) checkpointIn(sent *responses.Request) compaction.Result {
+	if t.compaction == nil || sent == t.request {
+		return compaction.Result{}
+	}
+	return t.compaction.Result()
+}
+
+func (t *turn) canCompact() bool {
+	return t.compaction != nil && t.may.compact && t.kind != diagnostics.KindInputTokens
 }

@@ -14,8 +14,8 @@ func loadLessons(ctx context.Context, t turn, next handler) (*reply.Reply, error
 	scope := t.lessonScope()
 	t.session = heal.NewSession(heal.Setup{
 		Kind: t.kind, Options: t.options, Lessons: book.Load(ctx, scope), Crashes: book.Crashes(scope),
-		Report: t.report, NoRepairs: t.skip.repairs, NoCompaction: t.skip.compaction, RequiresTools: len(t.route.RequireTools) > 0,
-		CanExpand: t.canExpand, SendsUsed: t.record.sends,
+		Report: !t.may.edit, NoRepairs: !t.may.findRepairs, NoCompaction: !t.may.healOverflow, RequiresTools: len(t.route.RequireTools) > 0,
+		CanExpand: t.origin.firstTry != nil, SendsUsed: t.origin.sendsUsed,
 	})
 	return next(ctx, t)
 }
@@ -28,21 +28,18 @@ func (c *caller) lessonScope() lessons.Scope {
 	}
 }
 
-func (t *turn) learn(update lessons.Update) {
-	t.proxy.lessons.Apply(t.lessonScope(), t.record.id, update)
+func (c *caller) learn(update lessons.Update) {
+	c.proxy.lessons.Apply(c.lessonScope(), c.asker.requestID, update)
 }
 
 // learnAtEnd stores what a stream teaches once it has shown whether the provider took the request.
-func (t *turn) learnAtEnd(answer *reply.Reply, open heal.OpenStream) {
-	book := t.proxy.lessons
-	scope := t.lessonScope()
-	requestID := t.record.id
+func (c *caller) learnAtEnd(answer *reply.Reply, open heal.OpenStream) {
 	answer.OnEnd(func(end reply.End) {
 		if end.Rejection == nil && !end.Undecided {
-			book.Apply(scope, requestID, open.Accepted())
+			c.learn(open.Accepted())
 		}
 		if end.Rejection != nil && !end.Billed {
-			book.Apply(scope, requestID, open.Rejected(*end.Rejection))
+			c.learn(open.Rejected(*end.Rejection))
 		}
 	})
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/internal/tracing"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
@@ -23,7 +22,6 @@ import (
 // line and the metrics, and holds nothing of the conversation.
 type record struct {
 	asker
-	id     string
 	log    *slog.Logger
 	route  *route // nil if none matched
 	kind   diagnostics.Kind
@@ -49,17 +47,9 @@ type record struct {
 	checkpoint compaction.Result
 	reason     rejection.Reason // of the rejection that the client gets
 
-	refusals []Refusal // in report mode, those that were held back
-	ending   ending
+	ending ending
 	// replyRepairs are counted as the reply is delivered.
 	replyRepairs reply.Repairs
-}
-
-// An asker is who a request is from. Its names are printable and short.
-type asker struct {
-	client, model, tenant string
-	labels                diagnostics.Labels
-	span                  tracing.Span
 }
 
 type repairCount struct {
@@ -70,29 +60,17 @@ type repairCount struct {
 func newRequestID() string { return "tm_" + strconv.FormatUint(rand.Uint64()|1<<63, 36) }
 
 func newRecord(id string, log *slog.Logger) *record {
-	return &record{id: id, log: log, began: time.Now(), kind: diagnostics.KindOther}
+	return &record{asker: asker{requestID: id}, log: log, began: time.Now(), kind: diagnostics.KindOther}
 }
 
 // routed counts the turn as in flight, until it is written.
-func (r *record) routed(route *route) {
+func (r *record) routed(route *route, from asker) {
 	r.route = route
+	r.asker = from
 	route.metrics.Begin()
 }
 
-// arrived routes a client's request, and notes who it is from.
-func (p *Proxy) arrived(r *record, route *route, header http.Header) {
-	r.routed(route)
-	client, label := route.names.Client(header)
-	r.client = diagnostics.Printable(client)
-	r.labels = diagnostics.Labels{Client: label, Model: diagnostics.Other}
-	r.span = p.tracer.Request(header, r.began)
-}
-
-func (r *record) identified(c *caller) {
-	r.model = diagnostics.Printable(c.model)
-	r.labels.Model = c.route.names.Model(c.model)
-	r.tenant = c.proxy.tenantID(c.scope)
-}
+func (r *record) identified(from asker) { r.asker = from }
 
 func (r *record) bodyRead() { r.read = time.Now() }
 
@@ -141,7 +119,7 @@ func (r *record) repairedAll(repairs []sanitize.Repair, state diagnostics.Repair
 // rejected records a provider's rejection, the item that it blames, if any, and what was done about it.
 func (r *record) rejected(rejected rejection.Rejection, header http.Header, blamed *responses.Item, action diagnostics.Action) {
 	about := diagnostics.Context{
-		RequestID: r.id, Upstream: r.route.Name, Kind: r.kind, Model: r.model, ItemIndex: -1, Action: action,
+		RequestID: r.requestID, Upstream: r.route.Name, Kind: r.kind, Model: r.model, ItemIndex: -1, Action: action,
 		ProviderRequestID: providerRequestID(header), Client: r.client, TraceID: r.span.TraceID(),
 	}
 	if blamed != nil {

@@ -30,7 +30,6 @@ type ending struct {
 // recordReply has the record follow the reply to its end. An error is left for
 // the front door to record, together with its own.
 func recordReply(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
-	t.record.identified(t.caller)
 	answer, err := next(ctx, t)
 	if err != nil {
 		return nil, err

@@ -16,18 +16,19 @@ func repairReply(ctx context.Context, t turn, next handler) (*reply.Reply, error
 	if err != nil {
 		return nil, err
 	}
-	if answer.Status != http.StatusOK || t.report || t.skip.repairs || t.atCompactEndpoint() {
+	if answer.Status != http.StatusOK || !t.may.repair || t.atCompactEndpoint() {
 		return answer, nil
 	}
 	// A background stream is resumed by its sequence numbers, so it must keep the provider's.
-	complete := t.route.Profile.Has(responses.CompleteReplies) || t.request.Get("background").IsTrue() && answer.Form == reply.Stream
+	resumable := answer.Resumable && answer.Form == reply.Stream
+	complete := resumable || t.route.Profile.Has(responses.CompleteReplies)
 	translated := t.session.Next().Translated()
-	if complete && !translated && !t.ownIDs {
+	if complete && !translated && !t.origin.ownIDs {
 		return answer, nil
 	}
 	repairs := reply.Repairs{}
 	completer := reply.NewCompleter(t.request, repairs)
-	completer.OwnIDs = t.ownIDs
+	completer.OwnIDs = t.origin.ownIDs
 	answer.Edit(completer)
 	answer.Edit(&reply.CutCallGuard{Repairs: repairs})
 	if translated {

@@ -83,7 +83,7 @@ func (r *record) write() {
 
 func (r *record) exchange() diagnostics.Exchange {
 	e := diagnostics.Exchange{
-		RequestID: r.id, TraceID: r.span.TraceID(), Kind: r.kind, Client: r.client, Model: r.model, Duration: time.Since(r.began),
+		RequestID: r.requestID, TraceID: r.span.TraceID(), Kind: r.kind, Client: r.client, Model: r.model, Duration: time.Since(r.began),
 		Status: r.ending.status, Outcome: cmp.Or(r.ending.outcome, diagnostics.Cancelled), Error: r.ending.fault, Reason: cmp.Or(r.ending.reason, r.reason),
 		Repairs: r.formatRepairs(diagnostics.Applied), WouldRepair: r.formatRepairs(diagnostics.Reported),
 		ReplyRepairs: r.replyRepairs.String(), Healed: r.healed(), Compaction: string(r.checkpoint.Method),
@@ -128,7 +128,7 @@ func (r *record) count(e diagnostics.Exchange) {
 // logFields leave out the path, the query and all else that a client chooses, but for its name and the model's.
 func (r *record) logFields(e diagnostics.Exchange) []slog.Attr {
 	fields := append(make([]slog.Attr, 0, 24),
-		slog.String("request_id", r.id), slog.String("upstream", e.Upstream), slog.String("kind", string(r.kind)),
+		slog.String("request_id", r.requestID), slog.String("upstream", e.Upstream), slog.String("kind", string(r.kind)),
 		slog.Int("status", e.Status), slog.String("outcome", string(e.Outcome)), slog.Int64("duration_ms", e.Duration.Milliseconds()))
 	text := func(key, value string) {
 		if value != "" {

@@ -22,7 +22,7 @@ func restore(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
 	}
 	if request != t.request {
 		t.request = request
-		t.unsealed = true
+		t.origin.unsealed = true
 		t.record.repaired(repairUnseal, diagnostics.Applied, 1)
 	}
 	return next(ctx, t)

@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"context"
-	"errors"
 	"net/http"
 
 	"github.com/turnmend/turnmend/diagnostics"
@@ -15,54 +14,62 @@ import (
 // sendLoop gets a request accepted, if that can be done without changing what
 // it means. Compacting, repairing and healing are one loop, since they share
 // the turn's three sends. The session decides; this file does the I/O.
-func sendLoop(ctx context.Context, t turn) (*reply.Reply, error) {
-	if err := t.fitWindow(ctx); err != nil {
+func sendLoop(ctx context.Context, t turn) (*reply.Reply, error) { return (&sender{turn: t}).run(ctx) }
+
+// A sender is a turn in the send loop.
+type sender struct {
+	turn
+	sends int
+}
+
+func (s *sender) run(ctx context.Context) (*reply.Reply, error) {
+	if err := s.fitWindow(ctx); err != nil {
 		return nil, err
 	}
-	t.session.Start(t.history(), t.fallback)
-	if t.session.KeepsCrashing() {
-		t.startWithOwnHistory(ctx)
+	s.session.Start(s.history(), s.fallback)
+	if s.session.KeepsCrashing() {
+		s.startWithOwnHistory(ctx)
 	}
-	answer, err := t.sendUntilDecided(ctx)
+	answer, err := s.sendUntilDecided(ctx)
 	accepted := err == nil && answer.Rejection == nil
-	if !errors.Is(err, errProviderLacksHistory) { // else the turn has more sends to come
-		t.recordSends(accepted)
+	if try := s.origin.firstTry; try == nil || !try.lacksHistory { // else the turn has more sends to come
+		s.recordSends(accepted)
 	}
-	update, open := t.session.Finish()
-	t.learn(update)
+	update, open := s.session.Finish()
+	s.learn(update)
 	if !accepted {
 		return answer, err
 	}
-	if answer.Undecided && !t.request.Get("background").IsTrue() {
-		t.learnAtEnd(answer, open)
+	if answer.Undecided && !s.request.Get("background").IsTrue() {
+		s.learnAtEnd(answer, open)
 	}
-	t.billAtEnd(answer)
-	t.prepareNextCheckpoint(answer)
-	answer.Edit(reply.OverflowWording{Taught: t.route.Wordings}) // a stream may still end in one
+	s.billAtEnd(answer)
+	s.prepareNextCheckpoint(answer)
+	answer.Edit(reply.OverflowWording{Taught: s.route.Wordings}) // a stream may still end in one
 	return answer, nil
 }
 
 // startWithOwnHistory leaves out our repairs, and the checkpoint if the history fits without it.
-func (t *turn) startWithOwnHistory(ctx context.Context) {
-	if t.canCompact() && t.compaction.WholeFits() {
-		_ = t.compaction.GiveUp(ctx) // it fails only if it has to make another
+func (s *sender) startWithOwnHistory(ctx context.Context) {
+	if s.canCompact() && s.compaction.WholeFits() {
+		_ = s.compaction.GiveUp(ctx) // it fails only if it has to make another
 	}
-	t.session.StartWithout(t.history())
+	s.session.StartWithout(s.history())
 }
 
 // sendUntilDecided returns the reply for the client, which may be a rejection.
-func (t *turn) sendUntilDecided(ctx context.Context) (*reply.Reply, error) {
+func (s *sender) sendUntilDecided(ctx context.Context) (*reply.Reply, error) {
 	var previous *reply.Reply
 	for {
-		answer, err := t.sendInSpan(ctx)
+		answer, err := s.sendInSpan(ctx)
 		if err != nil {
 			return nil, err
 		}
 		if answer.Rejection == nil {
-			t.session.Accepted(answer.Undecided)
+			s.session.Accepted(answer.Undecided)
 			return answer, nil
 		}
-		decision, err := t.decide(ctx, answer)
+		decision, err := s.decide(ctx, answer)
 		if err == nil && decision == (heal.Decision{Action: diagnostics.Relayed}) {
 			return answer, nil
 		}
@@ -71,67 +78,69 @@ func (t *turn) sendUntilDecided(ctx context.Context) (*reply.Reply, error) {
 		case err != nil:
 			return nil, err
 		case decision.Step == heal.Expand:
-			return nil, errProviderLacksHistory
+			*s.origin.firstTry = firstTry{lacksHistory: true, sends: s.sends}
+			return answer, nil
 		case decision.Step == heal.RelayPrevious:
 			return previous, nil
 		case decision.Step == heal.ReportOverflow:
-			return nil, t.ownOverflow("The provider rejected its compacted form: " + answer.Rejection.Message)
+			return nil, s.ownOverflow("The provider rejected its compacted form: " + answer.Rejection.Message)
 		case decision.Action == diagnostics.AnsweredItself:
-			return nil, errProviderCannotCompact
+			return answer, nil
 		}
 		previous = answer
 	}
 }
 
-func (t *turn) send(ctx context.Context, header http.Header) (*reply.Reply, error) {
-	request := t.session.Next().Request
-	t.record.sending()
+func (s *sender) send(ctx context.Context, header http.Header) (*reply.Reply, error) {
+	request := s.session.Next().Request
+	s.sends++
+	s.record.sending()
 	// We must see all of a summary, and of what may or may not be a compaction item.
-	needsWhole := t.kind == diagnostics.KindOwnSummary || t.fallback == heal.FallBackOnAnyFault
-	wantsJSON := !t.request.Get("stream").IsTrue()
-	assemble := needsWhole || wantsJSON && !t.route.Report
-	return t.route.client.Send(ctx, provider.Request{
-		Target: t.target, Header: header, Body: request, Memory: t.memory, MaxSilence: t.maxSilence,
+	needsWhole := s.kind == diagnostics.KindOwnSummary || s.fallback == heal.FallBackOnAnyFault
+	wantsJSON := !s.request.Get("stream").IsTrue()
+	assemble := needsWhole || wantsJSON && s.may.intervene
+	return s.route.client.Send(ctx, provider.Request{
+		Target: s.target, Header: header, Body: request, Memory: s.memory, MaxSilence: s.maxSilence,
 		Expected: provider.Expected{
-			Model:       t.model,
+			Model:       s.model,
 			Assemble:    assemble,
-			Verbatim:    t.route.Report && !assemble,
-			Background:  t.request.Get("background").IsTrue(),
-			RejectsLate: t.session.Lessons().RejectsLate(),
+			Verbatim:    !s.may.intervene && !assemble,
+			Background:  s.request.Get("background").IsTrue(),
+			RejectsLate: s.session.Lessons().RejectsLate(),
 		},
 	})
 }
 
 // decide asks the session what to do about a rejection, compacts if it says so, and records both.
-func (t *turn) decide(ctx context.Context, answer *reply.Reply) (heal.Decision, error) {
+func (s *sender) decide(ctx context.Context, answer *reply.Reply) (heal.Decision, error) {
 	rejected := answer.Rejection
-	if t.kind == diagnostics.KindCompact && heal.NoSuchRoute(*rejected) {
+	if s.kind == diagnostics.KindCompact && rejected.NoSuchRoute() {
 		rejected.Reason = rejection.EndpointNotSupported
 		rejected.Fingerprint = ""
 	}
-	blamed := heal.Blamed(*rejected, t.session.Next().Request) // before another send takes its place
-	result := compacted{decision: t.session.Rejected(*rejected, answer.Retriable)}
+	blamed := rejected.Blamed(s.session.Next().Request) // before another send takes its place
+	result := compacted{decision: s.session.Rejected(*rejected, answer.Retriable)}
 	switch result.decision.Step {
 	case heal.Compact:
-		result = t.compactAfterOverflow(ctx, *rejected)
+		result = s.compactAfterOverflow(ctx, *rejected)
 	case heal.ReplaceCheckpoint:
-		result = t.replaceCheckpoint(ctx)
+		result = s.replaceCheckpoint(ctx)
 	}
 	if result.decision.Step == heal.RelayPrevious {
-		t.record.rejected(*rejected, answer.Header, blamed, diagnostics.Discarded)
-		t.record.relayedPrevious()
+		s.record.rejected(*rejected, answer.Header, blamed, diagnostics.Discarded)
+		s.record.relayedPrevious()
 	} else {
-		t.record.rejected(*rejected, answer.Header, blamed, result.decision.Action)
+		s.record.rejected(*rejected, answer.Header, blamed, result.decision.Action)
 	}
-	answer.Edit(reply.OverflowWording{Uncompacted: result.uncompacted, Taught: t.route.Wordings})
+	answer.Edit(reply.OverflowWording{Uncompacted: result.uncompacted, Taught: s.route.Wordings})
 	return result.decision, result.err
 }
 
-func (t *turn) recordSends(accepted bool) {
-	last := t.session.Next()
-	t.record.repairedAll(last.Repairs, repairState(t.report))
-	t.record.repairedAll(t.session.Undone(), diagnostics.RevertedRepair)
-	t.recordOwnWindow()
-	t.record.edited(t.loggedEdits(last))
-	t.record.sent(accepted, t.checkpointIn(last.Request))
+func (s *sender) recordSends(accepted bool) {
+	last := s.session.Next()
+	s.record.repairedAll(last.Repairs, repairState(!s.may.edit))
+	s.record.repairedAll(s.session.Undone(), diagnostics.RevertedRepair)
+	s.recordOwnWindow()
+	s.record.edited(s.loggedEdits(last))
+	s.record.sent(accepted, s.checkpointIn(last.Request))
 }

@@ -9,16 +9,16 @@ import (
 )
 
 // sendInSpan sends once, under a span that lasts until the provider's reply has ended.
-func (t *turn) sendInSpan(ctx context.Context) (*reply.Reply, error) {
-	if !t.record.span.On() {
-		return t.send(ctx, t.header)
+func (s *sender) sendInSpan(ctx context.Context) (*reply.Reply, error) {
+	if !s.asker.span.On() {
+		return s.send(ctx, s.header)
 	}
-	span := t.record.span.Send(t.route.Profile.Name, t.record.model, t.target)
-	header := t.header
-	if !t.report { // a signature may cover the client's traceparent
+	span := s.asker.span.Send(s.route.Profile.Name, s.asker.model, s.target)
+	header := s.header
+	if s.may.edit { // a signature may cover the client's traceparent
 		header = span.AsParent(header)
 	}
-	answer, err := t.send(ctx, header)
+	answer, err := s.send(ctx, header)
 	switch {
 	case err != nil:
 		span.EndSend(0, responses.Usage{}, failureOf(reply.End{Progress: reply.Progress{Err: err}}))

@@ -9,8 +9,6 @@ import (
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/proxy/internal/heal"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
@@ -22,14 +20,10 @@ const outcomeReported compaction.Outcome = "reported"
 // A summarizer makes summary requests in a caller's name, after its turn too.
 type summarizer struct {
 	caller     *caller
-	requestID  string
-	asker      asker
 	maxSilence time.Duration
 }
 
-func (t *turn) summarizer() *summarizer {
-	return &summarizer{caller: t.caller, requestID: t.record.id, asker: t.record.asker}
-}
+func (c *caller) summarizer() *summarizer { return &summarizer{caller: c} }
 
 // WithMaxSilence implements compaction.TimedSummarizer.
 func (s *summarizer) WithMaxSilence(limit time.Duration) compaction.Summarizer {
@@ -78,17 +72,12 @@ func (s *summarizer) Summarize(ctx context.Context, request *responses.Request, 
 		return string(body), nil
 	case answer.Overflowed():
 		return "", compaction.ErrTooLong
-	case isTemporary(*r):
+	case r.Temporary():
 		return "", &summaryRefused{answer, compaction.Unreachable}
-	case !heal.Invalid(*r):
+	case !r.Invalid():
 		return "", &summaryRefused{answer, compaction.Rejected}
 	}
 	return "", compaction.Rejected
-}
-
-func isTemporary(r rejection.Rejection) bool {
-	return r.Status == http.StatusTooManyRequests || r.Status >= http.StatusInternalServerError ||
-		r.Reason == rejection.RateLimit || r.Reason == rejection.Overloaded || r.Reason == rejection.ProviderError
 }
 
 func (s *summarizer) newTurn(request *responses.Request, portable bool) turn {
@@ -98,12 +87,11 @@ func (s *summarizer) newTurn(request *responses.Request, portable bool) turn {
 	}
 	if t.route.SummaryModel != "" && request.Get("model").Str() == t.route.SummaryModel {
 		t.model = t.route.SummaryModel
+		t.nameModel()
 	}
-	t.record = newRecord(s.requestID, t.proxy.log)
+	t.record = newRecord(s.caller.asker.requestID, t.proxy.log)
 	t.record.kind = t.kind
-	t.record.asker = s.asker
-	t.record.span = s.asker.span.Summary()
-	t.record.routed(t.route)
+	t.record.routed(t.route, t.asker)
 	return t
 }
 
@@ -115,6 +103,8 @@ func (s *summarizer) forSummary() *caller {
 	target.Path = strings.TrimSuffix(strings.TrimSuffix(target.Path, "/"), "/compact")
 	target.RawPath = strings.TrimSuffix(strings.TrimSuffix(target.RawPath, "/"), "/compact")
 	c.target = &target
+	c.may = c.may.forSummary()
+	c.asker.span = c.asker.span.Summary()
 	c.maxSilence = s.maxSilence
 	c.header = c.header.Clone()
 	for _, name := range [...]string{"Idempotency-Key", "X-Idempotency-Key", "X-Request-Id", "X-Codex-Turn-Metadata"} {
@@ -129,17 +119,17 @@ func (s *summarizer) forSummary() *caller {
 
 func (s *summarizer) observe(attempt compaction.Attempt) {
 	c := diagnostics.Compaction{
-		RequestID: s.requestID, Model: s.asker.model, Client: s.asker.client, TraceID: s.asker.span.TraceID(),
+		RequestID: s.caller.asker.requestID, Model: s.caller.asker.model, Client: s.caller.asker.client, TraceID: s.caller.asker.span.TraceID(),
 		Trigger: string(attempt.Trigger), Method: string(attempt.Method), Outcome: string(attempt.Outcome),
 	}
 	route := s.caller.route
 	route.metrics.Compaction(c)
 	s.caller.proxy.log.Log(context.Background(), levelOf(attempt.Outcome), "compaction",
-		"request_id", s.requestID, "upstream", route.Name, "trigger", c.Trigger, "method", c.Method, "outcome", c.Outcome)
+		"request_id", s.caller.asker.requestID, "upstream", route.Name, "trigger", c.Trigger, "method", c.Method, "outcome", c.Outcome)
 }
 
 func (s *summarizer) panicked(stack []byte) {
-	s.caller.proxy.log.Error("panic", "request_id", s.requestID, "stack", string(stack))
+	s.caller.proxy.log.Error("panic", "request_id", s.caller.asker.requestID, "stack", string(stack))
 }
 
 func levelOf(outcome compaction.Outcome) slog.Level {

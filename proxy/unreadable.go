@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"net/url"
 	"regexp"
 	"slices"
 
@@ -18,7 +17,7 @@ var sealedContent = regexp.MustCompile(`"encrypted_content"\s*:\s*"turnmend\.`)
 // answerInReportMode keeps the body as it was sent until it proves readable.
 // One that enforce mode would refuse goes to the provider as it came, unless it
 // shows a sealed item: a provider might ignore that, and answer without its history.
-func (p *Proxy) answerInReportMode(call *transport.Call, target *url.URL, rec *record, maxBody int) (*reply.Reply, error) {
+func (p *Proxy) answerInReportMode(call *transport.Call, a arrival, maxBody int) (*reply.Reply, error) {
 	sent, fault := call.ReadAsSent(&p.budget, maxBody)
 	defer sent.Release()
 	if fault != nil && (!transport.OverLimit(fault) || showsSealedItem(sent.String())) {
@@ -26,27 +25,27 @@ func (p *Proxy) answerInReportMode(call *transport.Call, target *url.URL, rec *r
 	}
 	if fault != nil {
 		call.Screen(refuseSealedItem(sent.String(), fault))
-		return passUnreadable(call, target, rec, sent)
+		return passUnreadable(call, a, sent)
 	}
 	body, fault := call.Decode(sent, maxBody)
 	if fault != nil {
-		return passUnreadable(call, target, rec, sent)
+		return passUnreadable(call, a, sent)
 	}
 	defer body.Release()
-	rec.bodyRead()
-	request, err := p.parse(body, ownerOf(rec.route, target, call.Header))
+	a.record.bodyRead()
+	request, err := p.parse(body, ownerOf(a.route, a.target, call.Header))
 	if err != nil && showsSealedItem(body.String()) {
 		return nil, err
 	}
 	if err != nil {
-		return passUnreadable(call, target, rec, sent)
+		return passUnreadable(call, a, sent)
 	}
-	return p.startTurn(call, target, rec, turn{request: request, memory: body, maxBody: maxBody})
+	return p.runTurn(call.Context(), a, request, inbound{clientHeader: call.Header, memory: body, maxBody: maxBody}, call.JSONHeader())
 }
 
-func passUnreadable(call *transport.Call, target *url.URL, rec *record, start *transport.Body) (*reply.Reply, error) {
-	rec.repaired(repairRefuseUnreadable, diagnostics.Reported, 1)
-	return passOn(call, target, rec, start)
+func passUnreadable(call *transport.Call, a arrival, start *transport.Body) (*reply.Reply, error) {
+	a.record.repaired(repairRefuseUnreadable, diagnostics.Reported, 1)
+	return passOn(call, a, start)
 }
 
 func showsSealedItem(text string) bool { return sealedContent.MatchString(text) }

@@ -37,15 +37,13 @@ func (t *turn) recordOwnWindow() {
 type windowReport struct {
 	watch  *window.Watch
 	caller *caller
-	scope  lessons.Scope
-	record *record
 }
 
 func (t *turn) windowReport() windowReport {
-	if !t.report {
+	if t.may.edit {
 		t.window.Testify(t.compaction.Conversation())
 	}
-	return windowReport{t.window, t.caller, t.lessonScope(), t.record}
+	return windowReport{t.window, t.caller}
 }
 
 func (w windowReport) follow(answer *reply.Reply, sent *compaction.Sent) {
@@ -74,23 +72,19 @@ func countOfHistory(end reply.End) int {
 
 func (w windowReport) accepted(count window.Count) {
 	if count.Verdict == window.Cut {
-		w.caller.route.metrics.Truncated(w.record.id, w.record.model)
-		w.warn("the server seems to read only a part of the history: set --context-window to its real window", "input_tokens", count.Tokens)
+		w.caller.route.metrics.Truncated(w.caller.asker.requestID, w.caller.asker.model)
+		w.caller.warn("the server seems to read only a part of the history: set --context-window to its real window", "input_tokens", count.Tokens)
 	}
 	w.store(w.watch.Accepted(count))
 }
 
 func (w windowReport) overflowed(r rejection.Rejection, shown window.Window) {
 	if model := w.watch.OfModel(); model.Source == window.Configured && shown.Tokens < model.Tokens {
-		w.warn("an overflow below the configured window; only this conversation gets a lower one", "window", model.Tokens, "stated_window", r.Limit)
+		w.caller.warn("an overflow below the configured window; only this conversation gets a lower one", "window", model.Tokens, "stated_window", r.Limit)
 	}
 	w.store(w.watch.Overflowed(shown))
 }
 
 func (w windowReport) store(evidence window.Evidence) {
-	w.caller.proxy.lessons.Apply(w.scope, w.record.id, lessons.FromEvidence(evidence))
-}
-
-func (w windowReport) warn(message string, fields ...any) {
-	w.caller.proxy.log.With("request_id", w.record.id, "upstream", w.caller.route.Name).Warn(message, fields...)
+	w.caller.learn(lessons.FromEvidence(evidence))
 }

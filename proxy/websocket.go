@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/apierror"
@@ -30,7 +29,10 @@ func (r *routing) socketRoute(call *transport.Call) (*route, *url.URL) {
 		return nil, nil
 	}
 	route, rest := r.find(call.Target)
-	if route == nil || route.Report || wantsDryRun(call.Header) || strings.HasPrefix(call.Header.Get("Authorization"), "AWS4-") {
+	if route == nil {
+		return nil, nil
+	}
+	if route.Report || wantsDryRun(call.Header) || isSigned(call.Header) {
 		return nil, nil
 	}
 	target, fault := route.client.Resolve(rest)
@@ -54,15 +56,16 @@ func (p *Proxy) serveSocket(call *transport.Call, route *route, target *url.URL,
 
 // acceptSocket answers the handshake, which is a request of its own in the log.
 func (p *Proxy) acceptSocket(call *transport.Call, route *route, maxBody int) *transport.WebSocket {
-	rec := p.newSocketRecord()
+	id := newRequestID()
+	rec := p.newSocketRecord(id, diagnostics.KindOther)
 	defer rec.write()
-	p.arrived(rec, route, call.Header)
+	p.arrive(rec, id, route, call.Header)
 	header := rec.frameHeaders()
 	header.Set("X-Codex-Websocket-Max-Message-Bytes", strconv.Itoa(maxBody))
 	conn, fault := call.AcceptWebSocket(header)
 	if fault != nil {
 		rec.failed(fault)
-		call.SetHeader("X-Turnmend-Request-Id", rec.id)
+		call.SetHeader("X-Turnmend-Request-Id", id)
 		call.Refuse(fault)
 		return nil
 	}
@@ -70,15 +73,16 @@ func (p *Proxy) acceptSocket(call *transport.Call, route *route, maxBody int) *t
 	return conn
 }
 
-func (p *Proxy) newSocketRecord() *record {
-	rec := newRecord(newRequestID(), p.log)
+func (p *Proxy) newSocketRecord(id string, kind diagnostics.Kind) *record {
+	rec := newRecord(id, p.log)
+	rec.kind = kind
 	rec.onSocket = true
 	return rec
 }
 
 // frameHeaders returns the headers that a reply over HTTP would have from us.
 func (r *record) frameHeaders() http.Header {
-	header := http.Header{"X-Turnmend-Request-Id": {r.id}}
+	header := http.Header{"X-Turnmend-Request-Id": {r.requestID}}
 	for name, value := range r.headers() {
 		header.Set(name, value)
 	}
@@ -92,11 +96,11 @@ func (d *socketDoor) Parse(body *transport.Body) (*responses.Request, error) {
 
 // Refuse implements websocket.Handler.
 func (d *socketDoor) Refuse(fault *apierror.Error, out *websocket.Response) {
-	rec := d.proxy.newSocketRecord()
-	rec.kind = diagnostics.KindTurn
+	id := newRequestID()
+	rec := d.proxy.newSocketRecord(id, diagnostics.KindTurn)
 	defer rec.write()
 	if route, _ := d.proxy.routing.Load().find(d.call.Target); route != nil {
-		d.proxy.arrived(rec, route, d.call.Header)
+		d.proxy.arrive(rec, id, route, d.call.Header)
 	}
 	rec.failed(fault)
 	out.Fail(fault, rec.frameHeaders())
@@ -106,10 +110,10 @@ func (d *socketDoor) Refuse(fault *apierror.Error, out *websocket.Response) {
 func (d *socketDoor) Respond(ctx context.Context, m *websocket.Message, out *websocket.Response) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	rec := d.proxy.newSocketRecord()
-	rec.kind = diagnostics.KindTurn
+	id := newRequestID()
+	rec := d.proxy.newSocketRecord(id, diagnostics.KindTurn)
 	defer rec.write()
-	answer, err := d.runTurn(ctx, m, rec)
+	answer, err := d.runTurn(ctx, m, id, rec)
 	if err != nil {
 		rec.failed(causeOf(ctx, err))
 		out.Fail(apierror.Of(err), rec.frameHeaders())
@@ -120,7 +124,7 @@ func (d *socketDoor) Respond(ctx context.Context, m *websocket.Message, out *web
 }
 
 // runTurn goes by the config that is in force now, since a socket may outlive many.
-func (d *socketDoor) runTurn(ctx context.Context, m *websocket.Message, rec *record) (*reply.Reply, error) {
+func (d *socketDoor) runTurn(ctx context.Context, m *websocket.Message, requestID string, rec *record) (*reply.Reply, error) {
 	defer m.Release() // no resend can follow the chain, so an open stream does without it
 	routing := d.proxy.routing.Load()
 	route, target := routing.socketRoute(d.call)
@@ -128,16 +132,13 @@ func (d *socketDoor) runTurn(ctx context.Context, m *websocket.Message, rec *rec
 		return nil, apierror.WebSocketUnsupported
 	}
 	header := m.Header(d.call.Header)
-	d.proxy.arrived(rec, route, header)
+	a := d.proxy.arrive(rec, requestID, route, header)
+	a.target = target
+	a.kind = diagnostics.KindTurn
 	rec.bodyRead()
 	if err := context.Cause(ctx); err != nil { // it has waited in its lane
 		return nil, err
 	}
-	t := turn{
-		record: rec, kind: rec.kind, request: m.Request, memory: m.Body, maxBody: routing.maxBody,
-		clientHeader: header, socket: d.memory,
-	}
-	t.caller = d.proxy.identify(route, target, t.clientHeader, t.request)
-	t.header = m.Header(d.call.JSONHeader())
-	return d.proxy.turns(ctx, t)
+	in := inbound{clientHeader: header, memory: m.Body, maxBody: routing.maxBody, socket: d.memory}
+	return d.proxy.runTurn(ctx, a, m.Request, in, m.Header(d.call.JSONHeader()))
 }

@@ -49,6 +49,11 @@ func (s *Session) lacksProtocol(r rejection.Rejection) bool {
 // NoSuchRoute forwards to [rejection.Rejection.NoSuchRoute].
 func NoSuchRoute(r rejection.Rejection) bool { return r.NoSuchRoute() }
 
+// LeftToUs reports whether the provider has rejected a compaction request that we are to answer.
+func (s *Session) LeftToUs() bool {
+	return !s.accepted && len(s.rejected) > 0 && s.answersInstead(s.lastRejection())
+}
+
 // AnsweredInstead reports that we served a compaction request ourselves. If the
 // provider has just rejected the protocol, or answered a trigger as if it were
 // a turn, it is not asked the next time.
