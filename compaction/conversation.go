@@ -29,8 +29,7 @@ type conversation struct {
 	checkpointSince int    // items in the history when that one came into use
 	slowestTurn     time.Duration
 
-	window   window.Conversation
-	overflow overflow // of window: see setWindow
+	window window.Conversation
 
 	rejected   form // of checkpoints that the provider does not take
 	rejectedAt time.Time
@@ -38,7 +37,7 @@ type conversation struct {
 
 // forgetOld returns the conversation without what has lapsed.
 func (c conversation) forgetOld() conversation {
-	c.setWindow(c.window.Current())
+	c.window = c.window.Current()
 	if c.rejected != 0 && time.Since(c.rejectedAt) > rejectionLife {
 		c.rejected = 0
 	}

@@ -41,7 +41,7 @@ func (t *Turn) mayNeedCheckpoint() bool {
 	if len(t.history.items) < 2 {
 		return false
 	}
-	neededBefore := t.conversation.overflow.happened() || t.conversation.checkpoint != ""
+	neededBefore := t.conversation.window.HasOverflowed() || t.conversation.checkpoint != ""
 	return t.clientAsked || neededBefore || t.wholeSize() >= t.goal(AtThreshold).start
 }
 
@@ -100,7 +100,7 @@ func (t *Turn) suits(place prefix, c *checkpoint) bool {
 	}
 	g := t.goal(AtThreshold)
 	sameModel := c.model == hashOfModel(t.model)
-	if sameModel && t.conversation.overflow.happened() {
+	if sameModel && t.conversation.window.HasOverflowed() {
 		return true
 	}
 	if sameModel && t.clientAsked {

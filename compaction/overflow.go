@@ -21,7 +21,7 @@ func (t *Turn) OwnWindow() window.Window { return t.conversation.window.Own() }
 func (t *Turn) Overflowed(ctx context.Context, limit, size int) (shown window.Window, _ error) {
 	sent := t.Sent()
 	shown = sent.Overflowed(limit, size)
-	t.conversation.setWindow(sent.conversation.window)
+	t.conversation.window = sent.conversation.window
 	_, _ = t.useNewestCheckpoint(ctx) // one that was passed over may be needed now; a job reports a store that is down
 	return shown, t.Fit(ctx)
 }
@@ -46,18 +46,4 @@ func (t *Turn) firstSuspectFile() int {
 		return seen
 	}
 	return 0
-}
-
-// An overflow is what plans and look-ups need to know of a conversation's last one.
-type overflow struct {
-	recent bool
-	unseen bool          // the request's size could not be told
-	limit  countedTokens // the conversation's own window, or 0
-}
-
-func (o overflow) happened() bool { return o.recent }
-
-func (c *conversation) setWindow(w window.Conversation) {
-	c.window = w
-	c.overflow = overflow{recent: w.HasOverflowed(), unseen: w.Unmeasured(), limit: countedTokens(w.Own().Tokens)}
 }

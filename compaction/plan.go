@@ -4,10 +4,11 @@ import (
 	"slices"
 
 	"github.com/turnmend/turnmend/compaction/internal/cut"
+	"github.com/turnmend/turnmend/internal/window"
 )
 
 // assumedWindow sizes a compaction that a client asks for when no window is known.
-const assumedWindow countedTokens = 128_000
+const assumedWindow = window.Assumed
 
 // A goal is what a compaction aims for.
 type goal struct {
@@ -92,7 +93,7 @@ func (p *plan) origin(method Method) origin {
 	if base := t.checkpoint; base != nil && base.window > 0 {
 		o.window = min(o.window, base.window)
 	}
-	if overflow := t.conversation.overflow; overflow.unseen && overflow.limit == 0 {
+	if t.conversation.window.Unmeasured() {
 		o.window = 0 // it is for a request whose size we could not tell
 	}
 	if method == Summary || slices.ContainsFunc(p.Head, func(s cut.Entry) bool { return s.IsSynthetic() && cut.IsSummary(s.Item) }) {

@@ -26,7 +26,7 @@ func TestACompactedHistoryIsValidSmallerAndKeepsInstructionsAndState(t *testing.
 		r.options.Window = rapid.IntRange(1500, 12_000).Draw(t, "window")
 		h := histories.Valid(histories.Options{MinTurns: 3, MaxTurns: 8, Padding: 3000}).Draw(t, "history")
 		accepted := func(request *responses.Request, purpose sanitize.Purpose) *responses.Request {
-			mended, _ := sanitize.Apply(request, sanitize.Options{Purpose: purpose})
+			mended, _ := sanitize.Mend(request, sanitize.Options{Purpose: purpose})
 			if err := simulator.Validate([]byte(mended.String()), "openai", h.Knowledge); err != nil {
 				t.Errorf("%v\n%s", err, outline(mended))
 			}

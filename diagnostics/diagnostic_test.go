@@ -16,7 +16,7 @@ import (
 )
 
 func TestDiagnosticHoldsNoContent(t *testing.T) {
-	r := rejection.Classify(400, []byte(`{"error":{"message":"Item with id 'rs_SECRET' not found: SECRET words",`+
+	r := rejection.Read(400, []byte(`{"error":{"message":"Item with id 'rs_SECRET' not found: SECRET words",`+
 		`"param":"input[0].SECRET","code":"said SECRET words","type":"SECRET`+strings.Repeat("t", 9000)+`"}}`))
 	r.ResponseID, r.ResponseStatus, r.Event = "a SECRET", "a SECRET", "a SECRET"
 	d := NewDiagnostic(r, Context{Kind: "a SECRET", ItemType: "a SECRET", ItemIndex: -1})
@@ -65,7 +65,7 @@ func FuzzNewDiagnostic(f *testing.F) {
 	f.Add([]byte(`{"error":{"message":"no","code":"\ud800` + strings.Repeat("é", 500) + `","param":"input[3].id"}}`))
 	f.Add([]byte(`{"type":"response.failed","response":{"id":"` + strings.Repeat("\xff", 900) + `","error":{"message":"no"}}}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
-		for _, attr := range NewDiagnostic(rejection.Classify(400, body), Context{}).LogValue().Group() {
+		for _, attr := range NewDiagnostic(rejection.Read(400, body), Context{}).LogValue().Group() {
 			if value := attr.Value.String(); len(value) > maxRecorded || !utf8.ValidString(value) {
 				t.Errorf("%s is recorded as %q", attr.Key, value)
 			}

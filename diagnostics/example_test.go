@@ -10,7 +10,7 @@ import (
 func Example() {
 	body := []byte(`{"error":{"message":"Unknown parameter: 'input[4].status'.","type":"invalid_request_error"}}`)
 
-	r := rejection.Classify(400, body)
+	r := rejection.Read(400, body)
 	fmt.Println(r.Reason, r.Item, r.Field)
 	fmt.Println("fault:", r.Reason.Entry().Fault)
 

@@ -57,11 +57,6 @@ type Repair struct {
 	Remedies []string
 }
 
-// Apply is [Mend].
-func Apply(request *responses.Request, options Options) (*responses.Request, []Repair) {
-	return Mend(request, options)
-}
-
 // Mend returns the mended request and its repairs. With no repairs, it
 // returns the request that it was given.
 func Mend(request *responses.Request, options Options) (*responses.Request, []Repair) {

@@ -155,12 +155,3 @@ func (r Rejection) Blamed(sent *responses.Request) *responses.Item {
 	}
 	return nil
 }
-
-// Classify forwards to [Read].
-func Classify(status int, body []byte) Rejection { return Read(status, body) }
-
-// Classify forwards to [Wordings.Read].
-func (ws Wordings) Classify(status int, body []byte) Rejection { return ws.Read(status, body) }
-
-// ClassifyEvent forwards to [Wordings.ReadEvent].
-func (ws Wordings) ClassifyEvent(data []byte) (Rejection, bool) { return ws.ReadEvent(data) }

@@ -6,12 +6,10 @@ import (
 	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/internal/vocabulary"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
-
-// sampling lists the hints that reasoning models take at some efforts and not at others.
-var sampling = []string{"temperature", "top_p", "top_k", "min_p", "top_logprobs", "logprobs", "seed", "frequency_penalty", "presence_penalty", "repetition_penalty"}
 
 // hints are the other parameters that a request means the same without.
 var hints = []string{
@@ -89,7 +87,7 @@ func (f fault) dropParam(t target) []sanitize.Remedy {
 		return nil
 	case t.value.IsEmpty(), slices.Contains(defaults[path], t.value.Raw()), f.saysNothing(t):
 		return edits(dropThisValue(t))
-	case slices.Contains(sampling, path):
+	case vocabulary.IsSampling(path):
 		return edits(f.dropSampling(t)...)
 	case path == "include":
 		return f.dropIncludes(t)

@@ -46,9 +46,6 @@ func (s *Session) lacksProtocol(r rejection.Rejection) bool {
 	return r.NoSuchRoute() || refusesTrigger
 }
 
-// NoSuchRoute forwards to [rejection.Rejection.NoSuchRoute].
-func NoSuchRoute(r rejection.Rejection) bool { return r.NoSuchRoute() }
-
 // LeftToUs reports whether the provider has rejected a compaction request that we are to answer.
 func (s *Session) LeftToUs() bool {
 	return !s.accepted && len(s.rejected) > 0 && s.answersInstead(s.lastRejection())

@@ -3,10 +3,8 @@ package heal
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/internal/complaint"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -26,7 +24,6 @@ func (f fault) identityRemedies() []sanitize.Remedy {
 	case rejection.MissingToolOutput, rejection.OrphanToolOutput:
 		return append([]sanitize.Remedy{pairRemedy(f.Rejection, f.sent)}, quirks(responses.NeedsCallIDs)...)
 	case rejection.InvalidCallID:
-		f.Kind = complaint.BadFormat
 		return append(f.hashKey(target{area: sanitize.InItem, path: []string{"call_id"}}), quirks(responses.NeedsCallIDs)...)
 	case rejection.ContainerExpired:
 		return []sanitize.Remedy{{Containers: marks(f.sent, func(it *responses.Item) string { return it.Get("container_id").Str() })}}
@@ -39,7 +36,7 @@ func (f fault) identityRemedies() []sanitize.Remedy {
 // blobRemedies keeps the blobs if it can: xAI blames a blob for a null beside it.
 func (f fault) blobRemedies() []sanitize.Remedy {
 	strip := sanitize.Remedy{Blobs: marks(f.sent, blobOrSignature), IDs: marks(f.sent, idOfStoredBlob)}
-	if strings.Contains(f.Message, "compaction blob") && !f.sent.Has(responses.Compaction) {
+	if f.About(rejection.CompactionBlob) && !f.sent.Has(responses.Compaction) {
 		return append(quirks(responses.NoNullFields), strip)
 	}
 	return []sanitize.Remedy{strip}
@@ -75,7 +72,7 @@ func pairRemedy(r rejection.Rejection, sent *responses.Request) sanitize.Remedy 
 		return sanitize.Remedy{Calls: marks(sent, func(it *responses.Item) string { return it.CallID })}
 	case slices.ContainsFunc(sent.Items(), func(it *responses.Item) bool { return named(it) && it.IsOutput() }):
 		return sanitize.Remedy{Quirks: []responses.Quirk{responses.NeedsAdjacentOutputs}}
-	case !inRequest && sent.HistoryOnServer() && strings.Contains(r.Message, "function call"):
+	case !inRequest && sent.HistoryOnServer() && r.About(rejection.FunctionCall):
 		return sanitize.Remedy{ServerCall: r.ItemID}
 	}
 	return sanitize.Remedy{Calls: marks(sent, func(it *responses.Item) string {

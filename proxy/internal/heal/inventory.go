@@ -74,20 +74,10 @@ func shapeOf(v responses.Value) string {
 	return v.Raw()
 }
 
-// toolsOf returns every tool on offer, and each member of a namespace.
 func toolsOf(sent *responses.Request) []responses.Value {
-	tools := appendTools(nil, sent.Get("tools"))
-	for _, it := range sent.Items() {
-		if it.Type == responses.AdditionalTools || it.Kind.Call == responses.ToolSearchCall {
-			tools = appendTools(tools, it.Get("tools"))
-		}
-	}
-	return tools
-}
-
-func appendTools(tools []responses.Value, list responses.Value) []responses.Value {
-	for tool := range list.All() {
-		tools = appendTools(append(tools, tool), tool.Get("tools"))
+	var tools []responses.Value
+	for tool := range sent.DefinedTools() {
+		tools = append(tools, tool.Definition)
 	}
 	return tools
 }

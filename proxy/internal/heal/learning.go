@@ -63,7 +63,7 @@ func movedOn(before, now rejection.Rejection) bool {
 	if isOverflow(now) {
 		return true
 	}
-	if !Invalid(now) || now.Reason == rejection.Unknown || sameFault(before, now) {
+	if !now.Invalid() || now.Reason == rejection.Unknown || sameFault(before, now) {
 		return false
 	}
 	// A provider's requirements, and its complaints about tools, differ in their message alone.
@@ -114,7 +114,7 @@ func (o OpenStream) Rejected(r rejection.Rejection) Update {
 		return Update{}
 	case isOverflow(r):
 		return Update{Learn: o.unproven}
-	case Invalid(r):
+	case r.Invalid():
 		return Update{Learn: Lessons{{RejectsLate: true, Reason: r.Reason}}}
 	}
 	return Update{}

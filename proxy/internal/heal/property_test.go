@@ -185,7 +185,7 @@ func TestNoRemedyLosesWordsAToolOrAFormat(t *testing.T) {
 			at := all[evenly(t, "spot", len(all))]
 			r := at.reject(complaints[evenly(t, "complaint", len(complaints))], rapid.Bool().Draw(t, "in param"))
 			for _, remedy := range heal.Remedies(r, sent, sent) {
-				mended, _ := sanitize.Apply(sent, sanitize.Options{Remedies: []sanitize.Remedy{remedy}})
+				mended, _ := sanitize.Mend(sent, sanitize.Options{Remedies: []sanitize.Remedy{remedy}})
 				if mended == sent {
 					continue
 				}
@@ -229,7 +229,7 @@ func FuzzRemedies(f *testing.F) {
 			if _, err := json.Marshal(remedy); err != nil {
 				t.Fatalf("%+v cannot be stored: %v", remedy, err)
 			}
-			if mended, _ := sanitize.Apply(sent, sanitize.Options{Remedies: []sanitize.Remedy{remedy}}); !json.Valid([]byte(mended.String())) {
+			if mended, _ := sanitize.Mend(sent, sanitize.Options{Remedies: []sanitize.Remedy{remedy}}); !json.Valid([]byte(mended.String())) {
 				t.Fatalf("%+v made %s", remedy, mended)
 			}
 		}

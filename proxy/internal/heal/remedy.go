@@ -1,12 +1,11 @@
-// Package heal finds a remedy in a provider's rejection, and remembers those
-// that worked so that the next turn does not fail first.
+// Package heal finds a remedy in a provider's rejection. It does no I/O.
 //
 // A list of known faults does not reach the next one. So a rejection is read for
 // where it points (locate.go) and what kind of complaint it is, and one of six
 // safe operations is applied there: drop, clamp, fill, loosen, evict or convert.
 //
 // A [Session] is the policy of one turn: it goes from a rejection to the next
-// send, and from the turn's end to lessons. A [Book] stores the lessons.
+// send, and from the turn's end to lessons. Package lessons stores those.
 package heal
 
 import (
@@ -48,9 +47,3 @@ func Remedies(r rejection.Rejection, sent, own *responses.Request) []sanitize.Re
 	}
 	return slices.Concat(remedies, f.toolRemedies(targets), f.shorterToolText(), f.plainerForms())
 }
-
-// Invalid forwards to [rejection.Rejection.Invalid].
-func Invalid(r rejection.Rejection) bool { return r.Invalid() }
-
-// Blamed forwards to [rejection.Rejection.Blamed].
-func Blamed(r rejection.Rejection, sent *responses.Request) *responses.Item { return r.Blamed(sent) }

@@ -53,7 +53,7 @@ func TestAnUnreadableBlobMayBeOneThatIsStored(t *testing.T) {
 	call, output := simulator.Call("call_1", "run", "{}"), simulator.Output("call_1", "done")
 	sent := parse(t, fields{}, reasoning, call.With("id", "fc_1"), output)
 	remedy := likeliest(rejectionOf("", "The encrypted content for item rs_1 could not be verified."), sent)
-	mended, _ := sanitize.Apply(sent, sanitize.Options{Remedies: []sanitize.Remedy{remedy}})
+	mended, _ := sanitize.Mend(sent, sanitize.Options{Remedies: []sanitize.Remedy{remedy}})
 	same(t, mended.String(), parse(t, fields{}, reasoning.Without("id"), call, output).String())
 }
 

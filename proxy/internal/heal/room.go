@@ -9,9 +9,6 @@ import (
 // room than that, the history is compacted.
 const minOutputRoom = 4000
 
-// InputTokens forwards to [rejection.Rejection.InputTokens].
-func InputTokens(r rejection.Rejection, sent *responses.Request) int { return r.InputTokens(sent) }
-
 // outputRoom returns what max_output_tokens must be lowered to, if an overflow's
 // numbers show that the input fits and leaves enough room. Otherwise it returns 0.
 func outputRoom(r rejection.Rejection, sent *responses.Request) int {

@@ -22,8 +22,8 @@ var (
 	strange  = rejectionOf("", "Stand-ins went out of fashion on Tuesday.")
 	noOutput = rejectionOf("", "No tool output found for function call call_1.")
 	overflow = rejectionOf("", "This model's maximum context length is 8000 tokens. However, you requested 9000 tokens.")
-	limited  = rejection.Classify(429, []byte("Rate limit reached."))
-	noRoute  = rejection.Classify(404, []byte("404 page not found"))
+	limited  = rejection.Read(429, []byte("Rate limit reached."))
+	noRoute  = rejection.Read(404, []byte("404 page not found"))
 )
 
 // describe names an update's lessons in a few words each.
@@ -92,7 +92,7 @@ func TestSessionDecides(t *testing.T) {
 		"billed":                 {billed: true, answers: rejections{unsupported("seed")}, actions: "relayed"},
 		"report mode":            {setup: heal.Setup{Report: true}, answers: rejections{unsupported("seed")}, actions: "relayed"},
 		"repairs are skipped":    {setup: heal.Setup{NoRepairs: true}, answers: rejections{unsupported("seed")}, actions: "relayed"},
-		"a server error":         {answers: rejections{rejection.Classify(500, []byte("Out of memory."))}, actions: "relayed"},
+		"a server error":         {answers: rejections{rejection.Read(500, []byte("Out of memory."))}, actions: "relayed"},
 		"overflow, no compactor": {answers: rejections{overflow}, actions: "relayed"},
 		"our summary":            {setup: heal.Setup{Kind: diagnostics.KindOwnSummary}, answers: rejections{unsupported("seed"), strange}, actions: "resent relayed"},
 		"no such route":          {setup: heal.Setup{Kind: diagnostics.KindCompact}, fallback: heal.FallBackIfUnable, answers: rejections{noRoute}, actions: "answered"},

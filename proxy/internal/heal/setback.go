@@ -19,7 +19,7 @@ type setback struct {
 func (b setback) decide(retriable bool) Decision {
 	s := b.session
 	reverted := s.undone != nil
-	aboutRequest := Invalid(b.rejection) || isOverflow(b.rejection)
+	aboutRequest := b.rejection.Invalid() || isOverflow(b.rejection)
 	if reverted && retriable && aboutRequest {
 		return b.afterFailedRevert()
 	}
@@ -28,7 +28,7 @@ func (b setback) decide(retriable bool) Decision {
 	if !mayResend || spent {
 		return s.giveUp()
 	}
-	if s.setup.CanExpand && lacksHistory(b.rejection) {
+	if s.setup.CanExpand && b.rejection.LacksHistory() {
 		return Decision{diagnostics.Resent, Expand}
 	}
 	if isOverflow(b.rejection) {
@@ -37,7 +37,7 @@ func (b setback) decide(retriable bool) Decision {
 	if b.rejection.Reason == rejection.RequestTooLarge && b.remedy() {
 		return Decision{Action: diagnostics.Resent}
 	}
-	if !Invalid(b.rejection) || s.lacksProtocol(b.rejection) {
+	if !b.rejection.Invalid() || s.lacksProtocol(b.rejection) {
 		return s.giveUp()
 	}
 	return b.repair()
@@ -45,15 +45,6 @@ func (b setback) decide(retriable bool) Decision {
 
 func (b setback) sendsLeft() int {
 	return maxSends - b.session.setup.SendsUsed - len(b.session.rejected)
-}
-
-// lacksHistory reports whether the whole history may get past a rejection. One
-// about the input counts: to mend the new items alone would hide what is lost.
-func lacksHistory(r rejection.Rejection) bool {
-	if isOverflow(r) || r.Reason == rejection.PreviousResponseNotFound || r.Reason == rejection.PreviousResponseUnsupported {
-		return true
-	}
-	return Invalid(r) && slices.Contains([]string{"", "input", "instructions", "previous_response_id"}, r.Param)
 }
 
 // afterFailedRevert goes back to the rejection before. Without our repairs, the

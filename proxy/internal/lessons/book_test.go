@@ -119,7 +119,7 @@ func TestGuessedSizeLimitStaysWithItsConversation(t *testing.T) {
 		return parse(t, nil, simulator.User(opening), showing("https://example.com/"+strings.Repeat("large", 400)), simulator.Say("Hi"), simulator.User("Go on."))
 	}
 	book := newBook(new(shelf))
-	answer := refusing(rejection.Classify(413, []byte("Request Entity Too Large")), "large")
+	answer := refusing(rejection.Read(413, []byte("Request Entity Too Large")), "large")
 	same(t, len(turn(t, book, withImage("a"), answer)), 2)
 	same(t, len(turn(t, book, withImage("a"), answer)), 1)
 	goesAsItIs(t, book, withImage("b"))

@@ -15,7 +15,7 @@ import (
 const standIn = "no result was recorded"
 
 var (
-	serverError     = rejection.Classify(500, []byte("Internal error."))
+	serverError     = rejection.Read(500, []byte("Internal error."))
 	crashOnStandIns = refusing(serverError, standIn)
 )
 

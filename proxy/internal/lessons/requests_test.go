@@ -15,7 +15,7 @@ type (
 
 var (
 	noOutput = rejectionOf("", "No tool output found for function call call_1.")
-	limited  = rejection.Classify(429, []byte("Rate limit reached."))
+	limited  = rejection.Read(429, []byte("Rate limit reached."))
 )
 
 func parse(t *testing.T, top fields, items ...item) *responses.Request {
@@ -27,7 +27,7 @@ func parse(t *testing.T, top fields, items ...item) *responses.Request {
 }
 
 func rejectionOf(param, message string) rejection.Rejection {
-	return rejection.Classify(400, fields{"error": fields{"type": "invalid_request_error", "param": param, "message": message}}.JSON())
+	return rejection.Read(400, fields{"error": fields{"type": "invalid_request_error", "param": param, "message": message}}.JSON())
 }
 
 func unsupported(param string) rejection.Rejection {

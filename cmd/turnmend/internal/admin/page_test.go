@@ -70,7 +70,7 @@ func (v service) playMinute(s *scene, minute int, random *rand.Rand) {
 	u := s.Upstream(v.upstream)
 	most := v.rejected(minute)
 	rejected := most - random.IntN(most/2+1)
-	reason := rejection.Classify(v.status, []byte(v.rejection)).Reason
+	reason := rejection.Read(v.status, []byte(v.rejection)).Reason
 	for range rejected {
 		e := diagnostics.Exchange{Upstream: v.upstream, Model: v.model, Outcome: diagnostics.Rejected, Status: v.status, Reason: reason}
 		if random.IntN(10) < v.healedOfTen {
@@ -123,7 +123,7 @@ func TestUnknownRejectionsAreGrouped(t *testing.T) {
 		s := newScene()
 		var fingerprint string
 		for n, client := range []string{"search", "billing", "search"} {
-			r := rejection.Classify(400, fmt.Appendf(nil, "Flux capacitor %d is out of phase.", n))
+			r := rejection.Read(400, fmt.Appendf(nil, "Flux capacitor %d is out of phase.", n))
 			s.Upstream("a").Rejected(diagnostics.NewDiagnostic(r, diagnostics.Context{RequestID: fmt.Sprint("r", n), Client: client, Model: "o3"}))
 			fingerprint = r.Fingerprint
 			wait(2)

@@ -59,7 +59,7 @@ func describe(request []byte, r reply, afterHeal bool) string {
 	case reason != "":
 		what = reason + ", not forced"
 	case r.status != http.StatusOK:
-		what = string(rejection.Classify(r.status, r.body).Reason)
+		what = string(rejection.Read(r.status, r.body).Reason)
 	case !gjson.GetBytes(request, "tools").Exists() && gjson.GetBytes(r.body, `output.#(type=="function_call")`).Exists():
 		what = "but a tool call, not a summary"
 	case r.header.Get("X-Turnmend-Healed") != "":
@@ -127,7 +127,7 @@ func (a agent) replay(ctx context.Context, c workload.Conversation) (run, error)
 		}
 		r.status = got.status
 		if r.status != http.StatusOK {
-			r.reason = rejection.Classify(got.status, got.body).Reason
+			r.reason = rejection.Read(got.status, got.body).Reason
 			break
 		}
 		r.accepted++
