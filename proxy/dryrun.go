@@ -17,7 +17,9 @@ func dryRun(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
 	if t.may.send {
 		return next(ctx, t)
 	}
-	t.session.Start(t.history(), heal.NoFallback)
+	if err := t.session.Start(t.history(), heal.NoFallback); err != nil {
+		return nil, err
+	}
 	send := t.session.Next()
 	t.record.dryRun = true
 	t.record.repairedAll(send.Repairs, diagnostics.Reported)

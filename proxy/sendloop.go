@@ -26,7 +26,9 @@ func (s *sender) run(ctx context.Context) (*reply.Reply, error) {
 	if err := s.fitWindow(ctx); err != nil {
 		return nil, err
 	}
-	s.session.Start(s.history(), s.fallback)
+	if err := s.session.Start(s.history(), s.fallback); err != nil {
+		return nil, err
+	}
 	if s.session.KeepsCrashing() {
 		s.startWithOwnHistory(ctx)
 	}

@@ -167,6 +167,13 @@ func (it *Item) IsInstruction() bool {
 // IsUser reports whether the item is a user's message.
 func (it *Item) IsUser() bool { return it.Type == Message && it.Role == "user" }
 
+// IsTask reports whether the item gives the model something to do: it is a user's
+// or an agent's message, or a tool's output that has a name and answers no call.
+func (it *Item) IsTask() bool {
+	isNamedOutput := it.Kind.Call != "" && it.CallID == "" && !it.Get("name").IsEmpty()
+	return it.IsUser() || it.Type == AgentMessage || isNamedOutput
+}
+
 // ByModel reports whether the model made the item. Clients refer to the
 // model's items, so a reference counts. An unknown type counts if it is named
 // like a call.

@@ -155,7 +155,7 @@ func Profiles() []Profile {
 			Quirks:     []Quirk{DisputesStoreFalse},
 			DropParams: []string{"store", "include", "truncation", "prompt_cache_key"},
 		},
-		{Name: "vllm", Quirks: []Quirk{NeedsStringContent, ToolChoiceNeedsTools, OnlyFunctionTools}},
+		{Name: "vllm", Quirks: []Quirk{NeedsStringContent, ToolChoiceNeedsTools, OnlyFunctionTools, KeepsNoHistory}},
 		{
 			Name: "llamacpp",
 			Quirks: []Quirk{

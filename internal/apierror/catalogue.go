@@ -39,6 +39,18 @@ var (
 		Cause:   "The model's last call is unfinished, probably because it ran out of output tokens.",
 		Fix:     "Raise `max_output_tokens`, or the server's own limit.",
 	})
+	EmptyReply = declare(Error{
+		Code: "empty_reply", Status: 502, Party: Provider,
+		Message: "The upstream completed a response that has no output and no usage.",
+		Cause:   "The upstream said that a response was complete, and gave neither output nor usage. A gateway does so when it has lost its own upstream.",
+		Fix:     "Try again. If it lasts, check the gateway's log.",
+	})
+	HistoryCut = declare(Error{
+		Code: "history_cut", Status: 502, Party: Provider,
+		Message: "The upstream answered from only a part of the history. Try again, and it will be compacted first.",
+		Cause:   "The reply's count of input tokens shows that the server left out a part of the history, and it was too late to send again.",
+		Fix:     "Try again. If it recurs, set `context_window` to what the server really takes.",
+	})
 	BadReply = declare(Error{
 		Code: "bad_reply", Status: 502, Party: Provider,
 		Message: "The upstream's reply could not be read.",
@@ -126,6 +138,12 @@ var (
 		Message: "This upstream requires tools that the request does not offer: %s.",
 		Cause:   "The request does not offer a tool that `require_tools` lists.",
 		Fix:     "Mend the client: without the tool, the model would invent its data.",
+	})
+	ContextWouldBeLost = declare(Error{
+		Code: "context_would_be_lost", Status: 400, Party: Operator,
+		Message: "The model would answer without %s, so the request was not sent.",
+		Cause:   "Every form of the request that could be sent would lose something that the model must read. This server cannot serve the request, or turnmend has a bug.",
+		Fix:     "The message names what would be lost. Use a server that takes it, or leave it out; `drop_tools` allows a tool to go. If the server does take it, please report this.",
 	})
 	StoreUnavailable = declare(Error{
 		Code: "store_unavailable", Status: 503, Party: Operator, RetryAfter: 1,

@@ -31,6 +31,15 @@ type Setup struct {
 	// CanExpand: the caller has the response or the items that the request names.
 	CanExpand bool
 	SendsUsed int // by an earlier session of the turn
+	// Audit returns what a send would lose of the client's request, or nil. With no Audit, every send passes.
+	Audit func(Send) error
+}
+
+func (s *Setup) audit(send Send) error {
+	if s.Audit == nil {
+		return nil
+	}
+	return s.Audit(send)
 }
 
 // learns is false for our own summary requests, which differ from the client's turns.
@@ -101,14 +110,15 @@ func (s *Session) DropsParam(name string) bool {
 	return !s.setup.NoRepairs && slices.ContainsFunc(s.options.Remedies, drops)
 }
 
-// Start prepares the first send.
-func (s *Session) Start(history History, fallback Fallback) {
+// Start prepares the first send. It fails if no form of the request passes the audit.
+func (s *Session) Start(history History, fallback Fallback) error {
 	s.history = history
 	s.fallback = fallback
 	s.next = s.mend(s.options)
 	if s.setup.Report {
 		s.next.Request = history.Base
 	}
+	return s.setup.audit(s.next)
 }
 
 // Next returns what is to be sent. After the last answer, it is the send whose answer the client gets.
@@ -168,6 +178,9 @@ func (s *Session) mend(options sanitize.Options) Send {
 func (s *Session) try(send Send) bool {
 	hash := hashOf(send.Request)
 	if slices.ContainsFunc(s.rejected, func(r rejectedSend) bool { return r.hash == hash }) {
+		return false
+	}
+	if s.setup.audit(send) != nil {
 		return false
 	}
 	s.next = send
