@@ -82,3 +82,4 @@ upstreams:
     connect_timeout: 2s
     header_timeout: 20m
     idle_timeout: 5m
+    overload_wait: 30s # 0s passes an overload on at once

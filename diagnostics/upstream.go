@@ -25,6 +25,7 @@ type Upstream struct {
 	duration, firstEvent, overhead       histograms
 	clients                              *clientMetrics
 	costs                                costMetrics
+	checks                               checkMetrics
 }
 
 func newUpstream(name string, registry prometheus.Registerer, rules label, activity *Activity) *Upstream {
@@ -67,6 +68,7 @@ func newUpstream(name string, registry prometheus.Registerer, rules label, activ
 		overhead:   histogram("overhead_seconds", "Time that the proxy's own work added to a request.", ownTime),
 		clients:    newClientMetrics(r),
 		costs:      newCostMetrics(r),
+		checks:     newCheckMetrics(r),
 	}
 }
 

@@ -27,6 +27,7 @@ const (
 	DefaultConnectTimeout = 10 * time.Second
 	DefaultHeaderTimeout  = time.Hour // a reply that is not streamed starts when the model has finished
 	DefaultIdleTimeout    = 15 * time.Minute
+	DefaultOverloadWait   = 2 * time.Minute
 )
 
 // A Config is what can change while a proxy runs.
@@ -70,6 +71,9 @@ type Upstream struct {
 
 	RootCAs                                    *x509.CertPool // nil for the system's
 	ConnectTimeout, HeaderTimeout, IdleTimeout time.Duration
+	// OverloadWait is how long an overload that clients do not retry is waited
+	// out. 0 means DefaultOverloadWait, and a negative value never.
+	OverloadWait time.Duration
 }
 
 // Keeping says where responses are kept, so that a later request can name them.

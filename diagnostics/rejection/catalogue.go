@@ -208,7 +208,7 @@ var catalogue = [...]Entry{
 	},
 	{
 		Overloaded, FaultProvider, handling{wait: true, status: http.StatusServiceUnavailable},
-		"The provider has no capacity for the model at the moment.",
+		"The provider has no capacity for the model at the moment, or the cache that its requests share is full.",
 		"Retry with backoff or move to another model or region, and check the provider's status page.",
 	},
 	{

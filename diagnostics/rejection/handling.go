@@ -40,6 +40,19 @@ func (r Rejection) Temporary() bool {
 	return byStatus || r.handling().wait
 }
 
+// Overload reports whether the provider is busy, whatever status it says so with.
+func (r Rejection) Overload() bool { return r.Reason == Overloaded }
+
+// Permanent reports whether the rejection has a server error's status, although
+// no retry can mend it. Only a 500 with a known wording counts: the other 5xx
+// come from gateways and from servers that are starting.
+func (r Rejection) Permanent() bool {
+	if r.Status != http.StatusInternalServerError || r.Overload() {
+		return false
+	}
+	return r.Reason == ContextLengthExceeded || lastingFailure.MatchString(prose(r.Message))
+}
+
 // NoSuchRoute reports whether the rejection says no more than that the path is not served.
 func (r Rejection) NoSuchRoute() bool {
 	notServed := slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, r.Status)

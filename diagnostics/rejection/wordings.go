@@ -81,6 +81,10 @@ var serviceRules = []rule{
 		`too many (?:tokens|requests), please wait`, `concurren\w+ (?:\w+ )?limit`, `too many concurrent`),
 	says(Overloaded, `overloaded`, `\b(?:at|no|over|insufficient|out of) capacity`, `capacity (?:\w+ )?(?:exceeded|exhausted)`,
 		`(?:high|heavy) (?:demand|traffic|load)`, `(?:server|service|system|model) (?:is )?(?:too |currently )?busy`, `queue (?:is )?(?:full|exceeded)`),
+	// A cache that all requests share is full. It says nothing about the size of this one.
+	says(Overloaded, `\bcontext size has been exceeded`, `\bkv[ -]?cache(?: pool)? (?:is )?(?:full|exhausted)`,
+		`(?:failed to|could not|cannot|unable to) find (?:a |any )?(?:(?:kv(?: cache)?|memory) slot|(?:free )?space in the kv cache)`,
+		`\bno (?:free |available |idle )?(?:kv cache )?(?:slots?|blocks) (?:is |are )?(?:available|left)`, `\bno (?:free|available|idle) (?:slots?|kv cache)`, `all slots are busy`),
 	says(QuotaExceeded, `(?:insufficient|out of|not enough|no|more) (?:\w+ )?(?:quota|credits?|balance|funds)`, `exceeded (?:your |the )?(?:[\w-]+ ){0,3}(?:quota|credits|budget)`,
 		`(?:quota|budget|credits?|balance) (?:\w+ ){0,3}(?:exceeded|exhausted|too low|insufficient|depleted|used up)`, `\b(?:usage|spend|spending|billing|credit|key|monthly|weekly) (?:hard )?limits?\b`,
 		`quota limit`, `payment required`, `billing (?:not active|details)`, `usage not included`, `used all available credits`),
@@ -151,6 +155,18 @@ var failureRules = []rule{
 	says(ProviderError, `(?:internal|server) (?:server )?(?:error|exception)`, `server had an error`, `error occurred while processing`, `bad gateway`, `timed? ?out`,
 		`(?:service|temporarily) unavailable`, `upstream (?:connect )?error`, `no healthy upstream`, `connection (?:error|reset|refused|closed)`, `^api error$`),
 }
+
+// lastingFailure is what a server says with status 500 when it is the request that
+// it cannot serve. A failure to read the model's own output is not among these:
+// the next sample may do better.
+var lastingFailure = regexp.MustCompile(anyOf(
+	`\b(?:image|audio|video) input is not supported`, `does not support (?:image|audio|vision|multimodal|tools)`, `not a multimodal model`,
+	`missing data required for image input`, `\brequires --jinja`, `^unsupported (?:param|content\[\]\.type)`,
+	`\bjinja exception`, `\btemplate ?error\b`, `error rendering prompt with jinja template`,
+	`\broles\b.{0,40}(?:must|should) alternate`, `successive (?:user|assistant|user or assistant) messages`,
+	`\bsystem (?:messages?|prompts?|role) (?:must|should|can only)\b.{0,40}\b(?:beginning|first|start)\b`, `only one system (?:message|prompt)`,
+	`no user query found in messages`, `failed to parse tool call arguments as json`,
+))
 
 // vagueRequestRules are for complaints about the request that have no kind.
 var vagueRequestRules = []rule{

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -68,13 +69,12 @@ type Duration time.Duration
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) error {
-	given := strings.TrimSpace(string(text))
-	duration, err := time.ParseDuration(strings.ReplaceAll(given, " ", ""))
-	switch {
-	case err != nil:
-		return fmt.Errorf("%.64q is not a time: write a number and a unit, such as 30s, 15m or 1h", given)
-	case duration < time.Millisecond || duration > 24*time.Hour:
-		return fmt.Errorf("%.64q is not between 1ms and 24h: a time limit cannot be switched off", given)
+	duration, err := parseTime(text)
+	if err != nil {
+		return err
+	}
+	if duration < time.Millisecond || duration > 24*time.Hour {
+		return fmt.Errorf("%.64q is not between 1ms and 24h: a time limit cannot be switched off", text)
 	}
 	*d = Duration(duration)
 	return nil
@@ -82,6 +82,36 @@ func (d *Duration) UnmarshalText(text []byte) error {
 
 func (d Duration) String() string {
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(time.Duration(d).String())
+}
+
+// A Wait is a Duration that may be zero, for no waiting.
+type Wait time.Duration
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (w *Wait) UnmarshalText(text []byte) error {
+	wait, err := parseTime(text)
+	if err != nil {
+		return err
+	}
+	if wait < 0 || wait > 24*time.Hour {
+		return fmt.Errorf("%.64q is not between 0s and 24h", text)
+	}
+	*w = Wait(wait)
+	return nil
+}
+
+func (w Wait) String() string { return Duration(w).String() }
+
+// orNever returns the wait as package proxy takes it, where zero means the default.
+func (w Wait) orNever() time.Duration { return cmp.Or(time.Duration(w), -1) }
+
+func parseTime(text []byte) (time.Duration, error) {
+	given := strings.TrimSpace(string(text))
+	duration, err := time.ParseDuration(strings.ReplaceAll(given, " ", ""))
+	if err != nil {
+		return 0, fmt.Errorf("%.64q is not a time: write a number and a unit, such as 30s, 15m or 1h", given)
+	}
+	return duration, nil
 }
 
 // A Share is a part of the context window: 0.6 or 60%.

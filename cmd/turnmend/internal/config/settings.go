@@ -44,6 +44,7 @@ type Treatment struct {
 	ConnectTimeout *Duration `key:"connect_timeout" placeholder:"TIME" help:"How long connecting to the upstream may take. Default: ${connect_timeout}."`
 	HeaderTimeout  *Duration `key:"header_timeout" placeholder:"TIME" help:"How long the upstream may take to start a reply. Default: ${header_timeout}."`
 	IdleTimeout    *Duration `key:"idle_timeout" placeholder:"TIME" help:"How long the upstream may be silent within a reply. Default: ${idle_timeout}."`
+	OverloadWait   *Wait     `key:"overload_wait" placeholder:"TIME" help:"How long to keep trying when the upstream is overloaded and says so in a way that clients do not retry; 0s for never. Default: ${overload_wait}."`
 
 	Windows          map[Name]Tokens `key:"windows" kong:"-"`
 	Prices           map[Name]price  `key:"prices" kong:"-"`
@@ -110,6 +111,7 @@ func defaults() Settings {
 			ConnectTimeout: new(Duration(proxy.DefaultConnectTimeout)),
 			HeaderTimeout:  new(Duration(proxy.DefaultHeaderTimeout)),
 			IdleTimeout:    new(Duration(proxy.DefaultIdleTimeout)),
+			OverloadWait:   new(Wait(proxy.DefaultOverloadWait)),
 			Compaction:     shares{new(Share(compaction.DefaultStart)), new(Share(compaction.DefaultTarget)), new(Share(compaction.DefaultTail))},
 		},
 		Process: Process{

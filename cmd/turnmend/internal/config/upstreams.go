@@ -63,6 +63,7 @@ func (s *source) build(u *upstream) (built proxy.Upstream, err error) {
 		KeepResponses: proxy.Keeping(*u.KeepResponses),
 		ClientHeader:  string(Value(u.ClientHeader)), Clients: Strings(u.Clients), Models: Strings(u.Models),
 		ConnectTimeout: time.Duration(*u.ConnectTimeout), HeaderTimeout: time.Duration(*u.HeaderTimeout), IdleTimeout: time.Duration(*u.IdleTimeout),
+		OverloadWait: u.OverloadWait.orNever(),
 	}
 	for model, window := range u.Windows {
 		built.Windows[string(model)] = int(window)
