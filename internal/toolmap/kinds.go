@@ -48,7 +48,7 @@ var kinds = []kind{
 	},
 	{
 		tool: "shell", call: "shell_call", idPrefix: "sh",
-		define:    fixed("Runs shell commands, one after another, and returns the output and exit code of each.", shellParameters),
+		define:    defineShell,
 		arguments: member("action"),
 		restore:   func(call *responses.Object, arguments string) { call.Object("action", withList(arguments, "commands")) },
 	},
