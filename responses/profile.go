@@ -44,6 +44,12 @@ const (
 	OnlyFunctionTools     Quirk = "function_tools"
 	NoHostedTools         Quirk = "hosted_tools"
 	NoChatForms           Quirk = "chat_forms"
+	NoUpdates             Quirk = "fold_updates"
+	OnlyPlainParts        Quirk = "plain_parts"
+	NoAudio               Quirk = "no_audio"
+	NoVideo               Quirk = "no_video"
+	NeedsWholeCharacters  Quirk = "whole_characters"
+	NeedsCallReasoning    Quirk = "missing_reasoning"
 
 	// NeedsArrayItems: an array in a tool's schema must say what its items are.
 	NeedsArrayItems Quirk = "needs_array_items"
@@ -77,6 +83,7 @@ func Quirks() []Quirk {
 		NoReasoningItems, OneSystemMessage, OnlyTextOutputs, NoImages, NoFiles, OnlyFunctionTools, NoHostedTools,
 		NeedsArrayItems, CompleteReplies, FreeFormIDs, Stateless, IgnoresServerHistory, TruncatesSilently, DisputesStoreFalse,
 		NoChatForms, KeepsHistory, KeepsNoHistory, CollidingIDs, ShortToolText,
+		NoUpdates, OnlyPlainParts, NoAudio, NoVideo, NeedsWholeCharacters, NeedsCallReasoning,
 	}
 }
 
@@ -133,7 +140,7 @@ func Profiles() []Profile {
 		},
 		{
 			Name: "xai", Hosts: []string{"api.x.ai", "*.api.x.ai"},
-			Quirks:  []Quirk{ToolChoiceNeedsTools, NoNullFields, NoAgentMessages, NoAdditionalTools, OnlyFunctionTools, KeepsHistory},
+			Quirks:  []Quirk{ToolChoiceNeedsTools, NoNullFields, NoAgentMessages, NoAdditionalTools, OnlyFunctionTools, NoUpdates, KeepsHistory},
 			Compact: Supported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},
 		{Name: "openrouter", Hosts: []string{"openrouter.ai"}, Quirks: []Quirk{Stateless, KeepsNoHistory}},
@@ -146,7 +153,7 @@ func Profiles() []Profile {
 			Name: "deepseek", Hosts: []string{"api.deepseek.com"},
 			Quirks: []Quirk{
 				Stateless, IgnoresServerHistory, KeepsNoHistory, NeedsAdjacentOutputs, NeedsReasoningContent, NeedsCallIDs,
-				NeedsUniqueTools, NoAgentMessages, OnlyFunctionTools,
+				NeedsUniqueTools, NoAgentMessages, OnlyFunctionTools, NoUpdates,
 			},
 			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},
@@ -155,12 +162,12 @@ func Profiles() []Profile {
 			Quirks:     []Quirk{DisputesStoreFalse},
 			DropParams: []string{"store", "include", "truncation", "prompt_cache_key"},
 		},
-		{Name: "vllm", Quirks: []Quirk{NeedsStringContent, ToolChoiceNeedsTools, OnlyFunctionTools, KeepsNoHistory}},
+		{Name: "vllm", Quirks: []Quirk{NeedsStringContent, ToolChoiceNeedsTools, OnlyFunctionTools, NoUpdates, NeedsWholeCharacters, KeepsNoHistory}},
 		{
 			Name: "llamacpp",
 			Quirks: []Quirk{
 				OnlyPlainItems, NoAdditionalTools, NeedsReasoningContent, NeedsMessageType, NeedsJSONArguments, NoAgentMessages,
-				OnlyTextOutputs, NoFiles, OnlyFunctionTools, NoHostedTools, KeepsNoHistory,
+				OnlyTextOutputs, NoFiles, OnlyFunctionTools, NoHostedTools, NoUpdates, NeedsWholeCharacters, KeepsNoHistory,
 			},
 			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},
@@ -168,7 +175,7 @@ func Profiles() []Profile {
 			Name: "ollama", Hosts: []string{"ollama.com"},
 			Quirks: []Quirk{
 				OnlyPlainItems, NoAdditionalTools, NeedsJSONArguments, NoAgentMessages, OnlyFunctionTools, NoHostedTools,
-				IgnoresServerHistory, TruncatesSilently, KeepsNoHistory, CollidingIDs,
+				NoUpdates, OnlyPlainParts, IgnoresServerHistory, TruncatesSilently, KeepsNoHistory, CollidingIDs,
 			},
 			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},

@@ -20,6 +20,9 @@ func (r *Request) Settings() Settings {
 	return s
 }
 
+// Updates returns the configuration updates in force, oldest first. The caller must not change the slice.
+func (s Settings) Updates() []*Item { return s.updates }
+
 // afterCompaction returns the index after the last compaction item, or 0.
 func (r *Request) afterCompaction() int {
 	for at, it := range slices.Backward(r.items) {

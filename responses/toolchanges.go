@@ -53,8 +53,7 @@ func (c *toolChanges) read(update Value, time int) {
 		c.replaced = time
 	}
 	for reference := range update.Get("remove").All() {
-		isOneMethod := reference.Get("server_label").Exists() && !reference.Get("name").IsEmpty()
-		if !isOneMethod { // an MCP server stays on offer for its other methods
+		if !isOneMethod(reference) { // an MCP server stays on offer for its other methods
 			c.removed[referenceKey(reference)] = time
 		}
 	}
@@ -88,3 +87,19 @@ func (c *toolChanges) offers(tool Tool, at int) bool {
 
 // FromUpdate reports whether a configuration update defines the tool.
 func (t Tool) FromUpdate() bool { return t.From != nil && t.From.Type == ConfigurationUpdate }
+
+func isOneMethod(reference Value) bool {
+	return reference.Get("server_label").Exists() && !reference.Get("name").IsEmpty()
+}
+
+// RemovesOneMethod reports whether an update takes one method from an MCP server, which [Request.Tools] cannot show.
+func (s Settings) RemovesOneMethod() bool {
+	for _, update := range s.updates {
+		for reference := range update.Get("tools").Get("remove").All() {
+			if isOneMethod(reference) {
+				return true
+			}
+		}
+	}
+	return false
+}

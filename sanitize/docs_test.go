@@ -48,6 +48,13 @@ Calls and outputs are paired by occurrence, since call ids repeat. With ` + "`pr
 ` + "`item_reference`" + `, the partner may be on the server, so pairs are left until the provider objects. ` + "`async`" + ` calls, waiting
 programs, searches that the provider ran and outputs with no ` + "`call_id`" + ` are always left.
 
+### Configuration updates
+
+A ` + "`configuration_update`" + ` changes settings or tools in the middle of a history. For a server that lacks the item, what is in
+force at the end goes into the request's own fields. The updates stay, for the server to refuse, if that would lose
+something: when the provider keeps the history, when one removes a single method of an MCP server, or when they set
+more than 64 settings, the model, the input or the form of the reply.
+
 ### Summary requests
 
 A client's own summary request is known by ` + "`X-Turnmend-Purpose: summary`, by a `metadata.purpose` of `summary` or" + `

@@ -10,6 +10,8 @@ const (
 	oldImageNote = "[turnmend: an image stood here. It was left out, since the provider takes only so many in one request.]"
 	noImageNote  = "[turnmend: an image stood here. It was left out, since this model cannot see images.]"
 	noFileNote   = "[turnmend: a file stood here. It was left out, since this model cannot read files.]"
+	noAudioNote  = "[turnmend: a sound recording stood here. It was left out, since this server takes none.]"
+	noVideoNote  = "[turnmend: a video stood here. It was left out, since this server takes none.]"
 )
 
 func textPart(text string) string { return responses.TextPart("input_text", responses.Quote(text)) }
@@ -68,6 +70,10 @@ func every(responses.Value) bool { return true }
 func evictAllImages(p *pass) { p.evict("input_image", noImageNote, len(p.items), every) }
 
 func evictAllFiles(p *pass) { p.evict("input_file", noFileNote, len(p.items), every) }
+
+func evictAllAudio(p *pass) { p.evict("input_audio", noAudioNote, len(p.items), every) }
+
+func evictAllVideo(p *pass) { p.evict("input_video", noVideoNote, len(p.items), every) }
 
 // evictOldImages brings a request under the limits that the provider has stated.
 // It frees a fifth of a limit at a time, so that the prefix changes seldom.

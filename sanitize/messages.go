@@ -1,6 +1,10 @@
 package sanitize
 
-import "github.com/turnmend/turnmend/responses"
+import (
+	"slices"
+
+	"github.com/turnmend/turnmend/responses"
+)
 
 // partsField returns the field in which an item may have content parts, or "".
 func partsField(it *responses.Item) string {
@@ -65,6 +69,39 @@ func misTypedText(part responses.Value, wanted string) responses.Value {
 		}
 	}
 	return responses.Value{}
+}
+
+// plainParts leaves a part that holds anything but words, such as an image with a caption.
+func plainParts(it *responses.Item) *responses.Item {
+	field := partsField(it)
+	if field == "" {
+		return it
+	}
+	textType := "input_text"
+	if it.Role == "assistant" {
+		textType = "output_text"
+	}
+	return it.EditParts(field, func(part responses.Value) string {
+		words := onlyWords(part)
+		if part.Get("type").Str() == textType || !words.Exists() {
+			return part.Raw()
+		}
+		return responses.TextPart(textType, words.Raw())
+	})
+}
+
+// onlyWords returns the text of a part that holds one, and nothing else.
+func onlyWords(part responses.Value) (words responses.Value) {
+	for member := range part.All() {
+		isWords := member.IsString() && slices.Contains([]string{"text", "refusal", "transcript"}, member.Key())
+		switch {
+		case isWords && words.IsEmpty():
+			words = member
+		case member.Key() != "type" && !member.IsEmpty():
+			return responses.Value{}
+		}
+	}
+	return words
 }
 
 func systemToDeveloper(it *responses.Item) *responses.Item {

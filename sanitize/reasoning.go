@@ -56,3 +56,27 @@ func plainReasoning(it *responses.Item) *responses.Item {
 	}
 	return it.With("content", responses.Array(responses.TextPart("reasoning_text", responses.Quote(text))))
 }
+
+const lostReasoning = `{"type":"reasoning","summary":[],"content":[{"type":"reasoning_text","text":"[turnmend: the reasoning of this step was not kept.]"}]}`
+
+// addMissingReasoning puts a stand-in at the start of each of the model's replies
+// that makes a call before any reasoning. Old replies get one too, so that the prefix stays as it was.
+func addMissingReasoning(p *pass) {
+	var standIns []insertion
+	start := 0
+	reasoned := false
+	for at, it := range p.items {
+		switch {
+		case !it.ByModel():
+			start = at + 1
+			reasoned = false
+		case it.IsReasoning():
+			reasoned = true
+		case it.IsCall() && !reasoned:
+			p.recordRepair(it.Origin)
+			standIns = append(standIns, insertion{start, responses.NewItem(lostReasoning)})
+			reasoned = true
+		}
+	}
+	p.insert(standIns)
+}

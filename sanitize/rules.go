@@ -36,6 +36,7 @@ func quirkRule(quirk responses.Quirk, apply func(*pass), doc string) Rule {
 // Those that add or remove items come before detach_id, which looks at an
 // item's neighbours.
 var rules = []Rule{
+	quirkRule(responses.NoUpdates, foldUpdates, "Puts the settings and tools that `configuration_update` items have left in force into the request itself, and drops the items."),
 	quirkRule(responses.NeedsStoreFalse, storeFalse, "Sets `store` to false for a provider that stores nothing and insists on being told so."),
 	quirkRule(responses.NeedsStream, streamTrue, "Sets `stream` for a provider that only streams. A client that asked for JSON gets the reply assembled."),
 	quirkRule(responses.NeedsInstructions, addInstructions, "Adds empty `instructions` for a provider that requires the field."),
@@ -74,15 +75,20 @@ var rules = []Rule{
 	quirkRule(responses.ShortCallIDs, each(shortenCallID), "Shortens a `call_id` over 64 characters with a hash, alike on call and output."),
 	quirkRule(responses.NeedsAdjacentOutputs, adjacentOutputs, "Moves outputs to directly after their calls."),
 
+	quirkRule(responses.NeedsCallReasoning, addMissingReasoning, "Gives tool calls whose reasoning was lost a stand-in that says so, for a provider that wants it back."),
 	rule("tool_name", fixToolNames, "Rewrites a past call's name that does not match `^[a-zA-Z0-9_-]+$` and is not on offer."),
 	rule("tool_namespace", restoreNamespaces, "Puts back the `namespace` of a call to a tool that only one namespace has defined by then."),
 	rule("payload_type", each(fixPayloadType), "Gives `arguments` or `output` the JSON type that the item needs."),
 	quirkRule(responses.NeedsJSONArguments, each(wrapBrokenArguments), "Wraps `arguments` that are not JSON in an object."),
+	quirkRule(responses.NeedsWholeCharacters, mendCharacters, "Puts U+FFFD in the place of half a surrogate pair, or of bytes that are not UTF-8, in any text."),
 	rule("required_field", each(addRequiredField), "Adds an empty `summary` to reasoning, or `status` to a patch call or output."),
 	rule("part_type", each(fixPartTypes), "Gives content parts the type that their role needs: `output_text` for the assistant, `input_*` for the rest."),
+	quirkRule(responses.OnlyPlainParts, each(plainParts), "Turns a refusal, or any other part that holds only words, into a text part."),
 	rule("attachment", fixAttachments, "Mends a broken data URL, or puts a note in its place, except in the newest user message."),
 	quirkRule(responses.NoImages, evictAllImages, "Puts a note in the place of each image, except in the newest user message."),
 	quirkRule(responses.NoFiles, evictAllFiles, "Puts a note in the place of each file, except in the newest user message."),
+	quirkRule(responses.NoAudio, evictAllAudio, "Puts a note in the place of each sound recording, except in the newest user message."),
+	quirkRule(responses.NoVideo, evictAllVideo, "Puts a note in the place of each video, except in the newest user message."),
 	rule("evict_image", evictOldImages, "Puts a note in the place of the oldest images, until the request is within the provider's limit on images or bytes."),
 	quirkRule(responses.OnlyTextOutputs, moveOutputAttachments, "Moves a tool's images and files to a labelled message after its output."),
 	rule("clamp_value", applyEdits(Set, AtLeast, AtMost, Hash, Cut), "Brings a rejected value within what the provider allows: a number to its bound, a level or role to the nearest, an opaque key to its hash."),
@@ -95,6 +101,7 @@ var rules = []Rule{
 	rule("detach_id", detachIDs, "Removes an item's `id` when it is malformed, repeated, stale or cut off from its reasoning, and in summary requests."),
 	rule(ruleDropReasoning, each(dropEmptyReasoning), "Drops a reasoning item that has no id, blob or text."),
 	quirkRule(responses.NeedsReasoningID, each(dropIDLessReasoning), "Drops a reasoning item that has no id."),
+	rule("adjacent_updates", mergeUpdates, "Merges adjacent `configuration_update` items, where one can say what they all do."),
 	quirkRule(responses.NeedsAlternatingRoles, joinMessages, "Joins adjacent messages of one role, for a chat template that needs the user and the assistant to take turns."),
 	quirkRule(responses.NeedsStringContent, each(assistantStringContent), "Gives an assistant message with no id its content as a string."),
 	quirkRule(responses.NeedsMessageType, each(addMessageType), "Adds `type` to an assistant message."),

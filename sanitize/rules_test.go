@@ -70,6 +70,16 @@ func dropTool(toolType string) sanitize.Remedy {
 }
 
 var ruleCases = []ruleCase{
+	{name: "fold_updates", profile: "ollama", fields: `"reasoning":{"effort":"low","summary":"auto"},`, items: items(ask, effort("high"), reply, ask)},
+	{name: "adjacent_updates", items: items(ask, effort("low"), update(`"text":{"verbosity":"low"}`), effort("high"), ask)},
+	{name: "plain_parts", profile: "ollama", items: items(ask, `{"type":"message","role":"assistant","content":[{"type":"refusal","refusal":"No"}]}`, ask)},
+	{name: "no_audio", remedy: quirk(responses.NoAudio), items: items(with(ask, "content", `[{"type":"input_audio","input_audio":{"data":"AAAA"}}]`), reply, ask)},
+	{name: "no_video", remedy: quirk(responses.NoVideo), items: items(with(ask, "content", `[{"type":"input_video","video_url":"a.mp4"}]`), reply, ask)},
+	{
+		name: "whole_characters", profile: "llamacpp", fields: `"instructions":"\ude00 cut",`,
+		items: items(ask, with(call, "arguments", `"{\"a\":\"\\ud83d\"}"`), with(result, "output", `"\uD83D\ud83d\ude00 \\ud83d \\\ud83d `+"\xff"+`"`)),
+	},
+	{name: "missing_reasoning", remedy: quirk(responses.NeedsCallReasoning), items: items(ask, reply, call, result, with(thought, "id", "null"), with(call, "call_id", `"d"`), with(result, "call_id", `"d"`))},
 	{name: "lower_max_output", fields: `"max_output_tokens":9000,`, items: items(ask), remedy: sanitize.Remedy{OutputRoom: 5000}},
 	{name: "join_messages", items: items(ask, image("https://example.com/a.png"), with(said, "id", "null"), `{"role":"assistant","content":"More"}`, ask),
 		remedy: sanitize.Remedy{Quirks: []responses.Quirk{responses.NeedsAlternatingRoles}}},

@@ -20,12 +20,13 @@ func shows(wording string, quirks ...responses.Quirk) sign {
 // ChatGPT's backend names one of these at a time, and a turn has only three sends.
 var strictShape = []responses.Quirk{responses.NeedsStream, responses.NeedsInstructions, responses.NeedsInputArray, responses.NoSystemRole}
 
-// templateSigns are a chat template's complaints. llama-server gives them with status 500.
+// templateSigns are the complaints of a chat template or a parser. llama-server gives them with status 500.
 var templateSigns = []sign{
 	shows(`\broles\b.{0,40}(?:must|should) alternate|successive (?:user|assistant|user or assistant) messages`, responses.NeedsAlternatingRoles),
 	shows(`\bsystem (?:messages?|prompts?|role)\b.{0,40}\b(?:beginning|first|start)\b|(?:only one|multiple) system (?:message|prompt)`, responses.OneSystemMessage),
 	shows(`pars\w+ tool call arguments`, responses.NeedsJSONArguments),
 	shows(`image input is not supported`, responses.NoImages),
+	shows(`\bsurrogates?\b|ill-formed utf-8`, responses.NeedsWholeCharacters),
 }
 
 var signs = append([]sign{
@@ -36,8 +37,10 @@ var signs = append([]sign{
 	shows(`system (messages?|role)\W* (are|is) not (allowed|supported)`, strictShape...),
 	shows("one of .action. or .actions", responses.OnlyComputerActions),
 	shows(`cannot determine type of .item`, responses.OnlyPlainItems, responses.NoAdditionalTools, responses.NoAgentMessages,
-		responses.NeedsMessageType, responses.NeedsReasoningContent, responses.OnlyFunctionTools),
-	shows(`item\[.content.\] is (not an array|empty)|reasoning_(text|content).{0,40}must be passed back`, responses.NeedsReasoningContent),
+		responses.NeedsMessageType, responses.NeedsReasoningContent, responses.OnlyFunctionTools, responses.NoUpdates),
+	shows(`item\[.content.\] is (not an array|empty)`, responses.NeedsReasoningContent),
+	shows(`reasoning_(text|content).{0,40}(must be (passed|sent) back|is (missing|required))|missing\W+reasoning_(text|content)`,
+		responses.NeedsReasoningContent, responses.NeedsCallReasoning),
 	shows(`\bstring_type\b`, responses.NeedsStringContent),
 }, templateSigns...)
 

@@ -18,6 +18,7 @@ const (
 	OutputFormat
 	CompactionBlob
 	FunctionCall
+	Encoding // of characters
 )
 
 var topics = [...]*regexp.Regexp{
@@ -31,6 +32,7 @@ var topics = [...]*regexp.Regexp{
 	OutputFormat:   regexp.MustCompile(`response_format`),
 	CompactionBlob: regexp.MustCompile(`compaction blob`),
 	FunctionCall:   regexp.MustCompile(`function call`),
+	Encoding:       regexp.MustCompile(`(?i)unicode|\butf-?(?:8|16)\b|code ?point|\bescape\b`),
 }
 
 // About reports whether the message speaks of a topic.

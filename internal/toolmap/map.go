@@ -35,7 +35,8 @@ type Map struct {
 	namesakes  map[identity][]identity // the tools that differ from the key only in their namespace
 }
 
-// NewMap returns the map of a request.
+// NewMap returns the map of a request. It names every tool that is defined there, on
+// offer or not, so it also serves for the request with its configuration updates folded in.
 func NewMap(request *responses.Request) *Map {
 	m := &Map{
 		names: map[identity]string{}, identities: map[string]identity{},
@@ -111,20 +112,20 @@ type offer struct {
 	tool     responses.Value
 	identity identity // its kind is nil unless the client runs it
 	// about is its namespace's description, for the first member only.
-	about string
+	about    string
+	inUpdate bool
 }
 
 // offers yields the tools that a map is about. A namespace is not one, but its members are.
-// Nor are the tools of a configuration update, which reaches the provider as it is.
 func offers(tools iter.Seq[responses.Tool]) iter.Seq[offer] {
 	return func(yield func(offer) bool) {
 		var described responses.Value
 		for tool := range tools {
 			inOtherTool := tool.Parent.Exists() && tool.Parent.Get("type").Str() != responses.NamespaceTool
-			if tool.Type == responses.NamespaceTool || inOtherTool || tool.FromUpdate() {
+			if tool.Type == responses.NamespaceTool || inOtherTool {
 				continue
 			}
-			o := offer{tool: tool.Definition}
+			o := offer{tool: tool.Definition, inUpdate: tool.FromUpdate()}
 			if runByClient(tool.Definition) {
 				o.identity = identityOf(kindOfTool(tool.Type), tool.Namespace, tool.Definition)
 			}

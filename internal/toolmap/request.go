@@ -50,6 +50,9 @@ func (m *Map) Functions(request *responses.Request) string {
 	var list []string
 	places := map[string]int{}
 	for o := range offers(request.DefinedTools()) {
+		if o.inUpdate {
+			continue // an update that was not folded in reaches the provider as it is
+		}
 		definition := o.tool.Raw()
 		key := definition
 		if o.identity.kind != nil {

@@ -34,7 +34,13 @@ func TestDefinitions(t *testing.T) {
 			unnamed, "", "#.[name,parameters.required]",
 			`[["shell",["commands"]],["apply_patch",["type","path"]],["local_shell",["command"]],["tool_search",["query"]]]`,
 		},
-		"odd name": {`{"type":"function","name":"fs.read","strict":true}`, "", "0.[name,strict]", `["fs_read",true]`},
+		"a shell's skills": {
+			`{"type":"shell","environment":{"type":"local","skills":[{"name":"csv","description":"Sums a table.","path":"/skills/csv"}]}}`, "", "0.description",
+			`"Runs shell commands, one after another, and returns the output and exit code of each.\n\n` +
+				`These skills are on this machine. When one suits the task, read the SKILL.md in its path and follow it.\n- csv (path: /skills/csv): Sums a table."`,
+		},
+		"an update keeps its own": {exec, `{"type":"configuration_update","tools":{"add":[{"definition":` + run + `}]}}`, "#.name", `["exec"]`},
+		"odd name":                {`{"type":"function","name":"fs.read","strict":true}`, "", "0.[name,strict]", `["fs_read",true]`},
 		"server's search goes, and its tools are loaded": {
 			`{"type":"tool_search"},{"type":"function","name":"late","defer_loading":true}`, "", "@this",
 			`[{"type":"function","name":"late","description":"","strict":false}]`,

@@ -12,7 +12,7 @@ const hidden = "*"
 
 // params are a request's parameters, with the keys that each can hold at any depth.
 var params = map[string][]string{
-	"background": nil, "cache_control": {"type", "ttl"}, "cache_salt": nil, "client_metadata": nil,
+	"access_programs": nil, "background": nil, "cache_control": {"type", "ttl"}, "cache_salt": nil, "client_metadata": nil,
 	"context_management": {"type", "compact_threshold"}, "conversation": {"id"}, "frequency_penalty": nil, "generate": nil,
 	"include": nil, "input": nil, "instructions": nil, "logit_bias": nil, "logprobs": nil, "max_completion_tokens": nil,
 	"max_output_tokens": nil, "max_tokens": nil, "max_tool_calls": nil, "metadata": nil, "min_p": nil, "model": nil, "n": nil,

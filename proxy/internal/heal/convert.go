@@ -14,7 +14,8 @@ func quirks(list ...responses.Quirk) []sanitize.Remedy { return []sanitize.Remed
 
 // fillRemedies returns the ways to give a target that is absent or empty a value.
 func (f fault) fillRemedies(t target) []sanitize.Remedy {
-	if t.item != nil && t.isKind() && t.owner.Get("type").IsEmpty() {
+	lacksType := t.item != nil && t.isKind() && t.owner.Get("type").IsEmpty()
+	if lacksType && f.Reason != rejection.InvalidContentPart {
 		return edits(t.withPath("type").edit(sanitize.Fill))
 	}
 	asksForValue := f.Kind == rejection.Missing || f.Kind == rejection.Empty || f.Kind == rejection.WrongType
@@ -46,13 +47,15 @@ func (f fault) convertRemedies(t target) []sanitize.Remedy {
 	it := t.item
 	inParts := len(t.path) > 0 && slices.Contains([]string{"content", "output", "summary"}, t.path[0])
 	switch field := t.dotted(); {
+	case it.Type == responses.ConfigurationUpdate:
+		return f.foldRemedies(t)
 	case field == "role":
 		return convertRole(t)
 	case field == "type", field == "" && f.Reason == rejection.UnsupportedItemType:
 		return convertType(it)
 	case field == "arguments" && f.Kind != rejection.TooLong:
 		return quirks(responses.NeedsJSONArguments)
-	case field == "content" && it.Type == responses.Reasoning && f.Expected == "":
+	case field == "content" && it.Type == responses.Reasoning && (f.Expected == "" || f.Kind == rejection.TooMany):
 		return quirks(responses.NoReasoningContent)
 	case !inParts:
 		return nil
@@ -79,6 +82,26 @@ func respellRemedies(targets []target) []sanitize.Remedy {
 		}
 	}
 	return nil
+}
+
+// foldRemedies answers any rejection of an update. Only that of its type, with
+// no other update beside it, shows that the provider lacks the item.
+func (f fault) foldRemedies(t target) []sanitize.Remedy {
+	items := f.sent.Items()
+	at := slices.Index(items, t.item)
+	isUpdate := func(at int) bool {
+		return at >= 0 && at < len(items) && items[at].Type == responses.ConfigurationUpdate
+	}
+	hasNeighbour := isUpdate(at-1) || isUpdate(at+1)
+	return []sanitize.Remedy{{Quirks: []responses.Quirk{responses.NoUpdates}, Guess: !t.isKind() || hasNeighbour}}
+}
+
+// characterRemedies answers a parser's error, whatever it says of the cause.
+func (f fault) characterRemedies() []sanitize.Remedy {
+	if f.Kind != rejection.Unreadable && f.Reason != rejection.UnreadableRequest && !f.About(rejection.Encoding) {
+		return nil
+	}
+	return quirks(responses.NeedsWholeCharacters)
 }
 
 func convertRole(t target) []sanitize.Remedy {
@@ -127,7 +150,7 @@ func (f fault) plainerForms() []sanitize.Remedy {
 		},
 	}
 	if f.Reason == rejection.UnsupportedItemType {
-		free.Quirks = append(free.Quirks, responses.OnlyFunctionTools, responses.OnlyPlainItems)
+		free.Quirks = append(free.Quirks, responses.OnlyFunctionTools, responses.OnlyPlainItems, responses.NoUpdates)
 	}
 	return []sanitize.Remedy{free, {Quirks: []responses.Quirk{responses.OnlyFunctionTools, responses.OnlyPlainItems, responses.OnlyTextOutputs}}}
 }

@@ -79,6 +79,8 @@ func expendable(it *responses.Item, steps []string) bool {
 	switch {
 	case it.Type == responses.Reasoning:
 		return last != "type"
+	case it.Type == responses.ConfigurationUpdate: // its other fields are settings
+		return len(steps) == 1 && (last == "id" || last == "status" || slices.Contains(echoedFields, last))
 	case it.Kind.Name == "": // we cannot tell what its fields mean
 		return len(steps) == 1 && (last == "status" || slices.Contains(echoedFields, last))
 	case it.Type == "web_search_call" && len(steps) > 1: // what the provider adds to its own record, such as sources
@@ -93,4 +95,16 @@ func expendable(it *responses.Item, steps []string) bool {
 		return it.Kind.Call != "" && it.CallID != ""
 	}
 	return last != it.Kind.Payload && !slices.Contains(meaningfulFields, last)
+}
+
+// privateParams are what a client tells its own maker's backend. No model reads them.
+var privateParams = []string{"access_programs"}
+
+// dropPrivateParam answers a provider that does not know such a parameter at all.
+func (f fault) dropPrivateParam(t target) []sanitize.Remedy {
+	isPrivate := t.area == sanitize.InParam && slices.Contains(privateParams, t.dotted())
+	if !isPrivate || !f.rejectsKey(t) {
+		return nil
+	}
+	return []sanitize.Remedy{{Params: []string{strings.Clone(t.dotted())}}}
 }

@@ -244,7 +244,18 @@ func named(name string, fields []target, missing bool) []target {
 			byValue = append(byValue, t)
 		}
 	}
+	if missing {
+		// Reasoning may lack most fields, and is lost if it cannot be given one. So it is suspected last.
+		slices.SortStableFunc(byKey, func(a, b target) int { return a.rank() - b.rank() })
+	}
 	return append(byKey, byValue...)
+}
+
+func (t target) rank() int {
+	if t.item != nil && t.item.Type == responses.Reasoning {
+		return 1
+	}
+	return 0
 }
 
 // atPosition returns the field at which a parser stopped. It stops just after a value.

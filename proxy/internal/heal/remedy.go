@@ -37,13 +37,13 @@ func Remedies(r rejection.Rejection, sent, own *responses.Request) []sanitize.Re
 		return remedies
 	}
 	targets := locate(r, sent)
-	remedies := slices.Concat(f.signRemedies(), respellRemedies(targets), f.loosenRemedies(targets))
+	remedies := slices.Concat(f.signRemedies(), respellRemedies(targets), f.wordsAsText(targets), f.loosenRemedies(targets))
 	// An image need not go for the sake of its `detail`.
 	if !slices.ContainsFunc(targets, func(t target) bool { return t.key() == "detail" && t.value.Exists() }) {
 		remedies = append(remedies, f.evictRemedies()...)
 	}
 	for _, t := range targets {
-		remedies = slices.Concat(remedies, f.fillRemedies(t), f.clampRemedies(t), f.convertRemedies(t), f.dropRemedies(t))
+		remedies = slices.Concat(remedies, f.fillRemedies(t), f.clampRemedies(t), f.convertRemedies(t), f.dropRemedies(t), f.dropPrivateParam(t))
 	}
-	return slices.Concat(remedies, f.toolRemedies(targets), f.shorterToolText(), f.plainerForms())
+	return slices.Concat(remedies, f.toolRemedies(targets), f.shorterToolText(), f.characterRemedies(), f.lackedParts(), f.plainerForms())
 }

@@ -1,0 +1,53 @@
+package sanitize
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/turnmend/turnmend/responses"
+)
+
+// escapes matches an escaped backslash, a surrogate pair, or half of one. The
+// first two are matched so that no part of them is taken for the last.
+var escapes = regexp.MustCompile(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}|\\u[dD][89a-fA-F][[:xdigit:]]{2}`)
+
+// wholeCharacters returns JSON with U+FFFD for each half of a surrogate pair,
+// which is what cutting a text in JavaScript leaves, and for bytes that are not UTF-8.
+func wholeCharacters(raw string) string {
+	const replacement = `\ufffd`
+	raw = strings.ToValidUTF8(raw, "\ufffd")
+	if !strings.Contains(raw, `\ud`) && !strings.Contains(raw, `\uD`) {
+		return raw
+	}
+	return escapes.ReplaceAllStringFunc(raw, func(escape string) string {
+		if len(escape) == len(replacement) {
+			return replacement
+		}
+		return escape
+	})
+}
+
+func mendCharacters(p *pass) {
+	p.request.Filter(func(name string) bool {
+		if name != "input" {
+			p.setParam(name, wholeCharacters(p.request.Get(name).Raw()))
+		}
+		return true
+	})
+	each(withWholeCharacters)(p)
+}
+
+// withWholeCharacters also looks inside a call's arguments, which some servers parse.
+func withWholeCharacters(it *responses.Item) *responses.Item {
+	if raw := wholeCharacters(it.Raw()); raw != it.Raw() {
+		it = it.Rewritten(raw)
+	}
+	if it.Type != responses.FunctionCall {
+		return it
+	}
+	arguments := it.Get("arguments").Str()
+	if whole := wholeCharacters(arguments); whole != arguments {
+		return it.With("arguments", responses.Quote(whole))
+	}
+	return it
+}
