@@ -20,7 +20,7 @@ var meaningfulFields = []string{
 	"type", "role", "content", "call_id", "name", "namespace", "actions", "code", "result", "encrypted_content",
 	"arguments", "input", "output", "action", "queries", "server_label",
 	"approval_request_id", "approve", "tools", "caller", "text", "refusal", "image_url", "file_id", "file_data", "file_url",
-	"stdout", "stderr", "outcome", "logs",
+	"stdout", "stderr", "outcome", "logs", "input_audio", "audio", "audio_url", "input_video", "video", "video_url", "data", "transcript",
 }
 
 // unknownFields returns the target's field, and the echoed ones that the request also has.
