@@ -69,12 +69,12 @@ func TestTheSameFirstMessageUnderOtherInstructionsIsAnotherConversation(t *testi
 	}
 }
 
-func TestCountsThatStopGrowingShowTruncationOnce(t *testing.T) {
+func TestCountsThatStopGrowingShowTruncation(t *testing.T) {
 	for name, c := range map[string]struct {
 		limit int
 		want  []int
 	}{
-		"a server that reads 4096 tokens": {4096, []int{10}},
+		"a server that reads 4096 tokens": {4096, []int{9, 10, 11, 12, 13, 14, 15}},
 		"a server that reads it all":      {window, nil},
 	} {
 		r := newRig(t)

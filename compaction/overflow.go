@@ -6,6 +6,7 @@ import (
 
 	"github.com/turnmend/turnmend/compaction/internal/cut"
 	"github.com/turnmend/turnmend/internal/window"
+	"github.com/turnmend/turnmend/responses"
 )
 
 // window returns the size that a request must stay under, or 0 if none is known.
@@ -24,6 +25,17 @@ func (t *Turn) Overflowed(ctx context.Context, limit, size int) (shown window.Wi
 	t.conversation.window = sent.conversation.window
 	_, _ = t.useNewestCheckpoint(ctx) // one that was passed over may be needed now; a job reports a store that is down
 	return shown, t.Fit(ctx)
+}
+
+// MayBeCut reports whether the reply should be held until its count is known.
+func (t *Turn) MayBeCut() bool {
+	suspect := t.options.Profile.Has(responses.TruncatesSilently) || t.conversation.window.HasStalled()
+	return suspect && t.conversation.window.MayBeCut(t.measure(), countedTokens(t.options.Window))
+}
+
+// Cut tells the turn of a count that shows its request cut. Call [Turn.Overflowed] next.
+func (t *Turn) Cut(inputTokens int) {
+	t.conversation.window.Accepted(t.measure(), inputTokens, countedTokens(t.options.Window))
 }
 
 // mustHideFiles reports whether the view still holds a file that is blamed for an overflow.

@@ -42,7 +42,13 @@ func (t *Turn) measure() window.Request {
 		Size: window.Estimated(t.fixedTokens + t.viewTokens), Text: window.Estimated(t.fixedTokens),
 		Checkpoint: strings.Clone(t.base.key), Unseen: t.fixedContent&cut.HasUnseen != 0,
 	}
-	for _, item := range t.view {
+	r.CutsSilently = t.options.Profile.Has(responses.TruncatesSilently)
+	askedToCut := t.request.Get("truncation").Str() == "auto" || !t.request.Get("context_management").IsEmpty()
+	r.ProviderCuts = askedToCut && !r.CutsSilently
+	for at, item := range t.view {
+		if at < len(t.view)-1 {
+			r.LargestOld = max(r.LargestOld, window.Estimated(item.Tokens))
+		}
 		r.Unseen = r.Unseen || item.Content&cut.HasUnseen != 0
 		if item.Content&cut.HasImage != 0 {
 			r.Images++
@@ -58,6 +64,12 @@ func (t *Turn) measure() window.Request {
 	return r
 }
 
+// WasCut reports whether a count shows that the server read only a part of the request. It records nothing.
+func (s *Sent) WasCut(inputTokens int) bool {
+	trial := s.conversation.window
+	return trial.Accepted(s.request, inputTokens, s.modelWindow).Verdict == window.Cut
+}
+
 // Accepted records that the provider took the request, and its count of input
 // tokens. Pass 0 if there is none, or if it includes what a hosted tool read.
 // The result says whether the server seems to have read the whole request.
@@ -70,7 +82,7 @@ func (s *Sent) Accepted(inputTokens int) window.Count {
 		c.rejected |= s.givenUp
 		c.rejectedAt = time.Now()
 	}
-	count := c.window.Accepted(s.request, inputTokens)
+	count := c.window.Accepted(s.request, inputTokens, s.modelWindow)
 	s.save()
 	return count
 }
@@ -91,4 +103,11 @@ func (s *Sent) save() {
 			s.engine.conversations.Set(key, s.conversation)
 		}
 	}
+}
+
+// Whole describes a request that goes as it is, to a server that a profile
+// describes. Its count can be judged, and nothing is remembered of it.
+func Whole(request *responses.Request, profile responses.Profile, modelWindow int) *Sent {
+	t := (*Engine)(nil).newTurn(request, Options{Profile: profile})
+	return &Sent{request: t.measure(), modelWindow: countedTokens(modelWindow)}
 }

@@ -25,7 +25,9 @@ type caller struct {
 
 	conversation lessons.Conversation
 	asker        asker
-	may          permissions
+	// modelWindow is what is known of the model's context window, in tokens, or 0.
+	modelWindow int
+	may         permissions
 	// maxSilence is how long a summary request waits for the provider's next byte; 0 for the route's limit.
 	maxSilence time.Duration
 }

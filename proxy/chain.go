@@ -25,17 +25,20 @@ func turnChain() handler {
 		classify,         // tells a turn from a summary or a compaction request
 		admit,            // refuses what the provider would answer wrongly
 		warmUp,           // answers a socket's generate:false
+		waitOutOverload,  // tries again while the provider is too busy
 		loadLessons,      // begins the session with what earlier turns have taught
 		loadCheckpoint,   // finds the stored short form of the history
 		dryRun,           // shows what would be sent, if the client asks
 		limitGrowth,      // makes a client compact before its body is too large
 		compactForClient, // answers a compaction request if the provider cannot
+		holdIfNearWindow, // keeps the client waiting while a reply is held for its count
+		checkReply,       // holds the reply against the request
 		repairReply,      // completes the reply, and gives translated calls back
 	)(sendLoop) // compacts, repairs, sends and heals
 }
 
 // summaryChain is the way of a summary request of ours.
-func summaryChain() handler { return chain(recordReply, loadLessons)(sendLoop) }
+func summaryChain() handler { return chain(recordReply, loadLessons, checkReply)(sendLoop) }
 
 // A handler answers a turn. A provider's rejection is a reply; an error is ours.
 type handler func(context.Context, turn) (*reply.Reply, error)
@@ -78,7 +81,14 @@ type origin struct {
 	ownIDs   bool // the response and its items get ids of ours
 	// firstTry is set while a provider is asked to continue a history that we could send it whole.
 	firstTry  *firstTry
-	sendsUsed int // by that try
+	sendsUsed int           // by that try
+	overload  *overloadWait // nil if none is waited out
+}
+
+// triesAgain reports whether an earlier stage will take the turn through the later ones again.
+func (o origin) triesAgain() bool {
+	lacksHistory := o.firstTry != nil && o.firstTry.lacksHistory
+	return lacksHistory || o.overload != nil && o.overload.retries
 }
 
 // detached returns work that may outlast the chain, and so keeps the request's memory for it. It must be run.

@@ -9,6 +9,7 @@ import (
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/apierror"
 	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
@@ -95,8 +96,22 @@ func (c clientCompaction) askProvider(ctx context.Context) (answer *reply.Reply,
 	}
 	// A provider that ignores a trigger answers it as a turn.
 	accepted := answer.Rejection == nil && answer.Status == http.StatusOK
-	ignored := accepted && c.fallback == heal.FallBackOnAnyFault && answer.CompactionItem() == ""
+	checked := c.fallback == heal.FallBackOnAnyFault || !c.route.Profile.Has(responses.CompleteReplies)
+	if accepted && checked && answer.Form == reply.Stream {
+		c.watchForIgnoredTrigger(answer)
+	}
+	ignored := accepted && checked && answer.Form == reply.Whole && !answer.HasCompacted(c.request)
 	return answer, !ignored && !c.session.LeftToUs(), nil
+}
+
+// watchForIgnoredTrigger has the client's next try answered by us, if this one gets no compaction item.
+func (c clientCompaction) watchForIgnoredTrigger(answer *reply.Reply) {
+	caller := c.caller
+	answer.OnResponse(func(end reply.End) {
+		if end.Response != nil && reply.CompactionItemOf(end.Response.Get("output")) == "" {
+			caller.learn(lessons.Update{Learn: lessons.Set{{NoCompaction: true}}})
+		}
+	})
 }
 
 func (c clientCompaction) locally(ctx context.Context) (*reply.Reply, error) {

@@ -112,13 +112,13 @@ func (p *Proxy) parse(body *transport.Body, owner string) (*responses.Request, e
 
 func deliver(call *transport.Call, answer *reply.Reply) {
 	call.Defer(answer.Close)
-	switch answer.Form {
-	case reply.Whole:
+	switch {
+	case answer.Form == reply.Whole && !answer.WantsEvents:
 		body := answer.Finish()
 		call.Respond(answer.Status, answer.Header, body)
-	case reply.Partial:
+	case answer.Form == reply.Partial:
 		answer.Forward(call.Forward)
-	case reply.Stream:
+	default:
 		if answer.Undecided && answer.FirstAt.IsZero() {
 			call.FlushHeaders()
 		}

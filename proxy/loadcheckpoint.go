@@ -15,6 +15,9 @@ func loadCheckpoint(ctx context.Context, t turn, next handler) (*reply.Reply, er
 	known := t.session.Lessons()
 	t.window.Recall(known.WindowEvidence())
 	t.recordWindow()
+	informed := *t.caller // background work may be reading the caller
+	informed.modelWindow = t.window.OfModel().Tokens
+	t.caller = &informed
 	if !t.usesCheckpoints() {
 		return next(ctx, t)
 	}

@@ -110,7 +110,7 @@ func (s *sender) prepareNextCheckpoint(answer *reply.Reply) {
 	if s.compaction == nil || s.kind != diagnostics.KindTurn || answer.Status != http.StatusOK {
 		return
 	}
-	s.windowReport().follow(answer, s.compaction.Sent())
+	s.windowReport().follow(answer, s.sent)
 	if s.providerManagesContext() || !s.proxy.Ready() {
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/proxy/internal/heal"
@@ -20,6 +21,7 @@ func sendLoop(ctx context.Context, t turn) (*reply.Reply, error) { return (&send
 type sender struct {
 	turn
 	sends int
+	sent  *compaction.Sent // the accepted one; may be nil
 }
 
 func (s *sender) run(ctx context.Context) (*reply.Reply, error) {
@@ -34,7 +36,7 @@ func (s *sender) run(ctx context.Context) (*reply.Reply, error) {
 	}
 	answer, err := s.sendUntilDecided(ctx)
 	accepted := err == nil && answer.Rejection == nil
-	if try := s.origin.firstTry; try == nil || !try.lacksHistory { // else the turn has more sends to come
+	if !s.origin.triesAgain() {
 		s.recordSends(accepted)
 	}
 	update, open := s.session.Finish()
@@ -68,7 +70,16 @@ func (s *sender) sendUntilDecided(ctx context.Context) (*reply.Reply, error) {
 			return nil, err
 		}
 		if answer.Rejection == nil {
+			s.sent = s.measureSend()
+			s.judgeCount(answer, s.sent)
+		}
+		if answer.Rejection == nil {
 			s.session.Accepted(answer.Undecided)
+			return answer, nil
+		}
+		if s.origin.overload.takes(answer) {
+			answer.Close()
+			s.record.rejected(*answer.Rejection, answer.Header, nil, diagnostics.Resent)
 			return answer, nil
 		}
 		decision, err := s.decide(ctx, answer)
@@ -104,11 +115,13 @@ func (s *sender) send(ctx context.Context, header http.Header) (*reply.Reply, er
 	return s.route.client.Send(ctx, provider.Request{
 		Target: s.target, Header: header, Body: request, Memory: s.memory, MaxSilence: s.maxSilence,
 		Expected: provider.Expected{
-			Model:       s.model,
-			Assemble:    assemble,
-			Verbatim:    !s.may.intervene && !assemble,
-			Background:  s.request.Get("background").IsTrue(),
-			RejectsLate: s.session.Lessons().RejectsLate(),
+			Model:          s.model,
+			Assemble:       assemble,
+			HoldToEnd:      s.compaction != nil && s.judgesCounts() && s.compaction.MayBeCut(),
+			NeedsSubstance: s.checksReplies(),
+			Verbatim:       !s.may.intervene && !assemble,
+			Background:     s.request.Get("background").IsTrue(),
+			RejectsLate:    s.session.Lessons().RejectsLate(),
 		},
 	})
 }
@@ -133,6 +146,10 @@ func (s *sender) decide(ctx context.Context, answer *reply.Reply) (heal.Decision
 		s.record.relayedPrevious()
 	} else {
 		s.record.rejected(*rejected, answer.Header, blamed, result.decision.Action)
+	}
+	if rejected.Permanent() && s.may.intervene && answer.Status >= http.StatusInternalServerError {
+		answer.Status = http.StatusBadRequest // Codex would try 30 times
+		answer.Rejection.Status = http.StatusBadRequest
 	}
 	answer.Edit(reply.OverflowWording{Uncompacted: result.uncompacted, Taught: s.route.Wordings})
 	return result.decision, result.err

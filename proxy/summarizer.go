@@ -88,6 +88,7 @@ func (s *summarizer) newTurn(request *responses.Request, portable bool) turn {
 	if t.route.SummaryModel != "" && request.Get("model").Str() == t.route.SummaryModel {
 		t.model = t.route.SummaryModel
 		t.nameModel()
+		t.modelWindow = t.route.window(t.model)
 	}
 	t.record = newRecord(s.caller.asker.requestID, t.proxy.log)
 	t.record.kind = t.kind

@@ -51,7 +51,7 @@ func (w windowReport) follow(answer *reply.Reply, sent *compaction.Sent) {
 		r := end.Rejection
 		if r == nil {
 			if !end.Undecided {
-				w.accepted(sent.Accepted(countOfHistory(end)))
+				w.accepted(sent, countOfHistory(end.Progress))
 			}
 			return
 		}
@@ -62,18 +62,14 @@ func (w windowReport) follow(answer *reply.Reply, sent *compaction.Sent) {
 	})
 }
 
-// countOfHistory returns 0 if a hosted tool ran: what it read is billed as input too.
-func countOfHistory(end reply.End) int {
-	if end.RanHostedTool {
-		return 0
-	}
-	return end.Usage.Input
-}
-
-func (w windowReport) accepted(count window.Count) {
-	if count.Verdict == window.Cut {
+func (w windowReport) accepted(sent *compaction.Sent, inputTokens int) {
+	count := sent.Accepted(inputTokens)
+	if count.Verdict == window.Cut || count.Verdict == window.Suspect {
 		w.caller.route.metrics.Truncated(w.caller.asker.requestID, w.caller.asker.model)
-		w.caller.warn("the server seems to read only a part of the history: set --context-window to its real window", "input_tokens", count.Tokens)
+		w.caller.warn(cutWarning, "input_tokens", count.Tokens)
+	}
+	if count.Verdict == window.Cut && w.caller.may.edit { // so that the client's next try is compacted first
+		w.store(w.watch.Overflowed(sent.Overflowed(w.caller.knownCutOff(), 0)))
 	}
 	w.store(w.watch.Accepted(count))
 }

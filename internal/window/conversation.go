@@ -13,8 +13,11 @@ type Request struct {
 	Size       Estimated
 	Text       Estimated // Size, less reasoning and attachments
 	Checkpoint string    // names the short form of the history that it held; "" for none
+	LargestOld Estimated // the largest item that a server could drop: neither a system message nor the last
 	Images     int
-	Unseen     bool // it held something whose size we cannot tell
+	// CutsSilently: its server is known to drop what does not fit. ProviderCuts: the client has asked for that.
+	CutsSilently, ProviderCuts bool
+	Unseen                     bool // it held something whose size we cannot tell
 	// ToolFiles: tools' outputs held files. An overflow may be blamed on those from the index FilesFrom.
 	ToolFiles bool
 	FilesFrom int

@@ -8,17 +8,63 @@ import (
 
 func text(size window.Estimated) window.Request { return window.Request{Size: size, Text: size} }
 
+// verdicts gives the first letter of each, for a text that grows by 600 tokens a turn.
+func verdicts(c *window.Conversation, counts ...int) string {
+	var letters []byte
+	for turn, count := range counts {
+		letters = append(letters, "nwsc"[c.Accepted(text(window.Estimated(3000+600*turn)), count, 0).Verdict])
+	}
+	return string(letters)
+}
+
 func TestCountsAreJudgedByHowTheyGrow(t *testing.T) {
+	for name, c := range map[string]struct {
+		counts []int
+		want   string
+	}{
+		"true counts":                 {[]int{3000, 3600, 4200, 4800, 5400}, "wwwww"},
+		"a server that cuts":          {[]int{3000, 3600, 4200, 4190, 4200}, "wwwnc"},
+		"and drops uneven messages":   {[]int{3000, 3600, 4200, 3300, 3900, 4000}, "wwwnnc"},
+		"no counts":                   {[]int{0, 0, 0, 0}, "nnnn"},
+		"a constant":                  {[]int{2000, 2000, 2000, 2000, 2000}, "wnsnn"},
+		"cached tokens are left out":  {[]int{3000, 3600, 4200, 620, 610, 600, 615}, "wwwwwww"},
+		"a cached prompt is left out": {[]int{3000, 3600, 4200, 3300, 3900, 4500, 5100}, "wwwnnww"},
+	} {
+		t.Run(name, func(t *testing.T) { same(t, verdicts(new(window.Conversation), c.counts...), c.want) })
+	}
+}
+
+func TestACutLeavesTheWindowThatTheCountsStoppedAt(t *testing.T) {
 	var c window.Conversation
-	verdict := func(r window.Request, count int) window.Verdict { return c.Accepted(r, count).Verdict }
-	same(t, verdict(text(4000), 0), window.NoEvidence)
-	same(t, verdict(window.Request{Size: 4000, Unseen: true}, 50_000), window.NoEvidence)
-	same(t, verdict(text(4000), 4096), window.Whole)
-	same(t, verdict(text(4500), 4096), window.Whole)
-	same(t, verdict(text(8000), 4096), window.Cut)
-	same(t, verdict(text(9000), 4096), window.StillCut)
-	same(t, c.Estimator().Predict(8000), 8192) // by the last count that was whole
-	same(t, verdict(window.Request{Size: 2000, Text: 2000, Checkpoint: "short"}, 2000), window.Whole)
+	verdicts(&c, 3000, 3600, 4200)
+	same(t, c.MayBeCut(text(4800), 0), false)
+	c.Accepted(text(4800), 4190, 0)
+	same(t, c.MayBeCut(text(5400), 0), true)
+	c.Accepted(text(5400), 4200, 0)
+	same(t, c.Overflowed(text(5400), window.Refusal{}), window.Window{Tokens: 4200, Source: window.Accepted})
+}
+
+func TestOneCountOfAServerThatCutsCanTell(t *testing.T) {
+	for name, c := range map[string]struct {
+		size, largest window.Estimated
+		count         int
+		want          window.Verdict
+		held          bool
+	}{
+		"far below":                      {2000, 900, 2100, window.Whole, false},
+		"at the window":                  {7500, 500, 8100, window.Cut, true},
+		"one large message went":         {7000, 6900, 8, window.Cut, true},
+		"near, with room for any":        {7000, 100, 7500, window.Whole, true},
+		"a window larger than was said":  {7500, 500, 9000, window.Whole, true},
+		"a tokenizer that is economical": {5000, 2000, 3600, window.Whole, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var conversation window.Conversation
+			r := window.Request{Size: c.size, Text: c.size, LargestOld: c.largest, CutsSilently: true}
+			same(t, conversation.MayBeCut(r, 8192), c.held)
+			same(t, conversation.Accepted(r, c.count, 8192).Verdict, c.want)
+		})
+	}
 }
 
 func TestAGuessFallsFasterWhenItFailsAndIsNeverShown(t *testing.T) {
@@ -37,6 +83,6 @@ func TestAStatedLimitRisesWithALargerCount(t *testing.T) {
 	if predicted := c.Estimator().Predict(5000); predicted <= c.Limit(0) {
 		t.Errorf("the request that overflowed is taken for %d tokens", predicted)
 	}
-	c.Accepted(text(6000), 8500)
+	c.Accepted(text(6000), 8500, 0)
 	same(t, c.Own().Tokens, 8500)
 }

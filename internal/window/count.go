@@ -11,60 +11,81 @@ type Verdict uint8
 
 // The verdicts.
 const (
-	NoEvidence Verdict = iota // there is no count, or it includes what we could not see
+	NoEvidence Verdict = iota // there is no count, or it may mislead
 	Whole                     // nothing speaks against it
-	Cut                       // the server seems to read only a part of the history
-	StillCut                  // as an earlier count of the conversation has shown
+	Suspect                   // it is far too low, but this server's counts have never been seen to be true
+	Cut                       // the server has left out a part of the history
 )
 
 // Accepted records that the provider took a request, and judges its count of
 // input tokens. Pass 0 if there is none, or if it includes what a hosted tool read.
-func (c *Conversation) Accepted(r Request, inputTokens int) Count {
+func (c *Conversation) Accepted(r Request, inputTokens int, model Counted) Count {
 	u := usage{r.Size, Counted(inputTokens)}
-	c.checkpoint = r.Checkpoint
-	c.overflow = c.overflow.afterAccepted(u)
-	return Count{inputTokens, c.judge(r, u)}
-}
-
-func (c *Conversation) judge(r Request, u usage) Verdict {
-	if u.counted <= 0 || r.Unseen {
-		return NoEvidence
+	verdict := c.judge(r, u, c.Limit(model))
+	if verdict != Cut {
+		c.checkpoint = r.Checkpoint
+		c.overflow = c.overflow.afterAccepted(u)
 	}
-	knew := c.growth.stopped
-	c.growth = c.growth.after(r, u)
-	if c.growth.stopped {
-		c.last = c.growth.peak // later counts are of a part only
-		if knew {
-			return StillCut
-		}
-		return Cut
-	}
-	if u.plausible() {
+	if verdict == Whole && u.plausible() {
 		c.last = u
 		c.lastImages = r.Images
+	}
+	return Count{inputTokens, verdict}
+}
+
+func (c *Conversation) judge(r Request, u usage, window Counted) Verdict {
+	if u.counted <= 0 || r.Unseen || r.ProviderCuts {
+		return NoEvidence
+	}
+	before := c.growth
+	c.growth = before.after(r, u)
+	isConstant := u.counted == before.last.counted && r.Size != before.last.estimated && before.followed == 0
+	switch {
+	case r.CutsSilently && window > 0 && !isConstant && r.lostAMessage(u.counted, window):
+		return Cut
+	case c.growth.hasStopped(r.CutsSilently):
+		return Cut
+	case c.growth.isFarUnder(r, u) && !c.growth.suspected:
+		c.growth.suspected = true
+		return Suspect
+	case c.growth.suspected || c.growth.stalls > 0:
+		return NoEvidence
 	}
 	return Whole
 }
 
-// growth watches whether the provider's counts keep up with the history. Ollama
-// drops what is over its window, and says nothing.
-type growth struct {
-	checkpoint string // in use since peak
-	peak       usage  // the request with the highest count
-	peakText   Estimated
-	stopped    bool
+// MayBeCut reports whether a request is near enough to where its server cuts
+// that the reply should be held until its count is known.
+func (c Conversation) MayBeCut(r Request, model Counted) bool {
+	if r.Unseen || r.ProviderCuts {
+		return false
+	}
+	if c.growth.stalls > 0 && c.growth.isTrusted(r.CutsSilently) && r.Checkpoint == c.growth.checkpoint {
+		return true
+	}
+	window := c.Limit(model)
+	return r.CutsSilently && window > 0 && mayReach(max(c.Estimator().Predict(r.Size), Counted(r.Size)), window)
 }
 
-// after goes by text alone, since providers leave old reasoning out of their counts.
-func (g growth) after(r Request, u usage) growth {
-	countGrew := u.counted > g.peak.counted+g.peak.counted/50
-	if r.Checkpoint != g.checkpoint || countGrew {
-		return growth{checkpoint: r.Checkpoint, peak: u, peakText: r.Text}
+// mayReach allows for an estimate that is a fifth too low.
+func mayReach(estimate, window Counted) bool { return estimate*5/4 > window }
+
+// lostAMessage judges the true count of a server that drops its oldest messages
+// until the rest fit. One large message can leave any count.
+func (r Request) lostAMessage(count, window Counted) bool {
+	const markup = 32             // of one message, in a template
+	const mostPerEstimated = 4    // a token for each byte
+	if count > window+window/50 { // so the window is larger than we were told
+		return false
 	}
-	textGrew := r.Text-g.peakText >= max(1000, g.peakText/4)
-	farUnder := float64(u.counted) < 0.7*float64(r.Text)
-	if textGrew && farUnder {
-		g.stopped = true
+	if count+mostPerEstimated*Counted(r.LargestOld)+markup <= window {
+		return false // there was room for any one of them
 	}
-	return g
+	atWindow := count >= window*9/10
+	tooLow := mayReach(Counted(r.Size), window) && count < Counted(r.Text)*4/5
+	farTooLow := count < Counted(r.Text)/2
+	return atWindow || tooLow || farTooLow
 }
+
+// HasStalled reports whether a count has failed to grow with the text, and none has grown past it since.
+func (c Conversation) HasStalled() bool { return c.growth.stalls > 0 }

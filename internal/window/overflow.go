@@ -47,7 +47,7 @@ type Refusal struct {
 // provider's own numbers show it.
 func (c *Conversation) Overflowed(r Request, refusal Refusal) Window {
 	stated := refusal.Limit
-	shown := cmp.Or(stated, c.acceptedJustBefore(r))
+	shown := cmp.Or(stated, c.growth.ceiling(r), c.acceptedJustBefore(r))
 	predicted := c.Estimator().Predict(r.Size)
 	farUnder := predicted < cmp.Or(stated, c.Limit(refusal.Model), Assumed)*7/10
 	o := overflow{at: time.Now(), open: true, unseen: r.Unseen, limit: shown, stated: stated > 0}
@@ -61,10 +61,10 @@ func (c *Conversation) Overflowed(r Request, refusal Refusal) Window {
 		o.stated = stated > 0 || known.stated
 		o.guess = known.guess
 		o.unseen = known.guess == 0
-	case stated > 0:
+	case stated > 0 || c.growth.ceiling(r) > 0:
 		// Whatever the numbers say, the request did not fit: our estimate was low, or
 		// the reply needs the rest. So take it to be at least 5% over the window.
-		o.usage = usage{r.Size, max(cmp.Or(refusal.Input, predicted), stated+stated/20+1)}
+		o.usage = usage{r.Size, max(cmp.Or(refusal.Input, predicted), shown+shown/20+1)}
 	case o.limit == 0:
 		o.guess = c.guess(r.Size)
 	}

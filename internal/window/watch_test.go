@@ -113,7 +113,7 @@ func TestARememberedCountDoesNotReplaceADeletedOne(t *testing.T) {
 func TestOnlyAWholeCountOfTheSameModelRaisesAWindow(t *testing.T) {
 	tracker := window.NewTracker()
 	model := window.Model{Key: "m"}
-	for _, verdict := range []window.Verdict{window.NoEvidence, window.Cut, window.StillCut} {
+	for _, verdict := range []window.Verdict{window.NoEvidence, window.Cut, window.Suspect} {
 		tracker.Watch(model).Accepted(window.Count{Tokens: 9000, Verdict: verdict})
 	}
 	tracker.Watch(window.Model{Key: "other"}).Accepted(whole(9000))

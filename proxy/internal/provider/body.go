@@ -85,6 +85,10 @@ func (c Client) readJSON(r *reply.Reply, want Expected) error {
 	}
 	response := responses.Read(unsafe.String(unsafe.SliceData(r.Body), len(r.Body)))
 	observeResponse(&r.Progress, response)
+	if isPlainSuccess(response) && want.NeedsSubstance && !r.Billed {
+		return apierror.EmptyReply
+	}
+	r.Settled = true
 	if isPlainSuccess(response) {
 		return nil
 	}

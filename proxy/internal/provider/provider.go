@@ -35,11 +35,13 @@ type Request struct {
 
 // Expected says how the answer to a request is to be read.
 type Expected struct {
-	Model       string
-	Assemble    bool // a stream is to become one JSON reply
-	Background  bool // the response goes on without its connection, so it is never resent
-	RejectsLate bool // the provider is known to reject a stream long after opening it
-	Verbatim    bool // the client gets the reply as it came, even if it is cut; not with Assemble
+	Model          string
+	Assemble       bool // a stream is to become one JSON reply
+	Background     bool // the response goes on without its connection, so it is never resent
+	RejectsLate    bool // the provider is known to reject a stream long after opening it
+	HoldToEnd      bool // the client is to see nothing before the usage is known
+	NeedsSubstance bool // a response with no output and no usage is a failure
+	Verbatim       bool // the client gets the reply as it came, even if it is cut; not with Assemble
 }
 
 // Send posts a request, and takes in the answer as far as it takes to tell whether it was accepted.

@@ -86,3 +86,14 @@ func (s *state) observeRejection(event *responses.Event) {
 }
 
 func hasWords(r rejection.Rejection) bool { return r.Message != "" || r.Code != "" }
+
+// endsEmpty reports whether an event completes a response that has had neither output nor usage.
+func (s *state) endsEmpty(event *responses.Event) bool {
+	if s.Billed || s.errored || !event.IsFinal() {
+		return false
+	}
+	response := event.Get("response")
+	var shown reply.Progress
+	observeResponse(&shown, response)
+	return !shown.Billed && (event.Type == responses.EventCompleted || isPlainSuccess(response))
+}

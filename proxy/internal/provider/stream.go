@@ -70,7 +70,8 @@ func (s *stream) begin(r *reply.Reply) error {
 	if !s.want.Background {
 		s.hold()
 	}
-	if s.err != nil && len(s.held) == 0 && !s.want.Verbatim {
+	hasNothing := len(s.held) == 0 || errors.Is(s.err, apierror.EmptyReply)
+	if s.err != nil && hasNothing && !s.want.Verbatim {
 		return s.whyBroken()
 	}
 	s.rejected = s.Rejection != nil
@@ -85,10 +86,14 @@ func (s *stream) hold() {
 	if s.want.RejectsLate {
 		limit = holdLongerFor
 	}
-	timer := time.NewTimer(limit)
-	defer timer.Stop()
-	for size := 0; s.err == nil && !s.answering && !s.Settled && size < maxHeld; {
-		result, arrived := s.readBefore(timer.C)
+	var timeout <-chan time.Time
+	if !s.want.HoldToEnd {
+		timer := time.NewTimer(limit)
+		defer timer.Stop()
+		timeout = timer.C
+	}
+	for size := 0; size < maxHeld && s.isWorthHolding(); {
+		result, arrived := s.readBefore(timeout)
 		if !arrived {
 			return
 		}
@@ -99,9 +104,13 @@ func (s *stream) hold() {
 	}
 }
 
+func (s *stream) isWorthHolding() bool {
+	return s.err == nil && !s.Settled && (s.want.HoldToEnd || !s.answering)
+}
+
 // readBefore starts a goroutine only if it may have to give up on the read.
 func (s *stream) readBefore(timeout <-chan time.Time) (result readResult, arrived bool) {
-	if s.reader.Ready() {
+	if timeout == nil || s.reader.Ready() {
 		return s.read(), true
 	}
 	results := make(chan readResult, 1)
@@ -131,6 +140,10 @@ func (s *stream) read() readResult {
 func (s *stream) take(result readResult) *responses.Event {
 	event := result.event
 	if s.err = result.err; s.err != nil {
+		return nil
+	}
+	if s.want.NeedsSubstance && s.endsEmpty(event) {
+		s.err = apierror.EmptyReply
 		return nil
 	}
 	hadErrored := s.errored

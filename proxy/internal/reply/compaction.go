@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/turnmend/turnmend/internal/apierror"
@@ -30,8 +31,21 @@ func (r *Reply) CompactionItem() string {
 	if r.Rejection != nil || r.Status != http.StatusOK {
 		return ""
 	}
+	return CompactionItemOf(responses.Read(view(r.Body)).Get("output"))
+}
+
+// HasCompacted reports whether a Whole reply has one compaction item, and has not
+// kept all of the model's items beside it.
+func (r *Reply) HasCompacted(request *responses.Request) bool {
+	items := request.Items()
+	keptAll := countOf(responses.Read(view(r.Body)).Get("output")) > len(items) && slices.ContainsFunc(items, (*responses.Item).ByModel)
+	return r.CompactionItem() != "" && !keptAll
+}
+
+// CompactionItemOf returns the compaction item of an output that has exactly one, or "".
+func CompactionItemOf(output responses.Value) string {
 	var found []string
-	for item := range responses.Read(view(r.Body)).Get("output").All() {
+	for item := range output.All() {
 		if item.Get("type").HasPrefix(responses.Compaction) {
 			found = append(found, item.Raw())
 		}

@@ -31,6 +31,28 @@ type later struct {
 	source  Source // of the result; nil until the work is done
 }
 
+// patience is how long a client is left with no headers. What is ready by then keeps its status and its headers.
+const patience = 10 * time.Second
+
+// Later runs work for a client that has asked for a stream, and keeps that
+// client waiting if the work takes long. Before a response has begun, some
+// clients take only comments, and Codex heeds only events.
+func Later(ctx context.Context, model string, withEvents bool, work Work) (*Reply, error) {
+	l := begin(ctx, work)
+	if l.wait(patience) {
+		return l.result, l.err // a stream still needs ctx, which ends with its parent
+	}
+	l.keepalive = func() *responses.Event {
+		if withEvents {
+			return responses.NewEvent(responses.EventKeepalive)
+		}
+		return &responses.Event{Wire: []byte(": waiting\n\n")}
+	}
+	l.first = []*responses.Event{l.keepalive()}
+	l.events = (*Reply).Events
+	return l.reply(model), nil
+}
+
 func begin(ctx context.Context, work Work) *later {
 	ctx, cancel := context.WithCancel(ctx)
 	l := &later{cancel: cancel, done: make(chan struct{})}

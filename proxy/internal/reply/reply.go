@@ -45,6 +45,8 @@ type Reply struct {
 	Verbatim bool
 	// Resumable: the client can fetch the rest of a stream that breaks, so it is told of no failure.
 	Resumable bool
+	// WantsEvents: a Whole reply is to be delivered with [Reply.Events].
+	WantsEvents bool
 	// Model is named in the events that we add to a stream that fails.
 	Model string
 
