@@ -80,7 +80,7 @@ func TestAnOverloadThatNoClientRetriesIsWaitedOut(t *testing.T) {
 	r := start(t, provider, profile("generic"))
 	got := r.turn(streamedHello).ok().says("Healed", "overloaded")
 	equal(t, "sends", r.logOf(got).Get("sends").Int(), 2)
-	equal(t, "counted", r.metric("turnmend_overloads_waited_total"), 1)
+	equal(t, "counted", r.metric("overloads_waited_total"), 1)
 }
 
 func TestOtherOverloadsAreRelayed(t *testing.T) {
@@ -135,7 +135,7 @@ func TestAServerThatCutsSilentlyIsNotLeftToGoOn(t *testing.T) {
 		partial += strings.Count(got.response().Raw, "CUT")
 	}
 	equal(t, "turns from a part of the history", partial, 1)
-	equal(t, "resends", r.metric("turnmend_resends_after_cut_total"), 1)
+	equal(t, "resends", r.metric("resends_after_cut_total"), 1)
 
 	other := r.turn(request(nil, simulator.User("Another. "+filler(20_000)))).ok()
 	equal(t, "another conversation's window", r.logOf(other).Get("window").Int(), 0)

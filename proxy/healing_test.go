@@ -159,9 +159,10 @@ func TestTurnHasThreeSendsAndARetryGoesOnFromThere(t *testing.T) {
 }
 
 func TestRateLimitsAndServerErrorsAreLeftToTheClient(t *testing.T) {
-	each(t, map[string]int{"429": 429, "500": 500, "503": 503}, func(t *testing.T, status int) {
-		provider := play(answer(status, `{"error":`+badHint+`}`), accept())
-		start(t, provider).turn(request(fields{"temperature": 0}, unanswered()...)).is(status)
+	// A 500 that finds fault with the request would fail on each retry.
+	each(t, map[string][2]int{"429": {429, 429}, "500": {500, 400}, "503": {503, 503}}, func(t *testing.T, status [2]int) {
+		provider := play(answer(status[0], `{"error":`+badHint+`}`), accept())
+		start(t, provider).turn(request(fields{"temperature": 0}, unanswered()...)).is(status[1])
 		equal(t, "sends", len(provider.requests()), 1)
 	})
 }

@@ -55,7 +55,7 @@ func TestAChainIsExpandedForAProviderThatKeepsNone(t *testing.T) {
 }
 
 func TestAMissReachesNoProviderThatKeepsNone(t *testing.T) {
-	provider := play(emit(event("response.completed", `"response":{"id":"resp_a","status":"completed","output":[]}`)))
+	provider := play(emit(event("response.completed", `"response":{"id":"resp_a","status":"completed","output":[],"usage":{"input_tokens":7}}`)))
 	r := start(t, provider, profile("codex"))
 	owner := []string{"Chatgpt-Account-Id", "one", "Authorization", "Bearer mine"}
 	r.turn(chained("", "One"), owner...).ok()

@@ -39,7 +39,7 @@ func TestEachReplyRepairIsNamedInTheLogAndTheMetric(t *testing.T) {
 		}
 	}
 	r.awaitIdle()
-	equal(t, "rules in the log", len(logged), 9)
+	equal(t, "rules in the log", len(logged), 10)
 	for rule, count := range logged {
 		equal(t, rule, r.metric("reply_repairs_total", rule), count)
 	}

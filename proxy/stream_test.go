@@ -76,9 +76,9 @@ func TestStreamIsKnownHoweverItIsLabelled(t *testing.T) {
 	})
 }
 
-func TestJSONReplyToAStreamingRequestIsRelayed(t *testing.T) {
+func TestJSONReplyToAStreamingRequestBecomesEventsUnlessRepliesAreLeftAlone(t *testing.T) {
 	t.Parallel()
-	equal(t, "repaired reply", start(t, play(accept())).turn(helloStreaming).ok().json("id"), "resp_1")
+	equal(t, "repaired reply", start(t, play(accept())).turn(helloStreaming).ok().response().Get("id").Str, "resp_1")
 	equal(t, "reply", start(t, play(accept()), verbatimReplies()).turn(helloStreaming).ok().body, completedJSON)
 }
 

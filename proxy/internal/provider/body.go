@@ -85,7 +85,8 @@ func (c Client) readJSON(r *reply.Reply, want Expected) error {
 	}
 	response := responses.Read(unsafe.String(unsafe.SliceData(r.Body), len(r.Body)))
 	observeResponse(&r.Progress, response)
-	if isPlainSuccess(response) && want.NeedsSubstance && !r.Billed {
+	isEmpty := response.Get("object").Str() == "response" && isPlainSuccess(response) && !r.Billed
+	if isEmpty && want.NeedsSubstance {
 		return apierror.EmptyReply
 	}
 	r.Settled = true
