@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"sync/atomic"
 
@@ -27,7 +28,7 @@ const (
 	masked     form = 1 << iota // it only hides or trims outputs
 	summarised                  // it holds a summary
 	released                    // version 1, which does not say what it was made for
-	unreadable                  // damaged, or of a newer version
+	unreadable                  // damaged, harmful, or of a newer version
 )
 
 // A checkpoint is what stands for a prefix of a history. It never changes.
@@ -160,5 +161,10 @@ func checkpointView(whole cut.View, c *checkpoint, length, uncut int) cut.View {
 	}
 	view = append(view, whole[length:]...)
 	view.DropVoidSignatures(uncut)
-	return view
+	return view.SeparateUpdates()
+}
+
+// hidesTask reports whether an earlier release made the checkpoint, and hid a task in it.
+func (c *checkpoint) hidesTask() bool {
+	return slices.ContainsFunc(c.entries, func(e entry) bool { return e.item != nil && cut.IsHiddenTask(e.item) })
 }

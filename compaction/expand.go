@@ -11,10 +11,14 @@ import (
 )
 
 // identity returns the hash by which a client's item is matched with a sealed one.
-// Clients rebuild the messages that they keep, so only a message's role and text count.
+// Clients rebuild the messages that they keep, so only a message's role and text count,
+// and the name and text of a task that came as an output.
 func identity(hasher *responses.Hasher, it *responses.Item) uint64 {
 	if it.Type == responses.Message {
 		return xxh3.HashString(it.Role + "\x00" + responses.Text(it.Get("content")))
+	}
+	if it.IsTask() && it.Kind.Call != "" {
+		return xxh3.HashString(it.Type + "\x00" + it.Get("name").Str() + "\x00" + responses.Text(it.Get("output")))
 	}
 	digest := hasher.Item(it)
 	return binary.LittleEndian.Uint64(digest[:])
@@ -22,7 +26,8 @@ func identity(hasher *responses.Hasher, it *responses.Item) uint64 {
 
 // expand returns what came before a sealed item, followed by what the item
 // holds, with nothing doubled. Clients differ in what they keep before it:
-// nothing, the user's messages, or everything.
+// nothing, the user's messages, or everything. A compaction that a client asked
+// for ends the configuration updates before it, so none is returned.
 func expand(before []*responses.Item, contents responses.Value, after []*responses.Item) []*responses.Item {
 	var hasher responses.Hasher
 	var held []*responses.Item
@@ -51,14 +56,15 @@ func expand(before []*responses.Item, contents responses.Value, after []*respons
 			recent[id]--
 			continue
 		}
-		if !covered[id] || isLead(it) {
+		if !covered[id] || isLead(it) || it.IsTask() { // items of earlier releases cover some tasks
 			clients = append(clients, it)
 		}
 	}
 	slices.Reverse(clients)
 	lead := leadLength(held)
 	old := max(summary, lead)
-	return slices.Concat(clients[:leadLength(clients)], held[:lead], merge(clients, held[lead:old]), held[old:])
+	items := slices.Concat(clients[:leadLength(clients)], held[:lead], merge(clients, held[lead:old]), held[old:])
+	return slices.DeleteFunc(items, cut.IsUpdate)
 }
 
 // merge returns the client's items after its lead, with those of ours that it

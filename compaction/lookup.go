@@ -128,7 +128,7 @@ func (t *Turn) loadLast(ctx context.Context, places []prefix) (found bool, _ err
 		return false, err
 	}
 	c, err := decodeCheckpoint(value, places[at].length)
-	if err != nil {
+	if err != nil || c.hidesTask() {
 		c = &checkpoint{origin: origin{form: unreadable}, bytes: 256} // remembered, so that it is not read again
 	}
 	t.engine.checkpoints.Set(strings.Clone(keys[at]), c)

@@ -59,7 +59,7 @@ func (s *Sealer) Seal(short, whole []*responses.Item) string {
 	var hasher responses.Hasher
 	var covered []byte
 	for _, it := range whole {
-		if !it.IsUser() && !it.IsInstruction() {
+		if !it.IsTask() && !it.IsInstruction() {
 			covered = binary.BigEndian.AppendUint64(covered, identity(&hasher, it))
 		}
 	}

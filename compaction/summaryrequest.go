@@ -15,23 +15,40 @@ import (
 // that are set anew.
 var shapesOutput = []string{
 	"max_output_tokens", "max_tokens", "max_completion_tokens", "max_tool_calls", "stop", "response_format",
-	"background", "prewarm", "context_management", "truncation", "tool_choice", "store",
+	"background", "background_options", "prewarm", "context_management", "truncation", "tool_choice", "store",
 }
-
-const plainFormat = `{"type":"configuration_update","text":{"format":{"type":"text"}}}`
 
 // continuationRequest returns the turn's request as far as the head, with one
 // more message. The provider has that much of it in its cache.
 func (t *Turn) continuationRequest(head cut.View, ask *responses.Item) *responses.Request {
 	items := slices.Concat(t.history.lead, head.Items())
-	if slices.ContainsFunc(items, setsFormat) {
-		items = append(items, responses.NewItem(plainFormat))
+	request := t.summaryRequest(t.request, append(items, ask))
+	reset := resetForSummary(request.Settings())
+	if reset == nil {
+		return request
 	}
-	return t.summaryRequest(t.request, append(items, ask))
+	items = slices.Clip(items)
+	if cut.IsUpdate(items[len(items)-1]) {
+		items = append(items, cut.UpdateSeparator())
+	}
+	return request.WithItems(append(items, reset, ask))
 }
 
-func setsFormat(it *responses.Item) bool {
-	return it.Type == "configuration_update" && it.Get("text").Get("format").Exists()
+// resetForSummary returns an update that undoes what earlier ones set and a summary cannot have, or nil.
+func resetForSummary(settings responses.Settings) *responses.Item {
+	setsFormat := !settings.Format().IsNull()
+	allowsCalls := !settings.ToolChoice().IsNull() && settings.ToolChoice().Str() != "none"
+	if !setsFormat && !allowsCalls {
+		return nil
+	}
+	reset := responses.NewObject().Str("type", responses.ConfigurationUpdate)
+	if setsFormat {
+		reset.Raw("text", `{"format":{"type":"text"}}`)
+	}
+	if allowsCalls {
+		reset.Str("tool_choice", "none")
+	}
+	return responses.NewItem(reset.String())
 }
 
 // portableRequest returns a request with no tools, instructions or stored prompt.

@@ -79,7 +79,7 @@ func portableItem(s Entry) (Entry, bool) {
 		return s, true // only the provider can read these
 	case it.Type == responses.AgentMessage:
 		return s, true
-	case it.Kind.Name == "" || it.Kind.HoldsState:
+	case holdsState(it):
 		return Entry{}, false
 	case !it.Detachable():
 		return asPlainMessage(it), true
@@ -103,15 +103,34 @@ func recordOf(it *responses.Item) string {
 		return it.Without("result").Raw()
 	case it.Kind.Call == responses.ComputerCall:
 		return it.Without("output").Raw() // a screenshot
+	case isUnknownOutput(it) && it.Get("output").IsObject():
+		return it.With("output", withoutAttachments(it.Get("output"))).Raw()
 	}
 	return it.EditParts("output", func(part responses.Value) string {
 		var m measure
 		m.add(part)
 		if m.content != 0 {
-			return `"[an attachment]"`
+			return responses.Quote(anAttachment)
 		}
 		return part.Raw()
 	}).Raw()
+}
+
+const anAttachment = "[an attachment]"
+
+// withoutAttachments returns an object with a note for each member that holds an attachment.
+func withoutAttachments(object responses.Value) string {
+	edit := responses.NewObject()
+	for member := range object.All() {
+		var m measure
+		m.addMember(object, member)
+		if m.content != 0 {
+			edit.Str(member.Key(), anAttachment)
+		} else {
+			edit.Raw(member.Key(), member.Raw())
+		}
+	}
+	return edit.String()
 }
 
 // fitForChunks makes every item fit a chunk with room to spare. Long outputs are
@@ -136,8 +155,11 @@ func split(s Entry, size Tokens) View {
 	}
 	role := "assistant"
 	var text string
-	switch it.Type {
-	case responses.Message, responses.AgentMessage:
+	switch {
+	case it.IsTask():
+		role = "user"
+		text = taskText(it)
+	case it.Type == responses.Message:
 		role = cmp.Or(it.Role, "user")
 		text = responses.Text(it.Get("content"))
 	default:

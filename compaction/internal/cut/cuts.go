@@ -1,6 +1,10 @@
 package cut
 
-import "github.com/turnmend/turnmend/responses"
+import (
+	"slices"
+
+	"github.com/turnmend/turnmend/responses"
+)
 
 // cutPoints returns where a view can be cut, starting with 0: between steps,
 // and where nothing after refers to anything before.
@@ -29,16 +33,32 @@ func cutPoints(view View) []int {
 }
 
 // StartsStep reports whether an item begins a new step. A step is one item of the
-// client's or a run of the model's, with the outputs that follow.
+// client's or a run of the model's, with the outputs that follow. Checkpoints are
+// stored at these places, so none may be taken away.
 func StartsStep(previous, it *responses.Item) bool {
 	continuesRun := previous.ByModel() && it.ByModel()
 	return !it.IsOutput() && !continuesRun
 }
 
+// firstUnread returns the index of the first output that the model has not yet
+// answered, or the view's length. The user may have written since it came.
+func firstUnread(view View) int {
+	first := len(view)
+	for at, s := range slices.Backward(view) {
+		if s.Item.ByModel() {
+			break
+		}
+		if isOutput(s.Item) {
+			first = at
+		}
+	}
+	return first
+}
+
 // linkName returns the name by which later items refer to one, or "".
 func linkName(it *responses.Item) string {
 	switch {
-	case it.IsCall():
+	case isCall(it):
 		return it.CallID
 	case it.Type == responses.ApprovalRequest:
 		return it.ID
@@ -53,7 +73,7 @@ func references(it *responses.Item) [3]string {
 	if it.Type == responses.Message || it.Type == responses.Reasoning {
 		return names
 	}
-	if it.IsOutput() {
+	if isOutput(it) {
 		names[0] = it.CallID
 	}
 	names[1] = it.Get("approval_request_id").Str()

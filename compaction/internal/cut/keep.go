@@ -1,7 +1,6 @@
 package cut
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -42,13 +41,7 @@ func (p *Plan) keep() View {
 	k.room = max(k.room, p.goal.Window.Share(minKeptShare))
 
 	users := min(p.goal.Window.Share(userShare), maxUserTokens)
-	newest := p.currentTurn - 1
-	newestInHead := newest >= 0 && newest < len(k.head)
-	if newestInHead && !k.stays[newest] {
-		k.head[newest] = cutMessage(k.head[newest], users)
-		k.take(newest)
-		users -= k.head[newest].Tokens
-	}
+	users -= k.keepWithin(k.newestTasks(p.view), users)
 	for _, pair := range p.spared {
 		if pair.tokens <= k.room && standsAlone(k.head[pair.call].Item) {
 			k.take(pair.call)
@@ -56,7 +49,7 @@ func (p *Plan) keep() View {
 		}
 	}
 	k.keepNewest((*responses.Item).IsInstruction, p.goal.Window.Share(developerShare))
-	k.keepNewest(isFromUser, users)
+	k.keepNewest((*responses.Item).IsTask, users)
 	return k.kept(p.cuts, p.currentTurn)
 }
 
@@ -71,22 +64,23 @@ func (k *keeper) take(at int) {
 func (k *keeper) keepState(view View) {
 	answered := map[string]bool{}
 	for _, s := range view {
-		if s.Item.IsOutput() || s.Item.Type == responses.ApprovalResponse {
+		if isOutput(s.Item) || s.Item.Type == responses.ApprovalResponse {
 			names := references(s.Item)
 			answered[names[0]] = true
 			answered[names[1]] = true
 		}
 	}
+	superseded := supersededUpdates(k.head)
 	for at, s := range k.head {
 		waiting := expectsLateAnswer(s.Item) && !answered[linkName(s.Item)]
-		if holdsState(s.Item) || waiting {
+		needed := holdsState(s.Item) && !superseded[at]
+		if needed || waiting {
 			k.take(at)
 		}
 	}
 }
 
-// keepOpening keeps the user's messages that came before the model's first item.
-// They hold the task. Beyond a budget, the longest keep their start and end.
+// keepOpening keeps the tasks that came before the model's first item.
 func (k *keeper) keepOpening(whole View, budget Tokens) {
 	count := 0
 	for _, s := range whole {
@@ -94,29 +88,60 @@ func (k *keeper) keepOpening(whole View, budget Tokens) {
 		if answered || count == maxOpening {
 			break
 		}
-		if isFromUser(s.Item) {
+		if s.Item.IsTask() {
 			count++
 		}
 	}
 	// Each earlier checkpoint has kept them, so they are the head's first.
 	var opening []int
+	for at, s := range k.head {
+		if s.Item.IsTask() && len(opening) < count {
+			opening = append(opening, at)
+		}
+	}
+	k.keepWithin(opening, budget)
+}
+
+// newestTasks returns where the head has the view's newest task and the user's
+// newest message, which are most often one item, unless they stay already.
+func (k *keeper) newestTasks(view View) []int {
+	var newest []int
+	isNewest := true
+	for at, s := range slices.Backward(view) {
+		if !s.Item.IsTask() {
+			continue
+		}
+		mayGo := at < len(k.head) && !k.stays[at]
+		if mayGo && (isNewest || s.Item.IsUser()) {
+			newest = append(newest, at)
+		}
+		if s.Item.IsUser() {
+			break
+		}
+		isNewest = false
+	}
+	return newest
+}
+
+// keepWithin keeps the tasks at some indexes, and returns their size. Beyond a
+// budget, the longest keep their start and end.
+func (k *keeper) keepWithin(tasks []int, budget Tokens) (kept Tokens) {
 	var sizes []Tokens
 	var sum Tokens
-	for at, s := range k.head {
-		if isFromUser(s.Item) && len(opening) < count {
-			opening = append(opening, at)
-			sizes = append(sizes, s.Tokens)
-			sum += s.Tokens
-		}
+	for _, at := range tasks {
+		sizes = append(sizes, k.head[at].Tokens)
+		sum += k.head[at].Tokens
 	}
 	limit := sum
 	if sum > budget {
 		limit = commonLimit(sizes, sum-budget)
 	}
-	for _, at := range opening {
-		k.head[at] = cutMessage(k.head[at], limit)
+	for _, at := range tasks {
+		k.head[at] = cutTask(k.head[at], limit)
 		k.take(at)
+		kept += k.head[at].Tokens
 	}
+	return kept
 }
 
 // keepNewest keeps items of one kind, newest first, as far as they fit a budget and the room.
@@ -154,65 +179,6 @@ func (k *keeper) kept(cuts []int, currentTurn int) View {
 	return kept
 }
 
-// cutMessage returns a message that is over a size with the middle of its text
-// cut out. Its attachments stay while they fit half of that size.
-func cutMessage(s Entry, size Tokens) Entry {
-	if s.Tokens <= size {
-		return s
-	}
-	content := s.Item.Get("content")
-	room := size - itemTokens
-	var attachments []string
-	left := 0
-	for part := range content.All() {
-		var m measure
-		m.add(part)
-		if m.content != 0 && room-EstimateBytes(m.bytes) >= size/2 {
-			attachments = append(attachments, part.Raw())
-			room -= EstimateBytes(m.bytes)
-		} else if m.content != 0 {
-			left++
-		}
-	}
-	text := responses.CutMiddle(responses.Text(content), max(room, minTrimmedOutput).bytes())
-	if left > 0 {
-		text += attachmentsLeftOut
-	}
-	parts := append([]string{inputText(text)}, attachments...)
-	return Synthetic(s.Item.With("content", responses.Array(parts...)))
-}
-
-const attachmentsLeftOut = "\n[turnmend: attachments were left out here to fit]"
-
-// cutNote matches what responses.CutMiddle puts in the place of a text's middle.
-var cutNote = regexp.MustCompile(`\n\[turnmend: \d+ bytes were cut here to fit\]\n`)
-
-// UncutCopy returns the index of the item that cutMessage made a message from, or -1.
-func UncutCopy(message *responses.Item, items []*responses.Item) int {
-	if !isFromUser(message) {
-		return -1
-	}
-	text, lostAttachments := strings.CutSuffix(responses.Text(message.Get("content")), attachmentsLeftOut)
-	pieces := cutNote.Split(text, -1)
-	if len(pieces) == 1 && !lostAttachments {
-		return -1
-	}
-	start, end := pieces[0], pieces[len(pieces)-1]
-	return slices.IndexFunc(items, func(it *responses.Item) bool {
-		if it.Type != message.Type || it.Role != message.Role {
-			return false
-		}
-		whole := responses.Text(it.Get("content"))
-		if len(pieces) == 1 {
-			return whole == text
-		}
-		return len(whole) > len(start)+len(end) && strings.HasPrefix(whole, start) && strings.HasSuffix(whole, end)
-	})
-}
-
-// isFromUser counts another agent's message as a user's.
-func isFromUser(it *responses.Item) bool { return it.IsUser() || it.Type == responses.AgentMessage }
-
 // standsAlone reports whether a call is valid without the program or the approval that led to it.
 func standsAlone(call *responses.Item) bool {
 	names := references(call)
@@ -221,15 +187,20 @@ func standsAlone(call *responses.Item) bool {
 
 // expectsLateAnswer reports whether an item's answer may come many steps after it.
 func expectsLateAnswer(it *responses.Item) bool {
-	return it.Type == responses.Program || it.Type == responses.ApprovalRequest || it.Get("async").IsTrue()
+	waitsByType := it.Type == responses.Program || it.Type == responses.ApprovalRequest
+	return waitsByType || isUnknownCall(it) || it.Get("async").IsTrue()
 }
 
 // holdsState reports whether an item carries something that a summary cannot
-// replace. An unknown type is assumed to, and a reference goes by its id's prefix.
+// replace. An unknown type is assumed to, unless it is a call or an output.
+// A reference goes by its id's prefix.
 func holdsState(it *responses.Item) bool {
 	if it.Type == responses.ItemReference {
 		prefix, _, _ := strings.Cut(it.ID, "_")
 		return slices.Contains([]string{"cmp", "mcpl", "tsc", "tso", "at"}, prefix)
+	}
+	if isCall(it) || isOutput(it) {
+		return it.Kind.HoldsState
 	}
 	return it.Kind.HoldsState || it.Kind.Name == ""
 }

@@ -61,17 +61,19 @@ type ledgerBuilder struct {
 }
 
 func (b *ledgerBuilder) addItem(it *responses.Item) {
-	if it.IsOutput() && len(b.outputs) < maxAwaitedCalls {
+	if isOutput(it) && len(b.outputs) < maxAwaitedCalls {
 		b.outputs[it.CallID] = it
 	}
 	switch {
 	case it.Kind.HoldsState || it.IsInstruction():
 		return
-	case it.IsCall():
+	case isCall(it):
 		b.addCall(it, b.outputs[it.CallID])
 		delete(b.outputs, it.CallID)
 	case it.Type == responses.Message:
 		b.addMessage(it)
+	case it.IsTask():
+		b.addSeen(it.Get(taskField(it)))
 	case it.Type == "mcp_call":
 		b.addCall(it, it)
 	}

@@ -21,6 +21,9 @@ var (
 
 // callArguments returns a call's payload, parsed if it is JSON in a string.
 func callArguments(call *responses.Item) responses.Value {
+	if isUnknownCall(call) {
+		return responses.Edit(call.Value).Delete("type").Delete("id").Delete("call_id").Delete("status").Value()
+	}
 	if call.Type != responses.FunctionCall && call.Type != "mcp_call" {
 		return call.Get(call.Kind.Payload)
 	}

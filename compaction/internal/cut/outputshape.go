@@ -11,6 +11,7 @@ const (
 	shellOutput                             // stdout, stderr and an outcome for each command
 	searchOutput                            // passages from files
 	screenshotOutput                        // an object that holds a picture
+	framesOutput                            // an object that holds pictures from a video
 	generatedImageOutput                    // a picture in base64
 )
 
@@ -28,10 +29,22 @@ func outputField(it *responses.Item) string {
 	if it.Type == responses.ImageCall {
 		return "result"
 	}
-	if it.Kind.HoldsState || it.Kind.Output != "" {
+	if isUnknownOutput(it) {
+		return unknownOutputField(it)
+	}
+	isToolsResult := it.Kind.Output == "" && !it.IsTask()
+	if it.Kind.HoldsState || !isToolsResult {
 		return ""
 	}
 	return it.Kind.Payload
+}
+
+// unknownOutputField is "" unless a stub is sure to be valid in the output's place.
+func unknownOutputField(it *responses.Item) string {
+	if output := it.Get("output"); output.IsString() || output.Get("frames").IsArray() {
+		return "output"
+	}
+	return ""
 }
 
 func shapeOfOutput(it *responses.Item) outputShape {
@@ -41,6 +54,8 @@ func shapeOfOutput(it *responses.Item) outputShape {
 		return generatedImageOutput
 	case it.Kind.Call == responses.ComputerCall && output.IsObject():
 		return screenshotOutput
+	case isUnknownOutput(it) && output.IsObject():
+		return framesOutput
 	case !output.IsArray():
 		return textOutput
 	case it.Type == "shell_call_output":

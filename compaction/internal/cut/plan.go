@@ -91,6 +91,7 @@ func NewPlan(whole, view View, goal Goal) *Plan {
 // cutsUpToTail returns the view's cut points, ending with the start of the tail.
 // The tail grows a step at a time until it is long enough. A blocking job must
 // free something, so it stops sooner if the tail would be large or the whole view.
+// It always holds the outputs that the model has not read, with their calls.
 func (p *Plan) cutsUpToTail() []int {
 	view := p.view
 	wanted := p.goal.Window.Share(p.goal.Tail)
@@ -101,10 +102,13 @@ func (p *Plan) cutsUpToTail() []int {
 	chosen := 0
 	tailStart := len(view)
 	var tailTokens Tokens
-	for at := len(cuts) - 1; at >= 0 && tailTokens < max(wanted, 1); at-- {
+	unread := firstUnread(view)
+	for at := len(cuts) - 1; at >= 0; at-- {
 		longer := tailTokens + view[cuts[at]:tailStart].Total()
 		tooLong := longer > p.goal.Window.Share(maxBlockingTail) || cuts[at] == 0
-		if tailTokens > 0 && p.goal.Reason.blocks() && tooLong {
+		holdsNewestStep := tailTokens > 0 && tailStart <= unread
+		enough := tailTokens >= wanted || p.goal.Reason.blocks() && tooLong
+		if holdsNewestStep && enough {
 			break
 		}
 		chosen = at

@@ -32,7 +32,7 @@ func shortenOutput(it *responses.Item, limit Tokens) *responses.Item {
 	room := max(limit-EstimateItem(it.Without(field)), minShortened)
 	var raw string
 	switch shapeOfOutput(it) {
-	case screenshotOutput, generatedImageOutput:
+	case screenshotOutput, framesOutput, generatedImageOutput:
 		return hideOutput(it)
 	case textOutput:
 		raw = responses.Quote(responses.CutMiddle(textOfOutput(output), room.bytes()))

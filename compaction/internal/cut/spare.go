@@ -32,14 +32,14 @@ func pairsIn(view View) []pair {
 	calls := map[string]int{}
 	for at, s := range view {
 		it := s.Item
-		if it.IsCall() {
+		if isCall(it) {
 			calls[it.CallID] = at
 			continue
 		}
 		if !hasOutput(it) {
 			continue
 		}
-		if it.Kind.Call == "" {
+		if isHosted := it.Kind.Call == "" && !isOutput(it); isHosted {
 			pairs = append(pairs, pair{at, at, toolName(it), s.Tokens})
 		} else if call, ok := calls[it.CallID]; ok {
 			pairs = append(pairs, pair{call, at, toolName(view[call].Item), view[call].Tokens + s.Tokens})

@@ -2,6 +2,7 @@ package cut
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/turnmend/turnmend/responses"
@@ -29,7 +30,9 @@ func hideOutput(it *responses.Item) *responses.Item {
 	output := it.Get(field)
 	switch shapeOfOutput(it) {
 	case screenshotOutput:
-		return it.With(field, responses.Edit(output).Delete("file_id").Str("image_url", hiddenScreenshot).String())
+		return it.With(field, hidePicture(output))
+	case framesOutput:
+		return it.With(field, responses.Edit(output).Raw("frames", responses.MapArray(output.Get("frames"), hidePicture)).String())
 	case generatedImageOutput:
 		return it.With(field, responses.Quote(hiddenPicture))
 	case shellOutput:
@@ -51,6 +54,18 @@ func hideOutput(it *responses.Item) *responses.Item {
 		return it
 	}
 	return it.With(field, responses.Quote(stub))
+}
+
+// hidePicture returns a screenshot or a frame with the picture that reads HIDDEN.
+func hidePicture(holder responses.Value) string {
+	if !holder.IsObject() {
+		return holder.Raw()
+	}
+	return responses.Edit(holder).Delete("file_id").Str("image_url", hiddenScreenshot).String()
+}
+
+func isHiddenPicture(holder responses.Value) bool {
+	return holder.Get("image_url").HasPrefix(hiddenScreenshot)
 }
 
 // hideParts collapses a list of parts to one stub. Short text beside an attachment stays.
@@ -101,7 +116,9 @@ func isHidden(it *responses.Item) bool {
 	output := it.Get(outputField(it))
 	switch shapeOfOutput(it) {
 	case screenshotOutput:
-		return output.Get("image_url").HasPrefix(hiddenScreenshot)
+		return isHiddenPicture(output)
+	case framesOutput:
+		return slices.ContainsFunc(slices.Collect(output.Get("frames").All()), isHiddenPicture)
 	case generatedImageOutput:
 		return output.HasPrefix(hiddenPicture)
 	case textOutput:

@@ -1,6 +1,10 @@
 package cut
 
-import "github.com/turnmend/turnmend/responses"
+import (
+	"strings"
+
+	"github.com/turnmend/turnmend/responses"
+)
 
 // Tokens are a size that we estimate from bytes. A provider's count of the same
 // text can differ severalfold.
@@ -60,7 +64,14 @@ func sizeOf(it *responses.Item) responses.Size {
 		return responses.Size{Tokens: int(imageSize(it.Get("result"))), Flags: uint8(HasImage)}
 	}
 	var m measure
-	m.add(it.Value)
+	for member := range it.All() {
+		if it.Kind.DefinesTools && member.Key() == "tools" {
+			m.bytes += schemaBytes(member)
+		} else {
+			m.addMember(it.Value, member)
+		}
+	}
+	m.bytes += it.TextSize()
 	return responses.Size{Tokens: int(itemTokens + EstimateBytes(m.bytes)), Flags: uint8(m.content)}
 }
 
@@ -97,11 +108,13 @@ func (m *measure) addMember(parent, member responses.Value) {
 
 // addFileID leaves out the ids in citations and search results, which are only names.
 func (m *measure) addFileID(part, id responses.Value) {
-	switch part.Get("type").Str() {
-	case "input_file":
+	switch partType := part.Get("type").Str(); {
+	case partType == "input_file":
 		m.addAttachment(id, fileTokens, HasUnseen)
-	case "input_image", "computer_screenshot":
+	case partType == "input_image" || partType == "computer_screenshot":
 		m.addAttachment(id, imageTokens, HasImage)
+	case strings.HasPrefix(partType, "input_"): // a clip of audio or video
+		m.addAttachment(id, imageTokens, HasUnseen)
 	}
 }
 
