@@ -147,7 +147,15 @@ func checkKept(t *rapid.T, whole, short *responses.Request) {
 		t.Fatalf("the lead changed:\n%s\n%s", outline(whole), outline(short))
 	}
 	summarised := strings.Contains(short.String(), "SUMMARY-")
-	mustStay := func(it *responses.Item) bool { return it.Kind.HoldsState || it.IsInstruction() && !summarised }
+	mustStay := func(it *responses.Item) bool {
+		if it.IsInstruction() || it.Type == responses.ConfigurationUpdate {
+			return !summarised
+		}
+		return it.Kind.HoldsState
+	}
+	if inForce(whole) != inForce(short) {
+		t.Fatalf("in force was %s, and is %s", inForce(whole), inForce(short))
+	}
 	if !slices.Equal(digests(whole, mustStay), digests(short, mustStay)) {
 		t.Fatalf("instructions or state changed:\n%s\n%s", outline(whole), outline(short))
 	}

@@ -60,13 +60,6 @@ func TestCheckpointsKeepWhatIsInForceAndJoinNoUpdates(t *testing.T) {
 				rt.Fatalf("in force is %s, want %s; adjacent: %v", got, want, hasAdjacentUpdates(sent))
 			}
 		}
-		for _, asked := range r.requests {
-			choice := asked.Settings().ToolChoice().Str()
-			mayCall := choice == "required" || asked.OffersTools() && choice != "none"
-			if mayCall || hasAdjacentUpdates(asked) || asked.Settings().Format().Get("type").Str() == "json_object" {
-				rt.Fatalf("a summary request has %s; adjacent: %v", inForce(asked), hasAdjacentUpdates(asked))
-			}
-		}
 	})
 }
 
@@ -95,4 +88,21 @@ func TestASummaryRequestHasNoBackgroundWindow(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantText(t, r.requests[0].String(), false, `"background`)
+}
+
+func TestNoUpdateLetsASummaryCallAToolOrTakeAFormat(t *testing.T) {
+	for _, change := range changes {
+		r := newRig(t)
+		// The head ends in an update, since the tail is the long answer after it.
+		r.advance(slices.Concat([]*responses.Item{user("Go."), update(changes[6])}, chat(16), []*responses.Item{update(change), say(long("last", 2000))}))
+		r.wantOutcome("committed", 1)
+		asked := r.requests[0]
+		wantText(t, asked.String(), true, `"name":"a"`, change)
+		choice := asked.Settings().ToolChoice().Str()
+		mayCall := choice == "required" || asked.OffersTools() && choice != "none"
+		hasFormat := asked.Settings().Format().Get("type").Str() == "json_object"
+		if mayCall || hasFormat || hasAdjacentUpdates(asked) {
+			t.Errorf("after %s, a summary request has %s; adjacent updates: %v", change, inForce(asked), hasAdjacentUpdates(asked))
+		}
+	}
 }

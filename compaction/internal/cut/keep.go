@@ -42,12 +42,7 @@ func (p *Plan) keep() View {
 
 	users := min(p.goal.Window.Share(userShare), maxUserTokens)
 	users -= k.keepWithin(k.newestTasks(p.view), users)
-	for _, pair := range p.spared {
-		if pair.tokens <= k.room && standsAlone(k.head[pair.call].Item) {
-			k.take(pair.call)
-			k.take(pair.result)
-		}
-	}
+	k.keepSpared(p.spared, p.goal.Window.Share(recentShare))
 	k.keepNewest((*responses.Item).IsInstruction, p.goal.Window.Share(developerShare))
 	k.keepNewest((*responses.Item).IsTask, users)
 	return k.kept(p.cuts, p.currentTurn)
@@ -142,6 +137,34 @@ func (k *keeper) keepWithin(tasks []int, budget Tokens) (kept Tokens) {
 		kept += k.head[at].Tokens
 	}
 	return kept
+}
+
+// keepSpared keeps pairs as far as they fit the room. A call whose id cannot be
+// removed brings its reasoning along, for which there is a budget.
+func (k *keeper) keepSpared(pairs []pair, reasoningBudget Tokens) {
+	for _, pair := range pairs {
+		reasoning := k.reasoningNeededBy(pair.call)
+		fits := pair.tokens+reasoning <= k.room && reasoning <= reasoningBudget
+		if fits && standsAlone(k.head[pair.call].Item) {
+			k.take(pair.call)
+			k.take(pair.result)
+			k.room -= reasoning
+			reasoningBudget -= reasoning
+		}
+	}
+}
+
+// reasoningNeededBy returns the size of the reasoning that must stay with a call for the sake of its id.
+func (k *keeper) reasoningNeededBy(call int) Tokens {
+	if !keepsReasoning(k.head[call:call+1], false) {
+		return 0
+	}
+	for at := call - 1; at >= 0 && k.head[at].Item.ByModel(); at-- {
+		if k.head[at].Item.IsReasoning() {
+			return k.head[at].Tokens
+		}
+	}
+	return 0
 }
 
 // keepNewest keeps items of one kind, newest first, as far as they fit a budget and the room.

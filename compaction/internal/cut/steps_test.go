@@ -101,3 +101,16 @@ func TestATaskThatAReleaseHidIsRecognised(t *testing.T) {
 		t.Error("a stub and a task are not told apart")
 	}
 }
+
+func TestShortResultsDoNotKeepAllTheirReasoningBesideASummary(t *testing.T) {
+	history := toolLoop(0)
+	for n := range 40 {
+		history = append(history, items(
+			fmt.Sprintf(`{"type":"reasoning","id":"rs_%d","encrypted_content":"gAAAA%s"}`, n, strings.Repeat("x", 4000)),
+			fmt.Sprintf(`{"type":"clock_call","id":"clk_%d","call_id":"c%[1]d"}`, n),
+			fmt.Sprintf(`{"type":"clock_call_output","call_id":"c%d","output":"noon"}`, n))...)
+	}
+	if size := plan(history, goal(cut.Overflowed)).WithSummary("Notes.").Total(); size > 4000 {
+		t.Errorf("%d tokens are left", size)
+	}
+}
