@@ -59,6 +59,7 @@ var (
 		`(?i)\bnot permitted, field: '`+name,
 		`(?i)^(?:body\.)?`+name+`: (?:extra inputs|field required)`,
 		`(?i)\binvalid (?:(?:type|value) for )?'`+name+`'`,
+		`(?i)\bmissing (?:the |required )*'`+name+`' (?:param|field|propert|key)`,
 		`(?i)\bmissing (namespace|call_id|summary)\b`,
 		`\bitem\['(\w+)'\]`,
 		`\bremove the (reasoning_content)\b`,
@@ -75,7 +76,7 @@ var (
 	schemaPath  = regexp.MustCompile(`(?i)^(?:parameters|properties|\$defs|definitions)\b|(?:tools|functions)\..*\b(?:parameters|input_?schema)\b|^(?:text|response_format)\..*\bschema\b`)
 	schemaWords = regexp.MustCompile(anyOf(`(?:invalid|unsupported|recursive|circular|tool|tools|function|input|parameters?) (?:json |tool |function )?schema`, `(?:invalid|unsupported) function parameters`,
 		`schemas? (?:is )?(?:invalid|must|missing|validation|conversion|keyword|for (?:function|tool))`, `(?:\bin|compile|convert|converting) (?:the |a )?(?:json )?schema\b(?:$|[^ ]| [^i])`,
-		`\btool parameters? `, `function declarations`, `\$(?:ref|defs)\b`))
+		`\btool parameters? `, `(?:pars|compil|build|generat)\w* (?:the |a )?grammar\b`, `\bgrammar is too (?:large|complex)`, `function declarations`, `\$(?:ref|defs)\b`))
 	toolWords = regexp.MustCompile(`\b(?:tool|function) (?:names?|definitions?|descriptions?)\b|\btool types?\b|\btype of tool\b|\b(?:duplicated?|conflicting|invalid) tools?(?:$|:| §)|\b(?:tool|function) § (?:conflicts|is (?:already )?(?:defined|declared))`)
 
 	lists = []string{"input", "messages", "contents", "tools", "functions"}
@@ -131,6 +132,11 @@ func blameOf(ls layers) blame {
 		}
 	} else if said.param != "None" && !isSentence(said.param) { // LiteLLM prints Python's null
 		b.root = leadingPath.FindString(said.param)
+	}
+	// `input.content` is a field of some item, with no word of which.
+	if field, ok := strings.CutPrefix(b.named, "input."); ok && b.root == "" && slices.Contains(itemOnlyFields, field) {
+		b.root = "input"
+		b.named = field
 	}
 	b.place = b.findPlace()
 	return b

@@ -24,6 +24,9 @@ var (
 	echo = regexp.MustCompile(`(?i)input_value=|['"](?:input|messages)['"]\s*:\s*['"\[{]|` +
 		`\b(?:request body|request payload|your (?:input|prompt|message|text) was|offending \w+|flagged (?:input|text)|last read|near|excerpt|snippet)\s*[:=]|` +
 		`\b(?:got|received|input|content|text|arguments|value|item|payload)\s*[:=]\s*[\[{]`)
+	// bodyHeading looks like the start of an echo, but words follow it, and they
+	// are the provider's. It takes their first letter.
+	bodyHeading = regexp.MustCompile(`(?i)^[^'"{\[]{0,80}?\b(?:invalid|malformed|bad|(?:parse|deserialize|decode|validate)(?: the)?) request (?:body|payload): *[a-z]`)
 	// relayPrefix is what SDKs and relays put before a provider's words.
 	relayPrefix = regexp.MustCompile(`^(?:\s*(?:[\w.]*(?:Error|Exception)(?::| -)|(?:Error code: )?[45]\d\d(?::| -| )|An error occurred \(\w+\) when calling the \w+ operation:|Error from provider(?: \([^)]*\))?:|Upstream request failed:|\[\w+_error\]))+\s*`)
 	link        = regexp.MustCompile(`https?://\S+`)
@@ -60,8 +63,9 @@ func masked(message string, keep func(string) bool) string {
 		i = end
 	}
 	text := out.String()
-	if at := echo.FindStringIndex(text); at != nil {
-		return text[:at[0]]
+	start := max(len(bodyHeading.FindString(text))-1, 0)
+	if at := echo.FindStringIndex(text[start:]); at != nil {
+		return text[:start+at[0]]
 	}
 	return text
 }

@@ -52,7 +52,7 @@ var historyRules = []rule{
 		`(?:invalid|decrypt|decode|verify|malformed|foreign)`+near+`(?:encrypted|compaction (?:blob|item))`,
 		`(?:invalid|corrupted) (?:thought |thinking )?signature(?: in thinking|\.?$)`, `thought signature is (?:not valid|invalid)`,
 		`continuation identit`),
-	says(PreviousResponseNotFound, `(?:previous response|^response with id|^conversation)\b.{0,120}`+notFound,
+	says(PreviousResponseNotFound, `(?:previous response|\bresponse with id|^conversation)\b.{0,120}`+notFound,
 		`(?:unknown|invalid|expired|not find|no such) previous response`),
 	says(PreviousResponseUnsupported, `previous response`+near+`(?:`+unsupported+`|cannot be used (?:for|with|when) (?:this|store|zero)|must be null|disabled)`,
 		`(?:`+unsupported+`|`+unknownKey+`)[^.]{0,40}previous response`),
@@ -113,6 +113,7 @@ var serviceRules = []rule{
 // itemRules are about one item.
 var itemRules = []rule{
 	says(InvalidToolName, `invalid (?:tool|function) name`),
+	says(UnmetProviderRequirement, `(?:invalid|unknown|unsupported|unexpected) (?:value|variant|(?:message )?role):? (?:system|developer)\b`),
 	says(UnknownItemField, `remove the reasoning content`),
 	says(MissingItemField, `missing (?:a |its )?(?:namespace|call id|thought signature|summary)`),
 	says(InvalidCallID, `invalid (?:tool )?call id`, `call id`+near+`(?:too long|(?:must|should|has to) (?:be|match)|invalid|empty)`),
@@ -165,7 +166,7 @@ var lastingFailure = regexp.MustCompile(anyOf(
 	`\bjinja exception`, `\btemplate ?error\b`, `error rendering prompt with jinja template`,
 	`\broles\b.{0,40}(?:must|should) alternate`, `successive (?:user|assistant|user or assistant) messages`,
 	`\bsystem (?:messages?|prompts?|role) (?:must|should|can only)\b.{0,40}\b(?:beginning|first|start)\b`, `only one system (?:message|prompt)`,
-	`no user query found in messages`, `failed to parse tool call arguments as json`,
+	`failed to parse grammar`, `no user query found in messages`, `failed to parse tool call arguments as json`,
 ))
 
 // vagueRequestRules are for complaints about the request that have no kind.
