@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -16,14 +17,17 @@ type localNodes struct {
 	local    *local
 	lifetime time.Duration
 	block    int // a record takes a multiple of this many bytes
-	stop     context.CancelFunc
-	sweeper  sync.WaitGroup
+	// ceiling is the cap in force. A disk that refuses a write lowers it until the
+	// next sweep. The writer's lock guards it.
+	ceiling int64
+	stop    context.CancelFunc
+	sweeper sync.WaitGroup
 }
 
 func nodeSlot(id tag) slot { return slot{key: string(id[:])} }
 
 func (l *local) openNodes(limit int64, lifetime time.Duration, onError func(string, error)) (nodeBackend, error) {
-	n := &localNodes{local: newLocal(newMemory(), limit), lifetime: lifetime, block: 1}
+	n := &localNodes{local: newLocal(newMemory(), limit), lifetime: lifetime, block: 1, ceiling: limit}
 	if d, onDisk := l.storage.(*disk); onDisk {
 		files := &nodeFiles{storeDir: d.dir, lifetime: lifetime}
 		n.local.storage = files
@@ -67,6 +71,7 @@ func (n *localNodes) sweep(ctx context.Context) (erased int, err error) {
 		return 0, err
 	}
 	defer n.local.unlock()
+	n.ceiling = n.local.maxBytes
 	victims := n.local.index.victims(n.local.maxBytes, nil)
 	return len(victims), n.local.evict(victims)
 }
@@ -109,12 +114,49 @@ func (n *localNodes) put(ctx context.Context, ids []tag, records []record) error
 		return err
 	}
 	defer n.local.unlock()
+	if err := n.leaveRoom(size); err != nil {
+		return err
+	}
 	for i, r := range records {
-		if err := n.putOne(nodeSlot(ids[i]), r); err != nil {
+		err := n.putOne(nodeSlot(ids[i]), r)
+		if diskIsFull(err) && n.lowerCeiling(size) {
+			err = n.putOne(nodeSlot(ids[i]), r)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// leaveRoom evicts nodes so that a write of size bytes leaves room for
+// checkpoints on the disk. If that cannot be, it fails and evicts nothing.
+func (n *localNodes) leaveRoom(size int64) error {
+	files, onDisk := n.local.storage.(*nodeFiles)
+	if !onDisk {
+		return nil
+	}
+	spare := files.spare()
+	if size <= spare && size <= n.ceiling {
+		return nil
+	}
+	room := n.local.index.size + spare - size
+	if room < 0 || size > n.ceiling {
+		return withHint(files.storeDir, syscall.ENOSPC)
+	}
+	return n.local.evict(n.local.index.victims(room, nil))
+}
+
+// lowerCeiling is for a disk that is full although it shows free space, as one
+// with a quota or with no inodes left does. It reports whether a write of size
+// bytes fits under the new ceiling.
+func (n *localNodes) lowerCeiling(size int64) bool {
+	ceiling := max(n.local.index.size-minReserve, n.local.index.size/2)
+	if size > ceiling {
+		return false
+	}
+	n.ceiling = ceiling
+	return true
 }
 
 func (n *localNodes) putOne(at slot, r record) error {
@@ -125,7 +167,7 @@ func (n *localNodes) putOne(at slot, r record) error {
 	r = r.over(old)
 	e := n.newEntry(at, len(r), time.Now().Add(n.lifetime).UnixMilli())
 	// Room is made first, so that a disk which the nodes have filled can take the next.
-	if err := n.local.evict(n.local.index.victims(n.local.maxBytes-e.size, n.local.index.get(at))); err != nil {
+	if err := n.local.evict(n.local.index.victims(n.ceiling-e.size, n.local.index.get(at))); err != nil {
 		return err
 	}
 	if err := n.local.storage.commit(change{valuesTable, at, r}); err != nil {

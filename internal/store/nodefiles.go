@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 )
 
@@ -14,6 +15,10 @@ const (
 	nodesDir  = "responses"
 	draftName = "draft"
 	fileBlock = 4096 // the least that a file takes on most file systems
+
+	// Nodes leave a tenth of their disk to checkpoints, within these bounds.
+	minReserve = 2 * claimRoom
+	maxReserve = 16 << 20
 )
 
 // nodeFiles is the storage of a directory's shelf: a file for each record, whose
@@ -98,6 +103,23 @@ func (f *nodeFiles) replace(path string, data []byte) error {
 		return err
 	}
 	return os.Rename(draft, path)
+}
+
+// spare returns the disk's free bytes less the reserve, which may be below zero.
+// A disk that does not tell its size has no end.
+func (f *nodeFiles) spare() int64 {
+	const endless = 1 << 60
+	var disk syscall.Statfs_t
+	if err := syscall.Statfs(f.dir(), &disk); err != nil || disk.Blocks == 0 {
+		return endless
+	}
+	bytesIn := func(blocks uint64) int64 { return int64(min(float64(blocks)*float64(disk.Bsize), endless)) }
+	return bytesIn(disk.Bavail) - min(max(bytesIn(disk.Blocks)/10, minReserve), maxReserve)
+}
+
+// diskIsFull reports whether deleting other files could mend a failed write.
+func diskIsFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 // sync makes the deletions so far outlast a power cut.
