@@ -38,7 +38,7 @@ upstreams:
       gpt-5*: 272k # a final * matches any ending
       gpt-4.1: 1M
     prices: # for a million tokens; only the cost metrics use them. These are examples
-      gpt-5*: {input: 1.25, cached: 0.125, output: 10}
+      gpt-5*: {input: 1.25, cached: 0.125, cache_write: 1.5625, output: 10}
     models: [o3] # these get their own series too, beside the models above
 
   # Clients use http://127.0.0.1:8080/azure/v1.

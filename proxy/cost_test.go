@@ -56,11 +56,11 @@ func TestSummaryIsPaidForAtItsOwnModelsPrice(t *testing.T) {
 	provider := simulate(simulator.Options{Model: summarizing()})
 	r := start(t, provider, window(smallWindow), upstream(func(u *proxy.Upstream) {
 		u.SummaryModel = "small"
-		u.Prices = map[string]proxy.Price{"sm*": {Input: 2, Cached: 2, Output: 10}}
+		u.Prices = map[string]proxy.Price{"sm*": {Input: 2, Cached: 3, CacheWrite: 3, Output: 10}}
 	}))
 	r.checkpoint(request(nil, longChat()...))
 	r.awaitIdle()
-	want := 2*r.metric("compaction_tokens_total", "input") + 10*r.metric("compaction_tokens_total", "output")
+	want := 3*r.metric("compaction_tokens_total", "input") + 10*r.metric("compaction_tokens_total", "output")
 	near(t, "the summary", r.metric("cost_currency_total", "small", "paid"), want/1e6, 0.001)
 	equal(t, "the summary, uncompacted", r.metric("cost_currency_total", "uncompacted"), 0)
 	equal(t, "turns, which have no price", r.metric("cost_currency_total", "other"), 0)

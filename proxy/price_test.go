@@ -64,3 +64,41 @@ func TestEstimatesStayWithinTheirBounds(t *testing.T) {
 		}
 	})
 }
+
+func TestWritesToTheCacheHaveTheirOwnPrice(t *testing.T) {
+	for _, c := range []struct {
+		price   Price
+		written string
+		tokens  float64
+	}{
+		{Price{}, "null", 80 + 250},
+		{Price{}, "0", 80 + 200},
+		{Price{}, "100", 80 + 100 + 125},
+		{Price{}, "5000", 80 + 250},
+		{Price{Input: 2, Cached: 1}, "null", 400 + 200},
+		{Price{Input: 2, Cached: 1}, "100", 400 + 100 + 125},
+		{Price{Input: 2, Cached: 1, CacheWrite: 4}, "100", 400 + 100 + 200},
+	} {
+		usage := responses.ReadUsage([]byte(`{"usage":{"input_tokens":1000,"input_tokens_details":{"cached_tokens":800,"cache_write_tokens":` + c.written + `}}}`))
+		if got := c.price.tokens(usage); math.Abs(got-c.tokens) > 1e-9 {
+			t.Errorf("%+v with %s written gives %v tokens, want %v", c.price, c.written, got, c.tokens)
+		}
+		if again := responses.UsageOf(responses.Read(usage.JSON())); again != usage {
+			t.Errorf("%+v is written as %+v", usage, again)
+		}
+	}
+}
+
+func TestEstimatesWriteTheShareThatTheTurnDid(t *testing.T) {
+	billed := responses.Usage{Input: 10_000, Cached: 8000, Written: 1000, CountsWrites: true}
+	for name, got := range map[string]responses.Usage{
+		"uncompacted":    uncompacted(billed, compaction.Shape{Removed: 10_000, Added: 2000}, 0.5),
+		"between cuts":   forecast(billed, compaction.Shape{Start: 7000, Target: 3000, Added: 2000}, 0.5),
+		"at a cut":       forecast(billed, compaction.Shape{Start: 9000, Target: 3000, Added: 2000}, 0.5),
+		"before any cut": forecast(billed, compaction.Shape{Start: 20_000, Target: 3000}, 0.5),
+	} {
+		if !got.CountsWrites || got.Written != (got.Input-got.Cached)/2 {
+			t.Errorf("%s: %+v", name, got)
+		}
+	}
+}

@@ -43,7 +43,7 @@ func uncompacted(billed responses.Usage, shape compaction.Shape, hitShare float6
 	if shape.Window > 0 {
 		whole = max(min(whole, shape.Window), billed.Input)
 	}
-	return withHits(whole, shape.Added, hitShare)
+	return withWrites(withHits(whole, shape.Added, hitShare), billed)
 }
 
 // forecast returns what a turn that went whole would have been billed for with
@@ -53,18 +53,29 @@ func forecast(billed responses.Usage, shape compaction.Shape, hitShare float64) 
 	period := shape.Start - shape.Target
 	past := billed.Input - shape.Start
 	if period <= 0 || past < 0 {
-		return responses.Usage{Input: billed.Input, Cached: billed.Cached}
+		billed.Output = 0
+		return billed
 	}
 	sinceCut := past % period
 	size := shape.Target + sinceCut
 	if sinceCut >= shape.Added {
-		return withHits(size, shape.Added, hitShare)
+		return withWrites(withHits(size, shape.Added, hitShare), billed)
 	}
 	summary := withHits(shape.Start, 0, hitShare)
 	summary.Output = min(int(float64(shape.Window)*summaryShare), maxSummary)
-	return summary.Plus(withHits(size, size-shape.Fixed, hitShare))
+	return withWrites(summary.Plus(withHits(size, size-shape.Fixed, hitShare)), billed)
 }
 
 func withHits(input, added int, hitShare float64) responses.Usage {
 	return responses.Usage{Input: input, Cached: int(float64(max(input-added, 0)) * hitShare)}
+}
+
+// withWrites takes an estimate to write the same share of its uncached input to the cache as the billed turn did.
+func withWrites(estimate, billed responses.Usage) responses.Usage {
+	estimate.CountsWrites = billed.CountsWrites
+	if uncached := billed.Input - billed.Cached; uncached > 0 {
+		share := min(float64(billed.Written)/float64(uncached), 1)
+		estimate.Written = int(float64(estimate.Input-estimate.Cached) * share)
+	}
+	return estimate
 }

@@ -14,14 +14,16 @@ import (
 
 // A price is for a million tokens.
 type price struct {
-	Input  *Amount `key:"input"`
-	Cached *Amount `key:"cached"`
-	Output *Amount `key:"output"`
+	Input      *Amount `key:"input"`
+	Cached     *Amount `key:"cached"`
+	CacheWrite *Amount `key:"cache_write"`
+	Output     *Amount `key:"output"`
 }
 
 // resolved takes a provider with no price for cached tokens to give no discount.
 func (p price) resolved() proxy.Price {
 	resolved := proxy.Price{Input: float64(Value(p.Input)), Cached: float64(Value(p.Input)), Output: float64(Value(p.Output))}
+	resolved.CacheWrite = float64(Value(p.CacheWrite))
 	if p.Cached != nil {
 		resolved.Cached = float64(*p.Cached)
 	}
@@ -30,7 +32,11 @@ func (p price) resolved() proxy.Price {
 
 func (p price) String() string {
 	resolved := p.resolved()
-	return fmt.Sprintf("{input: %v, cached: %v, output: %v}", resolved.Input, resolved.Cached, resolved.Output)
+	write := ""
+	if p.CacheWrite != nil {
+		write = fmt.Sprintf(" cache_write: %v,", resolved.CacheWrite)
+	}
+	return fmt.Sprintf("{input: %v, cached: %v,%s output: %v}", resolved.Input, resolved.Cached, write, resolved.Output)
 }
 
 // An Amount is a sum of money, in any currency.
@@ -51,7 +57,10 @@ func (s *source) prices(u *upstream) (map[string]proxy.Price, error) {
 	for _, model := range slices.Sorted(maps.Keys(u.Prices)) {
 		p := u.Prices[model]
 		if p.Input == nil || p.Output == nil {
-			return nil, s.blame("prices", fmt.Errorf("%q needs both an input and an output price", model), p.Input, p.Output, p.Cached)
+			return nil, s.blame("prices", fmt.Errorf("%q needs both an input and an output price", model), p.Input, p.Output, p.Cached, p.CacheWrite)
+		}
+		if p.CacheWrite != nil && *p.CacheWrite == 0 && *p.Input > 0 {
+			return nil, s.blame("cache_write", errors.New("this is the whole price of a written token: if writes cost nothing extra, give the input price"), p.CacheWrite)
 		}
 		prices[string(model)] = p.resolved()
 	}

@@ -115,12 +115,17 @@ func TestPricesAreCheckedAndCachedDefaultsToInput(t *testing.T) {
 	if got := c.Proxy.Upstreams[0].Prices["m*"]; got != (proxy.Price{Input: 2, Cached: 2, Output: 8}) {
 		t.Errorf("the price is %+v", got)
 	}
+	c = load(t, "upstream: http://a\nprices:\n  m: {input: 2, cache_write: 4, output: 8}", Settings{})
+	if got := c.Proxy.Upstreams[0].Prices["m"]; got.CacheWrite != 4 {
+		t.Errorf("the price is %+v", got)
+	}
 	for setting, want := range map[string]string{
-		"prices: {m: {input: -1, output: 1}}":  `f.yaml:2: input: "-1" is not a price`,
-		"prices: {m: {input: $1, output: 1}}":  `f.yaml:2: input: "$1" is not a price`,
-		"prices: {m: {input: NaN, output: 1}}": `f.yaml:2: input: "NaN" is not a price`,
-		"prices: {m: {input: 1}}":              `f.yaml:2: prices: "m" needs both`,
-		"client_header: Authorization":         `f.yaml:2: client_header: this header holds a credential`,
+		"prices: {m: {input: -1, output: 1}}":                `f.yaml:2: input: "-1" is not a price`,
+		"prices: {m: {input: 1, cache_write: 0, output: 1}}": `f.yaml:2: cache_write: this is the whole price`,
+		"prices: {m: {input: $1, output: 1}}":                `f.yaml:2: input: "$1" is not a price`,
+		"prices: {m: {input: NaN, output: 1}}":               `f.yaml:2: input: "NaN" is not a price`,
+		"prices: {m: {input: 1}}":                            `f.yaml:2: prices: "m" needs both`,
+		"client_header: Authorization":                       `f.yaml:2: client_header: this header holds a credential`,
 	} {
 		_, err := Load(write(t, t.TempDir(), "f.yaml", "upstream: http://a\n"+setting), Settings{})
 		if err == nil || !strings.Contains(err.Error(), want) {
