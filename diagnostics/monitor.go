@@ -22,6 +22,7 @@ type Monitor struct {
 
 	storeErrors, reloads counters
 	sealedItems          counters
+	droppedLines         counters
 	configOK             prometheus.Gauge
 	bodyBytes            atomic.Pointer[func() int64]
 
@@ -45,6 +46,10 @@ func NewMonitor(version string, rules []string) *Monitor {
 		reloads: newCounters(r, definition{
 			name: "config_reloads_total", labels: []label{reloadLabel},
 			help: "Attempts to reload the configuration.",
+		}),
+		droppedLines: newCounters(r, definition{
+			name: "log_lines_dropped_total",
+			help: "Log lines that were lost, because standard error was not read or could not be written.",
 		}),
 		sealedItems: newSealedItemCounters(r),
 		configOK: newGauge(r, definition{
@@ -98,6 +103,9 @@ func (m *Monitor) allUpstreams() []*Upstream {
 
 // StoreError counts a failed store operation: "read", "write" or "claim".
 func (m *Monitor) StoreError(op string) { m.storeErrors.at(op).Inc() }
+
+// LogLinesDropped counts lines that the log has lost.
+func (m *Monitor) LogLinesDropped(lines int) { add(m.droppedLines.at(), lines) }
 
 // ConfigLoaded records the result of reloading the configuration.
 func (m *Monitor) ConfigLoaded(ok bool) {

@@ -62,7 +62,7 @@ func (b *logBuffer) writeHeld() {
 	if len(b.held) == 0 {
 		return
 	}
-	_, _ = b.out.Write(b.held) // there is nowhere to report a log that fails
+	_, _ = b.out.Write(b.held) // a logQueue does not fail
 	b.held = b.held[:0]
 }
 

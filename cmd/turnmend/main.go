@@ -45,6 +45,9 @@ type terminal struct {
 // errFindings makes a command exit with status 1 and no further message.
 var errFindings = errors.New("there are findings")
 
+// errUnsaid is a failure that cannot be printed, because nothing reads standard error.
+var errUnsaid = errors.New("standard error is blocked")
+
 func main() { os.Exit(run(os.Args[1:], terminal{os.Stdin, os.Stdout, os.Stderr})) }
 
 // run returns the exit status: 1 for findings, 2 for a failure.
@@ -59,6 +62,8 @@ func run(args []string, term terminal) int {
 	switch {
 	case errors.Is(err, errFindings):
 		return 1
+	case errors.Is(err, errUnsaid):
+		return 2
 	case err != nil:
 		fmt.Fprintln(term.err, "turnmend:", printable(err.Error()))
 		return 2

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/turnmend/turnmend/cmd/turnmend/internal/config"
 	"github.com/turnmend/turnmend/internal/store"
+	"github.com/turnmend/turnmend/proxy"
 )
 
 type serveCommand struct {
@@ -29,7 +31,7 @@ Examples:
 	turnmend serve --config turnmend.yaml --check-config`
 }
 
-func (c *serveCommand) Run(term terminal, command *kong.Context) error {
+func (c *serveCommand) Run(term terminal, command *kong.Context) (err error) {
 	unknown := unknownVariables(command.Model)
 	settings, storeOptions, err := c.prepare()
 	if err != nil || c.CheckConfig {
@@ -56,11 +58,19 @@ func (c *serveCommand) Run(term terminal, command *kong.Context) error {
 	signal.Notify(stops, syscall.SIGTERM, os.Interrupt)
 	signal.Ignore(syscall.SIGPIPE) // a log reader that dies must not take open streams with it
 
+	monitor := proxy.NewMonitor(version())
+	logs := newLogQueue(term.err, settings.LogFormat, monitor.LogLinesDropped)
+	log.SetOutput(logs) // net/http reports a few things there
+	defer func() {
+		if flowing := logs.close(); !flowing && err != nil {
+			err = errUnsaid
+		}
+	}()
 	for _, v := range unknown {
-		newLogger(term.err, settings.LogFormat, slog.LevelWarn).Warn("unknown variable", "name", v.name, "nearest", v.nearest)
+		newLogger(logs, settings.LogFormat, slog.LevelWarn).Warn("unknown variable", "name", v.name, "nearest", v.nearest)
 	}
 	paceCollector()
-	s, err := startServer(settings, storeOptions, term.err)
+	s, err := startServer(settings, storeOptions, monitor, logs)
 	if err != nil {
 		return err
 	}

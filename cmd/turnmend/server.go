@@ -40,8 +40,8 @@ type server struct {
 
 // startServer opens everything or nothing. The ports come first, so that a
 // start that cannot succeed leaves no store behind.
-func startServer(settings *config.Config, storeOptions store.Options, logs io.Writer) (_ *server, err error) {
-	s := &server{fixed: settings.Fixed, monitor: proxy.NewMonitor(version()), failed: make(chan error, 2)}
+func startServer(settings *config.Config, storeOptions store.Options, monitor *diagnostics.Monitor, logs io.Writer) (_ *server, err error) {
+	s := &server{fixed: settings.Fixed, monitor: monitor, failed: make(chan error, 2)}
 	s.settings.Store(settings)
 	s.level.Set(settings.LogLevel)
 	buffer := &logBuffer{out: logs}
