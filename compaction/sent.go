@@ -45,6 +45,9 @@ func (t *Turn) measure() window.Request {
 	r.CutsSilently = t.options.Profile.Has(responses.TruncatesSilently)
 	askedToCut := t.request.Get("truncation").Str() == "auto" || !t.request.Get("context_management").IsEmpty()
 	r.ProviderCuts = askedToCut && !r.CutsSilently
+	if r.CutsSilently {
+		r.High = t.estimateHigh()
+	}
 	for at, item := range t.view {
 		if at < len(t.view)-1 {
 			r.LargestOld = max(r.LargestOld, window.Estimated(item.Tokens))
@@ -62,6 +65,14 @@ func (t *Turn) measure() window.Request {
 		r.FilesFrom = t.firstSuspectFile()
 	}
 	return r
+}
+
+func (t *Turn) estimateHigh() window.Estimated {
+	high := cut.EstimateHigh(t.request.Get("instructions")) + cut.EstimateHigh(t.request.Get("tools"))
+	for _, it := range slices.Concat(t.history.lead, t.view.Items()) {
+		high += cut.EstimateHigh(it.Value)
+	}
+	return window.Estimated(high)
 }
 
 // WasCut reports whether a count shows that the server read only a part of the request. It records nothing.

@@ -1,6 +1,7 @@
 package proxy_test
 
 import (
+	"crypto/sha512"
 	"fmt"
 	"io"
 	"net/http"
@@ -110,17 +111,19 @@ func TestA5xxThatNoRetryCanMendIsA400(t *testing.T) {
 }
 
 // cutting is a server that reads the newest items which fit its window, counts those, and says CUT if it left one out.
-func cutting(window int) http.HandlerFunc {
+func cutting(window int) http.HandlerFunc { return cuttingAt(window, 4) }
+
+func cuttingAt(window, bytesPerToken int) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body := must(io.ReadAll(r.Body))
 		items := gjson.GetBytes(body, "input").Array()
 		count, text := 0, summaryText
 		for _, it := range slices.Backward(items) {
-			if count+len(it.Raw)/4 > window {
+			if count+len(it.Raw)/bytesPerToken > window {
 				text += " CUT"
 				break
 			}
-			count += len(it.Raw) / 4
+			count += len(it.Raw) / bytesPerToken
 		}
 		usage := fmt.Sprintf(`"response":{"id":"resp_1","status":"completed","output":[],"usage":{"input_tokens":%d,"output_tokens":9}}`, count)
 		emit(created, saidInDeltas(text), event("response.completed", usage))(w, r)
@@ -156,4 +159,15 @@ func TestAMisleadingCountShortensNothing(t *testing.T) {
 		r.turn(body).ok()
 		equal(t, "request", provider.last().body, body)
 	}
+}
+
+func TestDenseTextIsHeldForItsCountAndSentAgain(t *testing.T) {
+	history := []item{}
+	for n := range 60 {
+		history = append(history, simulator.User(fmt.Sprintf("%x", sha512.Sum512([]byte{byte(n)}))+strings.Repeat("7", 100)), simulator.Say("Noted."))
+	}
+	history = append(history, simulator.User("And now?"))
+	r := start(t, cuttingAt(6000, 2), profile("ollama"), window(6000))
+	lacks(t, "reply", r.turn(request(fields{"stream": true}, history...)).ok().body, "CUT")
+	equal(t, "resends", r.metric("resends_after_cut_total"), 1)
 }

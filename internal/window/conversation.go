@@ -13,6 +13,7 @@ type Request struct {
 	Size       Estimated
 	Text       Estimated // Size, less reasoning and attachments
 	Checkpoint string    // names the short form of the history that it held; "" for none
+	High       Estimated // a size that errs high, for a server that cuts silently
 	LargestOld Estimated // the largest item that a server could drop: neither a system message nor the last
 	Images     int
 	// CutsSilently: its server is known to drop what does not fit. ProviderCuts: the client has asked for that.
@@ -26,9 +27,10 @@ type Request struct {
 // A Conversation is what the provider's answers have shown of one history, with
 // one model. It is a plain value: a copy goes its own way. The zero one knows nothing.
 type Conversation struct {
-	last       usage  // of the last request that had a plausible count
-	lastImages int    // in that request
-	checkpoint string // in the last accepted request
+	last       usage     // of the last request that had a plausible count
+	lastHigh   Estimated // of that request
+	lastImages int       // in that request
+	checkpoint string    // in the last accepted request
 	growth     growth
 	overflow   overflow
 }

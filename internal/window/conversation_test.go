@@ -60,7 +60,7 @@ func TestOneCountOfAServerThatCutsCanTell(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var conversation window.Conversation
-			r := window.Request{Size: c.size, Text: c.size, LargestOld: c.largest, CutsSilently: true}
+			r := window.Request{Size: c.size, Text: c.size, High: c.size * 13 / 10, LargestOld: c.largest, CutsSilently: true}
 			same(t, conversation.MayBeCut(r, 8192), c.held)
 			same(t, conversation.Accepted(r, c.count, 8192).Verdict, c.want)
 		})

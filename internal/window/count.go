@@ -28,6 +28,7 @@ func (c *Conversation) Accepted(r Request, inputTokens int, model Counted) Count
 	}
 	if verdict == Whole && u.plausible() {
 		c.last = u
+		c.lastHigh = r.High
 		c.lastImages = r.Images
 	}
 	return Count{inputTokens, verdict}
@@ -41,7 +42,7 @@ func (c *Conversation) judge(r Request, u usage, window Counted) Verdict {
 	c.growth = before.after(r, u)
 	isConstant := u.counted == before.last.counted && r.Size != before.last.estimated && before.followed == 0
 	switch {
-	case r.CutsSilently && window > 0 && !isConstant && r.lostAMessage(u.counted, window):
+	case r.CutsSilently && window > 0 && !isConstant && r.lostAMessage(u.counted, c.mostFor(r), window):
 		return Cut
 	case c.growth.hasStopped(r.CutsSilently):
 		return Cut
@@ -64,15 +65,20 @@ func (c Conversation) MayBeCut(r Request, model Counted) bool {
 		return true
 	}
 	window := c.Limit(model)
-	return r.CutsSilently && window > 0 && mayReach(max(c.Estimator().Predict(r.Size), Counted(r.Size)), window)
+	return r.CutsSilently && window > 0 && c.mostFor(r) > window*9/10
 }
 
-// mayReach allows for an estimate that is a fifth too low.
-func mayReach(estimate, window Counted) bool { return estimate*5/4 > window }
+// mostFor returns the most that a request is likely to count. What an earlier count has covered is known.
+func (c Conversation) mostFor(r Request) Counted {
+	if c.lastHigh > 0 && r.Checkpoint == c.checkpoint && r.High >= c.lastHigh {
+		return c.last.counted + Counted(r.High-c.lastHigh)
+	}
+	return Counted(r.High)
+}
 
 // lostAMessage judges the true count of a server that drops its oldest messages
 // until the rest fit. One large message can leave any count.
-func (r Request) lostAMessage(count, window Counted) bool {
+func (r Request) lostAMessage(count, most, window Counted) bool {
 	const markup = 32             // of one message, in a template
 	const mostPerEstimated = 4    // a token for each byte
 	if count > window+window/50 { // so the window is larger than we were told
@@ -82,7 +88,7 @@ func (r Request) lostAMessage(count, window Counted) bool {
 		return false // there was room for any one of them
 	}
 	atWindow := count >= window*9/10
-	tooLow := mayReach(Counted(r.Size), window) && count < Counted(r.Text)*4/5
+	tooLow := most > window && count < Counted(r.Text)*4/5
 	farTooLow := count < Counted(r.Text)/2
 	return atWindow || tooLow || farTooLow
 }
