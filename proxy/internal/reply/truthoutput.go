@@ -2,6 +2,7 @@ package reply
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/turnmend/turnmend/responses"
@@ -20,12 +21,12 @@ func (t *Truth) settleOutput(response *responses.Object, ending string, emit fun
 	given := response.Get("output")
 	items := t.matchStreamed(given)
 	if ending == completed || ending == incomplete || ending == interrupted {
+		t.putInStreamedOrder(items)
 		items = t.withUnlisted(items)
 		t.lost = t.lost || len(t.items) >= maxItems && len(items) > countOf(given)
 	}
 	streamedNone := len(t.items) == 0
 	var output []string
-	changed := false
 	for _, it := range items {
 		isNew := it.streamed == nil && it.given.IsObject() && len(t.items) < maxItems
 		isTold := streamedNone || it.given.Get("type").Str() != responses.Reasoning // late reasoning would be out of its place
@@ -33,12 +34,12 @@ func (t *Truth) settleOutput(response *responses.Object, ending string, emit fun
 			it.streamed = t.announce(it.given, responses.Value{}, emit)
 		}
 		json := t.settleItem(it, ending, streamedNone, emit)
-		changed = changed || json != it.given.Raw()
 		if json != "" {
 			output = append(output, json)
 		}
 	}
-	if changed {
+	isSame := slices.EqualFunc(output, slices.Collect(given.All()), func(json string, v responses.Value) bool { return json == v.Raw() })
+	if !isSame && (given.IsArray() || len(output) > 0) {
 		response.Raw("output", responses.Array(output...))
 	}
 }
@@ -85,6 +86,23 @@ func (t *Truth) matchStreamed(output responses.Value) []outputItem {
 		}
 	}
 	return items
+}
+
+// putInStreamedOrder sorts the items that were streamed, among the places that they have.
+func (t *Truth) putInStreamedOrder(items []outputItem) {
+	streamed := slices.DeleteFunc(slices.Clone(items), func(it outputItem) bool { return it.streamed == nil })
+	byIndex := func(a, b outputItem) int { return a.streamed.index - b.streamed.index }
+	if slices.IsSortedFunc(streamed, byIndex) {
+		return
+	}
+	t.repairs[finalOutput]++
+	slices.SortFunc(streamed, byIndex)
+	for at := range items {
+		if items[at].streamed != nil {
+			items[at] = streamed[0]
+			streamed = streamed[1:]
+		}
+	}
 }
 
 // withUnlisted puts the streamed items that a final output lacks in their places.

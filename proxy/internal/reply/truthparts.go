@@ -63,19 +63,29 @@ type streamedText struct {
 	escaped     []byte  // as it stands between the quotes of a JSON string
 	hadDelta    bool
 	deltaIsOurs bool
+	hasHole     bool // there was no room for some of it
 }
 
 func (s *streamedText) json() string { return `"` + string(s.escaped) + `"` }
 
+// isKnown reports whether there is some text, and all of it is held.
+func (s *streamedText) isKnown() bool { return len(s.escaped) > 0 && !s.hasHole }
+
 func (t *Truth) add(to *streamedText, text responses.Value) {
-	if raw := text.Raw(); text.IsString() && t.hasRoom(len(raw)-2) {
+	if !text.IsString() {
+		return
+	}
+	if raw := text.Raw(); t.hasRoom(len(raw) - 2) {
 		to.escaped = append(to.escaped, raw[1:len(raw)-1]...)
+	} else {
+		to.hasHole = true
 	}
 }
 
 func (s *streamedText) forget(size *int) {
 	*size -= len(s.escaped)
 	s.escaped = nil
+	s.hasHole = false
 }
 
 func (it *streamedItem) forgetDeltas(size *int) {
@@ -136,6 +146,8 @@ func (t *Truth) textEvent(event *responses.Event, text *streamedText, f *family,
 	} else if whole := event.Get(f.key); step == "done" && !whole.IsEmpty() {
 		text.forget(&t.size)
 		t.add(text, whole)
+	} else if step == "done" && text.isKnown() {
+		event.Raw(f.key, text.json())
 	}
 }
 
@@ -167,8 +179,19 @@ func (t *Truth) partEvent(event *responses.Event, it *streamedItem, f *family, s
 	}
 	if step == "done" {
 		t.ensureDelta(it, at, familyOfPart(part), part, emit)
+		part = withStreamedText(part, it.parts[f.list], at)
 	}
 	event.Raw("part", completePart(part))
+}
+
+// withStreamedText gives a finished part that says nothing what its deltas said.
+func withStreamedText(part responses.Value, streamed []*streamedText, at int) responses.Value {
+	f := familyOfPart(part)
+	isEmpty := f != nil && f.key != "" && part.Get(f.key).IsEmpty()
+	if !isEmpty || at >= len(streamed) || !streamed[at].isKnown() {
+		return part
+	}
+	return responses.Edit(part).Raw(f.key, streamed[at].json()).Value()
 }
 
 // partOverhead is about what an empty part takes, so that a stream of them is bounded too.
@@ -228,7 +251,7 @@ func (t *Truth) restoreText(it *streamedItem, item *responses.Object) {
 	if !saysNothing(item) {
 		return
 	}
-	t.lost = t.lost || t.size > MaxSize
+	t.lost = t.lost || t.size > MaxSize || it.payload.hasHole
 	if key := payloadKeys[it.itemType]; key != "" && len(it.payload.escaped) > 0 {
 		item.Raw(key, it.payload.json())
 		t.repairs[finalOutput]++
@@ -236,6 +259,7 @@ func (t *Truth) restoreText(it *streamedItem, item *responses.Object) {
 	for list, key := range listKeys {
 		var parts []string
 		for _, part := range it.parts[list] {
+			t.lost = t.lost || part.hasHole
 			if len(part.escaped) > 0 {
 				parts = append(parts, part.family.part(part.json()))
 			}
