@@ -5,8 +5,10 @@ import (
 	"net/http"
 
 	"github.com/turnmend/turnmend/internal/toolmap"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
+	"github.com/turnmend/turnmend/sanitize"
 )
 
 // repairReply fills in what a server has left out of its reply, stops half a
@@ -31,10 +33,29 @@ func repairReply(ctx context.Context, t turn, next handler) (*reply.Reply, error
 	completer.OwnIDs = t.origin.ownIDs
 	answer.Edit(completer)
 	answer.Edit(&reply.CutCallGuard{Repairs: repairs})
-	if translated {
-		answer.Edit(&reply.ToolCalls{Map: toolmap.NewMap(t.session.Base()), Repairs: repairs})
+	if translated || !complete {
+		t.repairCalls(answer, repairs)
 	}
 	answer.Edit(&reply.Numbering{Repairs: repairs})
 	t.record.replyRepairs = repairs
 	return answer, nil
+}
+
+// repairCalls adds the editors that make calls fit the tools which the client offered.
+func (t turn) repairCalls(answer *reply.Reply, repairs reply.Repairs) {
+	sent := t.session.Next()
+	if integers := toolmap.IntegersOf(sent.Request); len(integers) > 0 {
+		answer.Edit(&reply.IntegerArguments{Integers: integers, Repairs: repairs})
+	}
+	if sent.Translated() {
+		answer.Edit(&reply.ToolCalls{Map: toolmap.NewMap(t.session.Base()), Repairs: repairs})
+	} else if others := toolmap.OtherKinds(sent.Request); others != nil {
+		answer.Edit(&reply.ToolCalls{Map: others, Repairs: repairs, OnFirst: t.caller.learnOnlyFunctions})
+	}
+}
+
+// learnOnlyFunctions has tools translated from now on: the server took one of another kind, and called it as a function.
+func (c *caller) learnOnlyFunctions() {
+	lesson, _ := lessons.FromRemedy(sanitize.Remedy{Quirks: []responses.Quirk{responses.OnlyFunctionTools}}, "")
+	c.learn(lessons.Update{Learn: lessons.Set{lesson}})
 }

@@ -90,3 +90,18 @@ func TestACallThatTheTokenLimitCutIsNeverFinished(t *testing.T) {
 	equal(t, "JSON", got.json("[status,incomplete_details.reason,output]"), `["incomplete","max_output_tokens",[]]`)
 	equal(t, "sends", len(provider.requests()), 2)
 }
+
+func TestWholeNumbersInArgumentsAreIntegers(t *testing.T) {
+	const given = `{"ms":120000.0, "share":2.0}`
+	const whole = `{"ms":120000, "share":2.0}`
+	properties := fields{"ms": fields{"type": "integer"}, "share": fields{"type": "number"}}
+	tools := []fields{{"type": "function", "name": "wait", "parameters": fields{"type": "object", "properties": properties}}}
+	for name, want := range map[string]string{"generic": whole, "xai": whole, "openai": given, "azure": given} {
+		t.Run(name, func(t *testing.T) {
+			r := start(t, play(callsFunction("wait", given)), profile(name))
+			got := r.turn(request(fields{"tools": tools}, item{"role": "user", "content": "hi"})).ok()
+			equal(t, "arguments", got.response().Get("output.0.arguments").Str, want)
+			equal(t, "counted", strings.Contains(r.logOf(got).Raw, "integer_argument=1"), want == whole)
+		})
+	}
+}

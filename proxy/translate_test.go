@@ -78,9 +78,59 @@ func TestTranslationIsLearntForOneCredential(t *testing.T) {
 		equal(t, "call", got.json("output.0.type"), "custom_tool_call")
 	}
 
-	got := r.turn(body, "Authorization", "Bearer b").ok().says("Repairs", "")
+	r.turn(body, "Authorization", "Bearer b").ok().says("Repairs", "")
 	equal(t, "another credential's request", provider.last().body, body)
-	equal(t, "another credential's call", got.json("output.0.type"), "function_call")
+}
+
+func TestAFunctionCallToACustomToolTeachesTranslation(t *testing.T) {
+	const arguments = `{"code":"1+1"}`
+	each(t, map[string]http.HandlerFunc{"JSON": callsFunction("exec", arguments), "stream": emit(sparseCall("exec", arguments))}, func(t *testing.T, calls http.HandlerFunc) {
+		provider := play(calls)
+		r := start(t, provider)
+		body := request(fields{"tools": richTools, "stream": true}, simulator.User("GOAL"))
+		for _, step := range [][2]string{{"a", `"custom"`}, {"a", `"function"`}, {"b", `"custom"`}} {
+			got := r.turn(body, "Authorization", "Bearer "+step[0]).ok()
+			equal(t, "tool sent for "+step[0], sentAt(provider, "tools.0.type"), step[1])
+			equal(t, "call", got.response().Get("output.0.[type,input]").Raw, `["custom_tool_call","1+1"]`)
+		}
+	})
+}
+
+func TestCallsThatTeachNoTranslation(t *testing.T) {
+	type setting struct {
+		profile string
+		tools   []fields
+	}
+	each(t, map[string]setting{
+		"a function has the name too": {"generic", append([]fields{simulator.Tool("exec")}, richTools...)},
+		"the name is not on offer":    {"generic", []fields{{"type": "custom", "name": "other"}}},
+		"openai":                      {"openai", richTools},
+	}, func(t *testing.T, s setting) {
+		provider := play(callsFunction("exec", `{"input":"1+1"}`))
+		r := start(t, provider, profile(s.profile))
+		for range 2 {
+			got := r.turn(request(fields{"tools": s.tools}, simulator.User("GOAL"))).ok()
+			equal(t, "call", got.json("output.0.type"), "function_call")
+			contains(t, "tools", sentAt(provider, "tools"), `"custom"`)
+		}
+	})
+}
+
+func TestAModelSeesItsBadCallFail(t *testing.T) {
+	const misnamed = `{"type":"create_file","path":"a.txt","content":"+hello"}`
+	each(t, map[string]http.HandlerFunc{"JSON": callsFunction("apply_patch", misnamed), "stream": emit(sparseCall("apply_patch", misnamed))}, func(t *testing.T, calls http.HandlerFunc) {
+		provider := play(calls, accept())
+		r := start(t, provider, profile("llamacpp"))
+		top := fields{"tools": []fields{{"type": "apply_patch"}}, "stream": true}
+		got := r.turn(request(top, simulator.User("GOAL"))).ok()
+		lacks(t, "reply", got.body, "a.txt")
+		contains(t, "log", r.logOf(got).Raw, "bad_call=1")
+
+		failure := item{"type": "apply_patch_call_output", "call_id": "call_1", "status": "failed", "output": "No such file"}
+		r.turn(request(top, slices.Concat([]item{simulator.User("GOAL")}, got.output(), []item{failure})...)).ok()
+		equal(t, "call", gjson.Parse(sentAt(provider, "input.1.arguments")).Str, misnamed)
+		contains(t, "output", sentAt(provider, "input.2"), "No such file")
+	})
 }
 
 func TestARevertUndoesTranslationBothWays(t *testing.T) {

@@ -2,7 +2,6 @@ package toolmap
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/turnmend/turnmend/responses"
@@ -17,8 +16,14 @@ type kind struct {
 	define func(tool responses.Value) (description, parameters string)
 	// arguments returns a call's arguments as the function takes them.
 	arguments func(call responses.Value) string
-	// restore sets the members that the client's form of a call has in the place of arguments.
-	restore func(call *responses.Object, arguments string)
+	// payload is the member that the client's form of a call has in the place of arguments.
+	payload string
+	// blank is the payload of a call that has only been announced.
+	blank string
+	// read returns the payload that a model's arguments mean, or else what is wrong with them.
+	read func(arguments string) (payload string, wrong fault)
+	// standIn returns a payload that can only fail, and that holds a note.
+	standIn func(n note) string
 }
 
 var kinds = []kind{
@@ -30,39 +35,35 @@ var kinds = []kind{
 	},
 	{
 		tool: "custom", call: responses.CustomToolCall, idPrefix: "ctc",
-		define: defineCustom,
-		arguments: func(call responses.Value) string {
-			return responses.NewObject().Str("input", call.Get("input").Str()).String()
-		},
-		restore: func(call *responses.Object, arguments string) { call.Str("input", customInput(arguments)) },
+		define:    defineCustom,
+		arguments: asWritten("input", func(input responses.Value) string { return responses.NewObject().Str("input", input.Str()).String() }),
+		payload:   "input", blank: `""`, read: readInput, standIn: inputStandIn,
 	},
 	{
 		tool: "tool_search", call: responses.ToolSearchCall, idPrefix: "tsc",
 		define: func(tool responses.Value) (string, string) {
 			return cmp.Or(tool.Get("description").Str(), "Finds more tools, and makes them available."), cmp.Or(tool.Get("parameters").Raw(), searchParameters)
 		},
-		arguments: member("arguments"),
-		restore: func(call *responses.Object, arguments string) {
-			call.Str("execution", "client").Object("arguments", asObject(arguments))
-		},
+		arguments: asWritten("arguments", objectJSON),
+		payload:   "arguments", blank: "{}", read: readSearch, standIn: searchStandIn,
 	},
 	{
 		tool: "shell", call: "shell_call", idPrefix: "sh",
 		define:    defineShell,
-		arguments: member("action"),
-		restore:   func(call *responses.Object, arguments string) { call.Object("action", withList(arguments, "commands")) },
+		arguments: asWritten("action", objectJSON),
+		payload:   "action", blank: `{"commands":[]}`, read: readShell, standIn: shellStandIn,
 	},
 	{
 		tool: "apply_patch", call: "apply_patch_call", idPrefix: "apc",
 		define:    fixed(patchDescription, patchParameters),
-		arguments: member("operation"),
-		restore:   func(call *responses.Object, arguments string) { call.Object("operation", patchOperation(arguments)) },
+		arguments: asWritten("operation", objectJSON),
+		payload:   "operation", blank: `{"type":"update_file","path":"","diff":""}`, read: readPatch, standIn: patchStandIn,
 	},
 	{
 		tool: "local_shell", call: responses.LocalShellCall, idPrefix: "lsh",
 		define:    fixed("Runs one program with its arguments, and returns its output.", localShellParameters),
-		arguments: func(call responses.Value) string { return objectIn(call.Get("action")).Delete("type").String() },
-		restore:   func(call *responses.Object, arguments string) { call.Object("action", execAction(arguments)) },
+		arguments: asWritten("action", func(action responses.Value) string { return objectIn(action).Delete("type").String() }),
+		payload:   "action", blank: `{"type":"exec","command":[],"env":{}}`, read: readExec, standIn: execStandIn,
 	},
 }
 
@@ -109,10 +110,17 @@ func fixed(description, parameters string) func(responses.Value) (string, string
 	return func(responses.Value) (string, string) { return description, parameters }
 }
 
-// member returns a function that takes a call's arguments from one of its fields.
-func member(key string) func(responses.Value) string {
-	return func(call responses.Value) string { return objectIn(call.Get(key)).String() }
+// asWritten returns a function that makes a call's arguments from its payload. For a stand-in, they are what the model wrote.
+func asWritten(payload string, convert func(responses.Value) string) func(responses.Value) string {
+	return func(call responses.Value) string {
+		if written, isStandIn := writtenIn(call.Get(payload)); isStandIn {
+			return written
+		}
+		return convert(call.Get(payload))
+	}
 }
+
+func objectJSON(v responses.Value) string { return objectIn(v).String() }
 
 // objectIn returns the object that a value is, or that its string holds.
 func objectIn(v responses.Value) *responses.Object { return asObject(cmp.Or(v.Str(), v.Raw())) }
@@ -127,61 +135,10 @@ func defineCustom(tool responses.Value) (string, string) {
 	return strings.TrimSpace(description), inputParameters
 }
 
-// customInput unwraps a custom tool's input. A model that has named the one
-// argument otherwise, or has written no JSON, has still written the input.
-func customInput(arguments string) string {
-	parsed := responses.Read(arguments)
-	if !parsed.IsObject() {
-		return cmp.Or(parsed.Str(), arguments)
-	}
-	if input := parsed.Get("input"); input.IsString() {
-		return input.Str()
-	}
-	if members := slices.Collect(parsed.All()); len(members) == 1 && members[0].IsString() {
-		return members[0].Str()
-	}
-	return arguments
-}
-
 // asObject returns text if it is a JSON object, spelled as it is, and else an empty one.
 func asObject(text string) *responses.Object {
 	if parsed := responses.Read(text); parsed.IsObject() {
 		return responses.Edit(parsed)
 	}
 	return responses.NewObject()
-}
-
-// withList makes an argument a list, which clients insist on: a string becomes its one element.
-func withList(arguments, key string) *responses.Object {
-	object := asObject(arguments)
-	switch v := object.Get(key); {
-	case v.IsArray():
-		return object
-	case v.IsString():
-		return object.Raw(key, responses.Array(v.Raw()))
-	}
-	return object.Raw(key, "[]")
-}
-
-// setDefault sets a member that is absent.
-func setDefault(object *responses.Object, key, raw string) {
-	if !object.Get(key).Exists() {
-		object.Raw(key, raw)
-	}
-}
-
-func patchOperation(arguments string) *responses.Object {
-	operation := asObject(arguments)
-	setDefault(operation, "type", `"update_file"`)
-	setDefault(operation, "path", `""`)
-	if operation.Get("type").Str() != "delete_file" {
-		setDefault(operation, "diff", `""`)
-	}
-	return operation
-}
-
-func execAction(arguments string) *responses.Object {
-	action := withList(arguments, "command").Str("type", "exec")
-	setDefault(action, "env", "{}")
-	return action
 }

@@ -125,25 +125,3 @@ func TestNeedsMap(t *testing.T) {
 		}
 	}
 }
-
-func TestArgumentsThatAModelGotWrong(t *testing.T) {
-	m := toolmap.NewMap(parse(t, `{"tools":[`+exec+","+unnamed+`]}`))
-	for _, c := range []struct{ name, arguments, path, want string }{
-		{"exec", `{"code":"1+1"}`, "input", `"1+1"`},
-		{"exec", `print(1)`, "input", `"print(1)"`},
-		{"exec", `"1+1"`, "input", `"1+1"`},
-		{"exec", `{"a":"1","b":"2"}`, "input", `"{\"a\":\"1\",\"b\":\"2\"}"`},
-		{"shell", `{"commands":"ls"}`, "action", `{"commands":["ls"]}`},
-		{"shell", `ls`, "action", `{"commands":[]}`},
-		{"local_shell", `{"command":["ls"]}`, "action", `{"type":"exec","command":["ls"],"env":{}}`},
-		{"apply_patch", `{"type":"delete_file","path":"a"}`, "operation", `{"type":"delete_file","path":"a"}`},
-		{"apply_patch", `{"path":"a"}`, "operation", `{"type":"update_file","path":"a","diff":""}`},
-		{"tool_search", `[]`, "arguments", `{}`},
-		{"invented", `{}`, "[type,name]", `["function_call","invented"]`},
-	} {
-		back := m.Restore(value(t, encode(object{"type": "function_call", "call_id": "c", "name": c.name, "arguments": c.arguments})))
-		if got := gjson.Get(back, c.path).Raw; !sameJSON(got, c.want) {
-			t.Errorf("%s(%s): got %s, want %s", c.name, c.arguments, got, c.want)
-		}
-	}
-}

@@ -9,15 +9,17 @@ import (
 
 // The kinds of repair, which docs/replies.md explains. The metric lists them too.
 const (
-	responseFields = "response_fields"
-	itemFields     = "item_fields"
-	eventFields    = "event_fields"
-	itemID         = "item_id"
-	missingEvent   = "missing_event"
-	finalOutput    = "final_output"
-	sequenceNumber = "sequence_number"
-	cutCall        = "cut_call"
-	toolCall       = "tool_call"
+	responseFields  = "response_fields"
+	itemFields      = "item_fields"
+	eventFields     = "event_fields"
+	itemID          = "item_id"
+	missingEvent    = "missing_event"
+	finalOutput     = "final_output"
+	sequenceNumber  = "sequence_number"
+	cutCall         = "cut_call"
+	toolCall        = "tool_call"
+	badCall         = "bad_call"
+	integerArgument = "integer_argument"
 )
 
 // Repairs counts what the editors of one reply have done, by rule.

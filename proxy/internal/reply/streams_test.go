@@ -13,7 +13,7 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
-const asked = `{"model":"local","instructions":"Be brief.","temperature":0.5,"input":"hi","tools":[{"type":"function","name":"run"},` +
+const asked = `{"model":"local","instructions":"Be brief.","temperature":0.5,"input":"hi","tools":[{"type":"function","name":"run","parameters":{"properties":{"n":{"type":"integer"}}}},` +
 	`{"type":"custom","name":"exec"},{"type":"shell"},{"type":"namespace","name":"files","tools":[{"type":"function","name":"read"}]}]}`
 
 // settings are the members that a response needs besides its id, status, output and usage.
@@ -132,6 +132,7 @@ func editors(t testing.TB, repairs reply.Repairs) []reply.Editor {
 	}
 	return []reply.Editor{
 		reply.NewCompleter(request, repairs), &reply.CutCallGuard{Repairs: repairs},
+		&reply.IntegerArguments{Integers: toolmap.IntegersOf(request), Repairs: repairs},
 		&reply.ToolCalls{Map: toolmap.NewMap(request), Repairs: repairs}, &reply.Numbering{Repairs: repairs},
 	}
 }

@@ -12,6 +12,8 @@ import (
 type ToolCalls struct {
 	Map     *toolmap.Map
 	Repairs Repairs
+	// OnFirst, if set, is called before the first call is given back.
+	OnFirst func()
 	// retyped holds the ids of the calls that are no function's for the client.
 	// Their arguments mean nothing until they are whole, so those events are left out.
 	retyped map[string]bool
@@ -29,7 +31,10 @@ func (t *ToolCalls) EditEvent(event *responses.Event, emit func(*responses.Event
 		t.itemEvent(event, emit)
 	case event.IsFinal():
 		if response := event.In("response"); response != nil {
-			response.Raw("output", responses.MapArray(response.Get("output"), t.Map.Restore))
+			response.Raw("output", responses.MapArray(response.Get("output"), func(item responses.Value) string {
+				restored, _ := t.Map.Restore(item)
+				return restored
+			}))
 		}
 	}
 	emit(event)
@@ -42,7 +47,7 @@ func (t *ToolCalls) restoreName(event *responses.Event) {
 		return
 	}
 	call := responses.NewObject().Str("type", responses.FunctionCall).Str("name", name).Value()
-	if restored := responses.Read(t.Map.Restore(call)).Get("name").Str(); restored != "" && restored != name {
+	if restored := responses.Read(t.Map.Announce(call)).Get("name").Str(); restored != "" && restored != name {
 		event.Str("name", restored)
 	}
 }
@@ -53,7 +58,12 @@ func (t *ToolCalls) itemEvent(event *responses.Event, emit func(*responses.Event
 		return
 	}
 	call := item.Value()
-	raw := t.Map.Restore(call)
+	var raw string
+	if event.Type == responses.EventItemDone {
+		raw = t.restore(call)
+	} else {
+		raw = t.Map.Announce(call)
+	}
 	if raw == call.Raw() {
 		return
 	}
@@ -65,7 +75,6 @@ func (t *ToolCalls) itemEvent(event *responses.Event, emit func(*responses.Event
 		t.retyped[strings.Clone(call.Get("id").Str())] = true
 	}
 	if event.Type == responses.EventItemDone {
-		t.Repairs[toolCall]++
 		emitCustomInput(restored, event.Get("output_index"), emit)
 	}
 	event.Raw("item", raw)
@@ -83,11 +92,21 @@ func emitCustomInput(call, index responses.Value, emit func(*responses.Event)) {
 
 // EditBody implements Editor.
 func (t *ToolCalls) EditBody(_ *Reply, body *responses.Object) {
-	body.Raw("output", responses.MapArray(body.Get("output"), func(item responses.Value) string {
-		restored := t.Map.Restore(item)
-		if restored != item.Raw() {
-			t.Repairs[toolCall]++
-		}
+	body.Raw("output", responses.MapArray(body.Get("output"), t.restore))
+}
+
+// restore gives a finished call back, and counts it.
+func (t *ToolCalls) restore(call responses.Value) string {
+	restored, isBad := t.Map.Restore(call)
+	if restored == call.Raw() {
 		return restored
-	}))
+	}
+	if t.OnFirst != nil && t.Repairs[toolCall] == 0 {
+		t.OnFirst()
+	}
+	t.Repairs[toolCall]++
+	if isBad {
+		t.Repairs[badCall]++
+	}
+	return restored
 }

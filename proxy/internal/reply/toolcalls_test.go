@@ -42,3 +42,22 @@ func TestArgumentEventsAreInTheClientsFormToo(t *testing.T) {
 	got = repair(t, numbered(calling(0, "1", "files__read", "{}"), ending()))
 	equal(t, "name", got.first("function_call_arguments.done", "name"), `"read"`)
 }
+
+func TestABadCallKeepsTheKindThatWasAnnounced(t *testing.T) {
+	const misnamed = `{"cmd":"ls"}`
+	got := repair(t, numbered(calling(0, "1", "shell", misnamed), ending(call("1", "shell", misnamed))))
+	followStrictly(t, got)
+	equal(t, "announced", got.first("output_item.added", "item.[type,action]"), `["shell_call",{"commands":[]}]`)
+	equal(t, "done", got.first("output_item.done", "item.[type,status]"), `["shell_call","incomplete"]`)
+	equal(t, "final", got.first("completed", "response.output.0"), got.first("output_item.done", "item"))
+	equal(t, "counted", got.repairs["bad_call"], 1)
+}
+
+func TestIntegersAreMendedWhereverArgumentsAreWhole(t *testing.T) {
+	const given, want = `{"n":2.0}`, `"{\"n\":2}"`
+	got := repair(t, numbered(calling(0, "1", "run", given), ending(call("1", "run", given))))
+	equal(t, "arguments", got.first("function_call_arguments.done", "arguments"), want)
+	equal(t, "item", got.first("output_item.done", "item.arguments"), want)
+	equal(t, "final", got.first("completed", "response.output.0.arguments"), want)
+	equal(t, "repairs", got.repairs.String(), "integer_argument=1")
+}
