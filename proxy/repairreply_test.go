@@ -49,7 +49,7 @@ func TestEachReplyRepairIsNamedInTheLogAndTheMetric(t *testing.T) {
 func TestASparseStreamArrivesComplete(t *testing.T) {
 	t.Parallel()
 	got := start(t, play(emit(sparseCall("run", "{}")))).turn(helloStreaming).ok()
-	equal(t, "events", got.eventTypes(), "created output_item.added output_item.done completed")
+	equal(t, "events", got.eventTypes(), "created output_item.added function_call_arguments.delta output_item.done completed")
 	equal(t, "response", got.response().Get("[id,model,output.0.call_id]").Raw, `["resp_1","gpt-sim","call_1"]`)
 }
 

@@ -32,9 +32,15 @@ func OtherKinds(request *responses.Request) *Map {
 }
 
 // Restore returns the JSON of a function call that the model made, in the form
-// that the client offered its tool in. Any other item comes back as it is. A
-// call is bad if it lacks what that form needs, and then a stand-in takes its place.
-func (m *Map) Restore(call responses.Value) (restored string, isBad bool) {
+// that the client offered its tool in. Any other item comes back as it is.
+func (m *Map) Restore(call responses.Value) string {
+	restored, _ := m.RestoreChecked(call)
+	return restored
+}
+
+// RestoreChecked is Restore that also reports whether the call is bad: it lacks
+// what its form needs, so a stand-in has taken its place.
+func (m *Map) RestoreChecked(call responses.Value) (restored string, isBad bool) {
 	item, k := m.clientForm(call)
 	if k == nil {
 		return item.String(), false

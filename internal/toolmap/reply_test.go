@@ -38,7 +38,7 @@ func TestArgumentsWithOneMeaningAreMended(t *testing.T) {
 		{"apply_patch", "{\"type\":\"create_file\",\"path\":\"a\",\"diff\":\"+a\n+b\"}", `{"type":"create_file","path":"a","diff":"+a\n+b"}`},
 		{"invented", `{`, `"{"`},
 	} {
-		if back, isBad := m.Restore(functionCall(t, c.name, c.arguments)); isBad || !sameJSON(payloadOf(back), c.want) {
+		if back, isBad := m.RestoreChecked(functionCall(t, c.name, c.arguments)); isBad || !sameJSON(payloadOf(back), c.want) {
 			t.Errorf("%s(%s): got %s, want %s", c.name, c.arguments, back, c.want)
 		}
 	}
@@ -58,7 +58,7 @@ func TestABadCallFailsAndGoesBackAsItWasWritten(t *testing.T) {
 		},
 	} {
 		for _, arguments := range list {
-			back, isBad := m.Restore(functionCall(t, name, arguments))
+			back, isBad := m.RestoreChecked(functionCall(t, name, arguments))
 			payload := payloadOf(back)
 			isStandIn := isBad && strings.Contains(payload, `"turnmend_bad_call__`) && inert.MatchString(payload)
 			if !isStandIn || strings.Contains(payload, `"rm`) || gjson.Get(back, "status").Str == "completed" {
@@ -78,7 +78,7 @@ func TestABadCallFailsAndGoesBackAsItWasWritten(t *testing.T) {
 func TestACallThatMentionsAStandInIsNone(t *testing.T) {
 	const arguments = `{"commands":["grep turnmend_bad_call__a turnmend_written_e30"]}`
 	m := toolmap.NewMap(parse(t, allKinds))
-	if past := m.Call(responses.NewItem(restore(m, functionCall(t, "shell", arguments)))); past.Get("arguments").Str() != arguments {
+	if past := m.Call(responses.NewItem(m.Restore(functionCall(t, "shell", arguments)))); past.Get("arguments").Str() != arguments {
 		t.Errorf("it went back as %s", past.Raw())
 	}
 }

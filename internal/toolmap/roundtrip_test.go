@@ -114,11 +114,6 @@ func value(t failer, text string) responses.Value {
 	return v
 }
 
-func restore(m *toolmap.Map, call responses.Value) string {
-	restored, _ := m.Restore(call)
-	return restored
-}
-
 func sameJSON(a, b string) bool {
 	return gjson.Valid(a) && gjson.Valid(b) && reflect.DeepEqual(gjson.Parse(a).Value(), gjson.Parse(b).Value())
 }
@@ -150,7 +145,7 @@ func TestACallComesBackAsItWent(t *testing.T) {
 			if functions[at].Get("type").Str != "function" || functions[at].Get("name").Str != name {
 				t.Fatalf("the call of %s is not one of %s", name, functions[at].Raw)
 			}
-			back := responses.Delete(responses.Delete(restore(toolmap.NewMap(request), sent.Value), "id"), "status")
+			back := responses.Delete(responses.Delete(toolmap.NewMap(request).Restore(sent.Value), "id"), "status")
 			if !sameJSON(back, it.Raw()) {
 				t.Fatalf("%s went as %s, and came back as %s", it.Raw(), sent.Raw(), back)
 			}
@@ -204,7 +199,7 @@ func TestAToolThatHasAnothersHashedNameKeepsItsCalls(t *testing.T) {
 		t.Errorf("got %s, want two functions", functions)
 	}
 	call := `{"type":"function_call","name":"` + hashed + `","arguments":"{}"}`
-	if back := restore(m, value(t, call)); back != call {
+	if back := m.Restore(value(t, call)); back != call {
 		t.Errorf("got %s, want %s", back, call)
 	}
 }
@@ -228,7 +223,7 @@ func FuzzMap(f *testing.F) {
 		m := toolmap.NewMap(request)
 		for function := range value(t, m.Functions(request)).All() {
 			call := `{"type":"function_call","call_id":"c","name":` + responses.Quote(function.Get("name").Str()) + `,"arguments":` + responses.Quote(arguments) + `}`
-			if back := restore(m, value(t, call)); !json.Valid([]byte(back)) || gjson.Get(back, "call_id").Str != "c" {
+			if back := m.Restore(value(t, call)); !json.Valid([]byte(back)) || gjson.Get(back, "call_id").Str != "c" {
 				t.Fatalf("%s came back as %s", call, back)
 			}
 		}

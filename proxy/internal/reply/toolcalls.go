@@ -31,10 +31,7 @@ func (t *ToolCalls) EditEvent(event *responses.Event, emit func(*responses.Event
 		t.itemEvent(event, emit)
 	case event.IsFinal():
 		if response := event.In("response"); response != nil {
-			response.Raw("output", responses.MapArray(response.Get("output"), func(item responses.Value) string {
-				restored, _ := t.Map.Restore(item)
-				return restored
-			}))
+			response.Raw("output", responses.MapArray(response.Get("output"), t.Map.Restore))
 		}
 	}
 	emit(event)
@@ -97,7 +94,7 @@ func (t *ToolCalls) EditBody(_ *Reply, body *responses.Object) {
 
 // restore gives a finished call back, and counts it.
 func (t *ToolCalls) restore(call responses.Value) string {
-	restored, isBad := t.Map.Restore(call)
+	restored, isBad := t.Map.RestoreChecked(call)
 	if restored == call.Raw() {
 		return restored
 	}

@@ -146,6 +146,7 @@ func (t *Truth) finish(it *streamedItem, item *responses.Object, emit func(*resp
 			at++
 		}
 	}
+	t.ensureArgumentsDelta(it, item.Get("arguments"), emit)
 	it.done = true
 	it.forgetDeltas(&t.size)
 	t.hold(it, item)

@@ -52,7 +52,7 @@ func countOf(array responses.Value) (count int) {
 }
 
 // matchStreamed finds the streamed item for each of a final output. vLLM gives
-// them new ids there, so those that are left go by their types and their order.
+// them new ids there, so those that are left go by their words, or else their order.
 func (t *Truth) matchStreamed(output responses.Value) []outputItem {
 	if !output.IsArray() {
 		return nil
@@ -72,20 +72,52 @@ func (t *Truth) matchStreamed(output responses.Value) []outputItem {
 		}
 		items = append(items, outputItem{v, it})
 	}
-	left := map[string][]*streamedItem{}
-	for _, it := range t.items {
-		if !taken[it.index] {
-			left[it.itemType] = append(left[it.itemType], it)
-		}
-	}
-	for at, it := range items {
-		itemType := it.given.Get("type").Str()
-		if it.streamed == nil && len(left[itemType]) > 0 {
-			items[at].streamed = left[itemType][0]
-			left[itemType] = left[itemType][1:]
-		}
+	for _, byWords := range [...]bool{true, false} {
+		t.matchLeft(items, taken, byWords)
 	}
 	return items
+}
+
+// matchLeft pairs the items that are still unmatched in order, by their types and perhaps their words.
+func (t *Truth) matchLeft(items []outputItem, taken []bool, byWords bool) {
+	if !slices.ContainsFunc(items, func(it outputItem) bool { return it.streamed == nil }) {
+		return
+	}
+	type likeness struct{ itemType, words string }
+	left := map[likeness][]*streamedItem{}
+	for _, it := range t.items {
+		if taken[it.index] {
+			continue
+		}
+		key := likeness{itemType: it.itemType}
+		if byWords {
+			key.words = it.words()
+		}
+		left[key] = append(left[key], it)
+	}
+	for at, it := range items {
+		key := likeness{itemType: it.given.Get("type").Str()}
+		if byWords {
+			key.words = wordsOf(responses.Edit(it.given))
+		}
+		if it.streamed == nil && len(left[key]) > 0 {
+			items[at].streamed = left[key][0]
+			taken[left[key][0].index] = true
+			left[key] = left[key][1:]
+		}
+	}
+}
+
+// words returns what the item has said so far.
+func (it *streamedItem) words() string {
+	if it.done {
+		return wordsOf(responses.Edit(responses.Read(it.json)))
+	}
+	var words strings.Builder
+	for _, text := range append(slices.Concat(it.parts[:]...), &it.payload) {
+		words.WriteString(responses.Read(text.json()).Str())
+	}
+	return words.String()
 }
 
 // putInStreamedOrder sorts the items that were streamed, among the places that they have.

@@ -112,6 +112,9 @@ func (t *Truth) innerEvent(event *responses.Event, name string, emit func(*respo
 		event.Int("output_index", it.index)
 	}
 	if f != nil && f.list == noParts {
+		if step == "done" {
+			t.ensureArgumentsDelta(it, event.Get("arguments"), emit)
+		}
 		t.textEvent(event, &it.payload, f, step)
 	} else if f != nil {
 		t.partEvent(event, it, f, step, emit)
@@ -240,6 +243,18 @@ func (t *Truth) ensureDelta(it *streamedItem, at int, f *family, holder textHold
 		delta.Raw("logprobs", "[]")
 	}
 	t.tell(delta, emit)
+}
+
+// ensureArgumentsDelta gives a call's arguments in one delta if they came in
+// none, since LangChain reads only those. Half a call gets none.
+func (t *Truth) ensureArgumentsDelta(it *streamedItem, arguments responses.Value, emit func(*responses.Event)) {
+	wasTold := it.done || it.payload.hadDelta || len(it.payload.escaped) > 0
+	if it.itemType != responses.FunctionCall || wasTold || arguments.Str() == "" || isUnfinished(arguments.Str()) {
+		return
+	}
+	it.payload.hadDelta = true
+	delta := responses.NewEvent("response.function_call_arguments.delta").Raw("item_id", it.quotedID)
+	t.tell(delta.Int("output_index", it.index).Raw("delta", arguments.Raw()), emit)
 }
 
 func (it *streamedItem) event(eventType string, list partList, at int) *responses.Event {
