@@ -17,6 +17,7 @@ const (
 	LessonTool          LessonKind = "tool"           // a tool, its option or its schema is edited
 	LessonQuirk         LessonKind = "quirk"          // rules are switched on
 	LessonRulesOff      LessonKind = "rules_off"      // rules are switched off
+	LessonPlainestForm  LessonKind = "plainest_form"  // one conversation goes in the plainest form
 	LessonLimit         LessonKind = "limit"          // on a request's images or bytes
 	LessonIDs           LessonKind = "ids"            // of one conversation's items, calls or containers
 	LessonBlobs         LessonKind = "blobs"          // one conversation's encrypted reasoning
@@ -31,7 +32,7 @@ const (
 
 var lessonLabel = labelOf("kind", LessonParameter, LessonValue, LessonField, LessonTool, LessonQuirk, LessonRulesOff, LessonLimit,
 	LessonIDs, LessonBlobs, LessonAttachments, LessonWindow, LessonAcceptedCount, LessonNoCompaction, LessonLateRejection,
-	LessonStoresNothing, LessonOther)
+	LessonStoresNothing, LessonPlainestForm, LessonOther)
 
 // A Lesson describes something that a provider's answer has taught the proxy.
 // It holds no conversation text, item id, credential or key that a client invented.

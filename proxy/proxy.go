@@ -75,7 +75,7 @@ const (
 
 // NewMonitor returns a monitor that knows the proxy's repairs by name.
 func NewMonitor(version string) *diagnostics.Monitor {
-	names := []string{repairUnseal, repairExpand, repairRequireTools, repairAskToCompact, repairRefuseUnreadable}
+	names := []string{repairUnseal, repairExpand, repairRequireTools, repairAskToCompact, repairRefuseUnreadable, sanitize.PlainestForm}
 	for _, rule := range sanitize.Rules() {
 		names = append(names, rule.Name)
 	}

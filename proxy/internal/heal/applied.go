@@ -5,12 +5,13 @@ import (
 )
 
 // noteApplied notes the lessons that shaped a send, or how its reply was read.
-func (s *Setup) noteApplied(update *Update, send Send) {
+func (s *Setup) noteApplied(update *lessons.Update, send Send) {
 	for at := range s.Lessons {
 		lesson := &s.Lessons[at]
 		holdsStream := lesson.RejectsLate && send.Request.Get("stream").IsTrue()
 		rulesOff := lessons.SwitchesRulesOff(lesson.Remedy) && !s.NoRepairs
-		if holdsStream || rulesOff || s.Lessons.AskedFor(at, send.Repairs) {
+		simplified := lesson.IsPlainest() && len(send.simplified) > 0
+		if holdsStream || rulesOff || simplified || s.Lessons.AskedFor(at, send.Repairs) {
 			update.NoteApplied(lesson)
 		}
 	}

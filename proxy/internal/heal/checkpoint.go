@@ -5,9 +5,10 @@ import (
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 )
 
-// suspectsCheckpoint reports whether the send has a checkpoint that could be the cause of a rejection.
-func (s *Session) suspectsCheckpoint(r rejection.Rejection) bool {
-	return s.history.Base != s.history.Own && s.history.Compactable && s.cutCouldCause(r)
+// suspectsCheckpoint reports whether the send has a checkpoint that could be the cause of the rejection.
+func (b setback) suspectsCheckpoint() bool {
+	s := b.session
+	return s.history.Base != s.history.Own && s.history.Compactable && s.cutCouldCause(b.rejection)
 }
 
 // cutCouldCause reports whether a rejection may come from how a history was cut,
@@ -23,21 +24,21 @@ func (s *Session) cutCouldCause(r rejection.Rejection) bool {
 	return r.MayComeFromCut()
 }
 
-func (s *Session) replaceCheckpoint() Decision {
-	s.gaveUp = true
+func (b setback) replaceCheckpoint() Decision {
+	b.session.gaveUp = true
 	return Decision{diagnostics.Reverted, ReplaceCheckpoint}
 }
 
 // Replaced gives the session the history after its checkpoint was given up.
 func (s *Session) Replaced(history History) Decision {
 	s.history = history
-	s.trial.forget()
+	s.trial.passed = nil
 	if history.Base == history.Own && !history.OwnFits {
 		return s.giveUp() // a server may cut what is too long, and say nothing
 	}
-	next := s.mend(s.options)
+	next := s.mend(s.form)
 	if history.Base == history.Own && len(s.rejected) == maxSends-1 {
-		next = Send{Request: history.Own} // the last send is what would have gone without us
+		next = s.form.reverted(history.Own, next) // the last send is what would have gone without us
 	}
 	if !s.try(next) {
 		return s.giveUp()

@@ -7,15 +7,14 @@ import (
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
-	"github.com/turnmend/turnmend/sanitize"
 )
 
 // A 5xx is never retried here, since clients retry by themselves. But an edit of
-// ours may be what a server crashes on. So after two 5xx answers to one edited
+// ours may be what a server crashes on. So after two crashes on one edited
 // request, the client's next try starts with its own history.
 const crashesBeforeRevert = 2
 
-// KeepsCrashing reports, after Start, whether the first send has just got a 5xx twice.
+// KeepsCrashing reports, after Start, whether the first send has just crashed the server twice.
 func (s *Session) KeepsCrashing() bool {
 	if len(s.setup.Crashes) < crashesBeforeRevert || !s.setup.edits(s.next, s.history) {
 		return false
@@ -30,20 +29,24 @@ func (s *Session) KeepsCrashing() bool {
 	return count >= crashesBeforeRevert
 }
 
-// StartWithout makes the first send the history without our repairs. If that is
-// accepted, the rules are switched off for this conversation alone: the 5xx may
-// have been an outage.
+// StartWithout makes the first send the history without our repairs, if that
+// passes the audit. If it is accepted, the rules are switched off for a while.
 func (s *Session) StartWithout(history History) {
 	s.retried = hashOf(s.next.Request)
+	before := s.history
 	s.history = history
-	mended := s.mend(s.options)
-	s.next = Send{Request: history.Base}
-	if len(mended.Repairs) == 0 {
+	mended := s.mend(s.form)
+	if !s.try(mended) {
+		s.history = before
 		return
 	}
-	s.undone = &mended
-	off := suspectRules(mended, rejection.Rejection{Item: -1})
-	s.trial.begin(Lesson{Remedy: sanitize.Remedy{Off: off}, Conversation: true, Reason: rejection.ProviderError})
+	s.trial.current = nil
+	reverted := s.form.reverted(history.Base, mended)
+	lesson := rulesOff(mended, reverted, rejection.Rejection{Reason: rejection.ProviderError, Item: -1})
+	if lesson != nil && s.try(reverted) {
+		s.undone = &mended
+		s.adopt(s.form, lesson)
+	}
 }
 
 // edits reports whether a send is a client's turn in another form than the client's own.
@@ -52,13 +55,14 @@ func (s *Setup) edits(send Send, history History) bool {
 	return enforcedTurn && send.Request != history.Own
 }
 
-// crashed returns the hash of the last of the sends, if it got a 5xx.
+// crashed returns the hash of the last of the sends, if the server crashed on it. Any
+// other 5xx is an outage, which says nothing of the request.
 func crashed(sends []rejectedSend) xxh3.Uint128 {
 	if len(sends) == 0 {
 		return xxh3.Uint128{}
 	}
 	last := sends[len(sends)-1]
-	if last.rejection.Status < http.StatusInternalServerError {
+	if last.rejection.Status != http.StatusInternalServerError || last.rejection.Reason == rejection.Overloaded {
 		return xxh3.Uint128{}
 	}
 	return last.hash

@@ -11,13 +11,8 @@ import (
 	"github.com/turnmend/turnmend/sanitize"
 )
 
-// hints are the other parameters that a request means the same without.
-var hints = []string{
-	"prompt_cache_key", "prompt_cache_retention", "prompt_cache_options", "cache_control",
-	"metadata", "client_metadata", "safety_identifier", "user", "include", "stream_options",
-	"reasoning.summary", "reasoning.generate_summary", "reasoning.context", "reasoning.effort", "text.verbosity",
-	"truncation", "context_management", // our checkpoints then keep the history inside the window
-}
+// hints may go when the provider refuses them by name.
+var hints = append(sanitize.Hints(), "reasoning.effort")
 
 // defaults are the values that a parameter has when it is left out.
 var defaults = map[string][]string{

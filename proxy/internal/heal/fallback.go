@@ -5,6 +5,7 @@ import (
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -54,12 +55,12 @@ func (s *Session) LeftToUs() bool {
 // AnsweredInstead reports that we served a compaction request ourselves. If the
 // provider has just rejected the protocol, or answered a trigger as if it were
 // a turn, it is not asked the next time.
-func (s *Session) AnsweredInstead() Update {
+func (s *Session) AnsweredInstead() lessons.Update {
 	if s.accepted {
-		return Update{Learn: Lessons{{NoCompaction: true}}}
+		return lessons.Update{Learn: lessons.Set{{NoCompaction: true}}}
 	}
 	if len(s.rejected) > 0 && s.lacksProtocol(s.lastRejection()) {
-		return Update{Learn: Lessons{{NoCompaction: true, Reason: s.lastRejection().Reason}}}
+		return lessons.Update{Learn: lessons.Set{{NoCompaction: true, Reason: s.lastRejection().Reason}}}
 	}
 	return s.setup.Lessons.Applied(diagnostics.LessonNoCompaction)
 }

@@ -1,121 +1,118 @@
 package heal
 
 import (
+	"slices"
+
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/proxy/internal/lessons"
 )
 
-// What a session reads and returns. Its caller loads and stores them.
-type (
-	// A Lesson is something that a provider's answer taught us.
-	Lesson = lessons.Lesson
-	// Lessons are those of one scope.
-	Lessons = lessons.Set
-	// An Update is a change to them.
-	Update = lessons.Update
-)
-
-// A trial follows the lessons of one turn until the provider's answers have judged them.
+// A trial follows the edits of one turn until the provider's answers have judged
+// them. A lesson needs a rejection and an acceptance that differ by its edit.
 type trial struct {
-	current     *Lesson // went with the last send
-	proven      Lessons
-	doubtful    Lessons // the provider gave no sign that they helped, and they stayed in later sends
-	unproven    Lessons // went with a stream that has only opened
+	current     *attempt    // the edit by which the last send differs from the one before
+	passed      lessons.Set // the provider went on to another fault after each
+	undecided   bool        // the accepted send has only opened a stream
 	rulesBackOn bool
 }
 
-func (t *trial) begin(lesson Lesson) { t.current = &lesson }
-
-func (t *trial) forget() {
-	t.proven = nil
-	t.doubtful = nil
+// An attempt is one edit on trial.
+type attempt struct {
+	lesson *lessons.Lesson // nil if the edit is good for this turn only
+	before form            // what undoes it
 }
 
-func (t *trial) accepted(undecided bool) {
-	if t.current != nil {
-		t.doubtful = append(t.doubtful, *t.current)
-	}
-	if undecided {
-		t.unproven = t.doubtful
-	} else {
-		t.proven = append(t.proven, t.doubtful...)
-	}
+// rejected judges the last edit. If it was in vain, it returns the form that undoes it.
+func (t *trial) rejected(before, now rejection.Rejection) (undo form, inVain bool) {
+	last := t.current
 	t.current = nil
-	t.doubtful = nil
+	if last == nil {
+		return form{}, false
+	}
+	if now.Repeats(before) {
+		return last.before, true
+	}
+	if last.lesson != nil && movedOn(before, now) {
+		t.passed = append(t.passed, *last.lesson)
+	}
+	return form{}, false
 }
 
-// rejected keeps a remedy if the provider has moved on to another fault. So a
-// history with more faults than a turn has sends is healed over the client's retries.
-func (t *trial) rejected(before, now rejection.Rejection, reverted bool) {
-	lesson := t.current
-	t.current = nil
-	if lesson == nil || reverted {
-		return
-	}
-	if movedOn(before, now) {
-		t.proven = append(t.proven, *lesson)
-	} else {
-		t.doubtful = append(t.doubtful, *lesson)
-	}
-}
-
+// movedOn reports whether a rejection shows that the fault of the one before is gone.
 func movedOn(before, now rejection.Rejection) bool {
 	if isOverflow(now) {
 		return true
 	}
-	if !now.Invalid() || now.Reason == rejection.Unknown || sameFault(before, now) {
+	if !now.Invalid() || now.Reason == rejection.Unknown {
 		return false
 	}
 	// A provider's requirements, and its complaints about tools, differ in their message alone.
-	return !samePlace(before, now) || now.Reason == rejection.UnmetProviderRequirement || now.Param == "tools" || now.Reason == rejection.InvalidToolSchema
+	sharesPlace := now.Reason == rejection.UnmetProviderRequirement || now.Param == "tools" || now.Reason == rejection.InvalidToolSchema
+	return sharesPlace || !now.SamePlace(before)
 }
-
-func samePlace(a, b rejection.Rejection) bool {
-	return a.Reason == b.Reason && a.Param == b.Param && a.Field == b.Field
-}
-
-func sameFault(a, b rejection.Rejection) bool { return samePlace(a, b) && a.Message == b.Message }
 
 // Finish returns what the sends have taught, with the lessons that are due for
 // renewal, and what is left to learn after Accepted(true).
-func (s *Session) Finish() (Update, OpenStream) {
-	open := OpenStream{learns: s.setup.learns(), unproven: s.trial.unproven, rulesBackOn: s.trial.rulesBackOn}
-	if !open.learns {
-		return Update{}, open
+func (s *Session) Finish() (lessons.Update, OpenStream) {
+	if !s.setup.learns() {
+		return lessons.Update{}, OpenStream{}
 	}
-	update := Update{Learn: s.trial.proven, RulesBackOn: s.trial.rulesBackOn && s.accepted, Retried: s.retried}
-	s.setup.noteApplied(&update, s.next)
+	var update lessons.Update
+	open := OpenStream{learns: true}
+	switch {
+	case !s.accepted:
+		// A history with more faults than a turn has sends is healed over the client's retries.
+		update.Learn = s.trial.passed.Pending()
+		if s.setup.edits(s.next, s.history) {
+			update.Crashed = crashed(s.rejected)
+		}
+	case s.trial.undecided:
+		open.ifAccepted = s.proven()
+	default:
+		update = s.proven()
+	}
 	if s.accepted {
 		update.Renew = s.setup.Lessons.DueForRenewal()
-	} else if s.setup.edits(s.next, s.history) {
-		update.Crashed = crashed(s.rejected)
 	}
+	if last := s.trial.current; last != nil && last.lesson != nil && last.lesson.IsPlainest() {
+		update.Renew = slices.DeleteFunc(update.Renew, lessons.Lesson.IsPlainest) // it is being replaced
+	}
+	update.Retried = s.retried
+	s.setup.noteApplied(&update, s.next)
 	return update, open
+}
+
+// proven returns what the acceptance of the last send teaches.
+func (s *Session) proven() lessons.Update {
+	update := s.setup.Lessons.Confirmed(s.next.Repairs)
+	update.Learn = append(update.Learn, s.trial.passed...)
+	if last := s.trial.current; last != nil && last.lesson != nil {
+		update.Learn = append(update.Learn, *last.lesson)
+	}
+	update.RulesBackOn = s.trial.rulesBackOn
+	return update
 }
 
 // An OpenStream is what is left to learn from a stream that reached the client
 // before the provider had taken or refused the request. It holds nothing of the request.
 type OpenStream struct {
-	learns      bool
-	unproven    Lessons
-	rulesBackOn bool
+	learns     bool
+	ifAccepted lessons.Update
 }
 
 // Accepted returns the lessons for a stream that went on to answer.
-func (o OpenStream) Accepted() Update {
-	return Update{Learn: o.unproven, RulesBackOn: o.rulesBackOn}
-}
+func (o OpenStream) Accepted() lessons.Update { return o.ifAccepted }
 
 // Rejected returns the lessons for a stream that was refused before any output.
 // It is too late to resend, but the client's next try can be healed.
-func (o OpenStream) Rejected(r rejection.Rejection) Update {
+func (o OpenStream) Rejected(r rejection.Rejection) lessons.Update {
 	switch {
 	case !o.learns:
-		return Update{}
+		return lessons.Update{}
 	case isOverflow(r):
-		return Update{Learn: o.unproven}
+		return lessons.Update{Learn: o.ifAccepted.Learn.Pending()}
 	case r.Invalid():
-		return Update{Learn: Lessons{{RejectsLate: true, Reason: r.Reason}}}
+		return lessons.Update{Learn: lessons.Set{{RejectsLate: true, Reason: r.Reason}}}
 	}
-	return Update{}
+	return lessons.Update{}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -18,7 +19,7 @@ const maxSends = 3
 type Setup struct {
 	Kind    diagnostics.Kind
 	Options sanitize.Options // the session adds the lessons' remedies
-	Lessons Lessons
+	Lessons lessons.Set
 	Crashes []xxh3.Uint128 // from [lessons.Book.Crashes]
 	// Report: repairs are found but not sent, and nothing is resent or learnt.
 	Report bool
@@ -26,8 +27,6 @@ type Setup struct {
 	NoRepairs bool
 	// NoCompaction: the client wants an overflow relayed.
 	NoCompaction bool
-	// RequiresTools: the operator wants no answer from a model that was not shown its tools.
-	RequiresTools bool
 	// CanExpand: the caller has the response or the items that the request names.
 	CanExpand bool
 	SendsUsed int // by an earlier session of the turn
@@ -59,6 +58,8 @@ type History struct {
 type Send struct {
 	Request *responses.Request
 	Repairs []sanitize.Repair
+
+	simplified []sanitize.Simplification
 }
 
 // Translated reports whether tools go as functions in the send, so that their calls must be given back.
@@ -75,16 +76,17 @@ func (s Send) Translated() bool {
 //  4. Store what Finish returns.
 type Session struct {
 	setup    Setup
-	options  sanitize.Options // with the remedies so far
+	form     form
 	history  History
 	fallback Fallback
 
 	next     Send
 	rejected []rejectedSend
 	accepted bool
-	undone   *Send        // the send whose repairs a revert took back, or nil
-	retried  xxh3.Uint128 // the send that StartWithout replaced
-	gaveUp   bool         // a checkpoint was given up
+	undone   *Send                   // the send whose repairs a revert took back, or nil
+	retried  xxh3.Uint128            // the send that StartWithout replaced
+	gaveUp   bool                    // a checkpoint was given up
+	doubted  sanitize.Simplification // left out of the first send, to see whether it is needed
 
 	trial trial
 }
@@ -98,27 +100,41 @@ type rejectedSend struct {
 func NewSession(setup Setup) *Session {
 	options := setup.Options
 	options.Remedies = slices.Concat(setup.Lessons.Remedies(), options.Remedies)
-	return &Session{setup: setup, options: options}
+	return &Session{setup: setup, form: form{options, setup.Lessons.Plainest().Plainest.Made}}
 }
 
 // Lessons returns what earlier turns have taught.
-func (s *Session) Lessons() Lessons { return s.setup.Lessons }
+func (s *Session) Lessons() lessons.Set { return s.setup.Lessons }
 
 // DropsParam reports whether a remedy keeps a top-level parameter from the provider.
 func (s *Session) DropsParam(name string) bool {
-	drops := func(r sanitize.Remedy) bool { return slices.Contains(r.Params, name) }
-	return !s.setup.NoRepairs && slices.ContainsFunc(s.options.Remedies, drops)
+	return !s.setup.NoRepairs && s.form.dropsParam(name)
 }
 
-// Start prepares the first send. It fails if no form of the request passes the audit.
+// Start prepares the first send. If that fails the audit, it goes without the
+// lessons, or else as the client wrote it. It fails only if no form passes.
 func (s *Session) Start(history History, fallback Fallback) error {
 	s.history = history
 	s.fallback = fallback
-	s.next = s.mend(s.options)
+	s.next = s.mend(s.form)
 	if s.setup.Report {
 		s.next.Request = history.Base
+		return s.setup.audit(s.next)
 	}
-	return s.setup.audit(s.next)
+	lost := s.setup.audit(s.next)
+	if lost == nil {
+		s.narrow()
+		return nil
+	}
+	s.form = form{options: s.setup.Options}
+	if s.try(s.mend(s.form)) || s.try(Send{Request: history.Base}) {
+		return nil
+	}
+	if history.OwnFits && s.try(Send{Request: history.Own}) {
+		s.history.Base = history.Own
+		return nil
+	}
+	return lost
 }
 
 // Next returns what is to be sent. After the last answer, it is the send whose answer the client gets.
@@ -131,16 +147,16 @@ func (s *Session) Base() *responses.Request { return s.history.Base }
 // opened a stream, and may still reject it.
 func (s *Session) Accepted(undecided bool) {
 	s.accepted = true
-	s.trial.accepted(undecided)
+	s.trial.undecided = undecided
 }
 
 // Rejected reports that the provider refused the send. Retriable says that it cannot have been billed.
 func (s *Session) Rejected(r rejection.Rejection, retriable bool) Decision {
-	before := r
-	if len(s.rejected) > 0 {
-		before = s.lastRejection()
+	if len(s.rejected) == 0 || s.undone != nil {
+		s.trial.current = nil // a narrower form or a revert teaches only by being accepted
+	} else if undo, inVain := s.trial.rejected(s.lastRejection(), r); inVain {
+		s.form = undo
 	}
-	s.trial.rejected(before, r, s.undone != nil)
 	s.rejected = append(s.rejected, rejectedSend{hashOf(s.next.Request), r})
 	return setback{s, r}.decide(retriable)
 }
@@ -148,7 +164,7 @@ func (s *Session) Rejected(r rejection.Rejection, retriable bool) Decision {
 // Compacted gives the session the history after an overflow.
 func (s *Session) Compacted(history History) Decision {
 	s.history = history
-	if !s.try(s.mend(s.options)) {
+	if !s.try(s.mend(s.form)) {
 		return s.giveUp()
 	}
 	return Decision{Action: diagnostics.Compacted}
@@ -166,12 +182,17 @@ func (s *Session) giveUp() Decision {
 	return Decision{Action: diagnostics.Relayed}
 }
 
-func (s *Session) mend(options sanitize.Options) Send {
+func (s *Session) mend(f form) Send {
 	if s.setup.NoRepairs {
 		return Send{Request: s.history.Base}
 	}
-	request, repairs := sanitize.Mend(s.history.Base, options)
-	return Send{request, repairs}
+	return f.apply(s.history.Base)
+}
+
+// adopt puts the form of the next send on trial. Its lesson may be nil.
+func (s *Session) adopt(f form, lesson *lessons.Lesson) {
+	s.trial.current = &attempt{lesson, s.form}
+	s.form = f
 }
 
 // try makes a send the next one, unless the provider has rejected the same bytes already.

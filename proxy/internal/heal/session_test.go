@@ -1,6 +1,7 @@
 package heal_test
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/simulator"
 	"github.com/turnmend/turnmend/proxy/internal/heal"
+	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -27,12 +29,14 @@ var (
 )
 
 // describe names an update's lessons in a few words each.
-func describe(update heal.Update) string {
+func describe(update lessons.Update) string {
 	var words []string
 	for _, l := range update.Learn {
 		switch {
 		case l.NoCompaction:
 			words = append(words, "no_compaction")
+		case l.IsPlainest():
+			words = append(words, "plainest")
 		case l.RejectsLate:
 			words = append(words, "rejects_late")
 		case len(l.Remedy.Off) > 0:
@@ -71,7 +75,7 @@ func damaged(t *testing.T) heal.History {
 
 func TestSessionDecides(t *testing.T) {
 	type rejections = []rejection.Rejection
-	ruleOff := heal.Lessons{{Remedy: sanitize.Remedy{Off: []string{"missing_output"}}}}
+	ruleOff := lessons.Set{{Remedy: sanitize.Remedy{Off: []string{"missing_output"}}}}
 	for name, c := range map[string]struct {
 		setup    heal.Setup
 		fallback heal.Fallback
@@ -85,7 +89,8 @@ func TestSessionDecides(t *testing.T) {
 		"more faults than sends": {answers: rejections{unsupported("seed"), unsupported("top_k"), unsupported("temperature")}, actions: "resent resent relayed", learnt: "drop:seed drop:top_k"},
 		"a remedy in vain":       {answers: rejections{unsupported("seed"), unsupported("seed")}, actions: "resent reverted", learnt: "off:missing_output"},
 		"no remedy is known":     {answers: rejections{strange}, actions: "reverted", learnt: "off:missing_output"},
-		"a revert in vain":       {answers: rejections{strange, noOutput}, actions: "reverted previous"},
+		"a revert in vain":       {answers: rejections{strange, noOutput}, actions: "reverted resent", learnt: "plainest"},
+		"nothing helps":          {answers: rejections{strange, noOutput, strange}, actions: "reverted resent relayed"},
 		"a revert is limited":    {answers: rejections{strange, limited}, actions: "reverted relayed"},
 		"a rule is needed again": {setup: heal.Setup{Lessons: ruleOff}, answers: rejections{noOutput}, actions: "resent", learnt: "remedy rules_back_on"},
 		"not about the request":  {answers: rejections{limited}, actions: "relayed"},
@@ -94,7 +99,7 @@ func TestSessionDecides(t *testing.T) {
 		"repairs are skipped":    {setup: heal.Setup{NoRepairs: true}, answers: rejections{unsupported("seed")}, actions: "relayed"},
 		"a server error":         {answers: rejections{rejection.Read(500, []byte("Out of memory."))}, actions: "relayed"},
 		"overflow, no compactor": {answers: rejections{overflow}, actions: "relayed"},
-		"our summary":            {setup: heal.Setup{Kind: diagnostics.KindOwnSummary}, answers: rejections{unsupported("seed"), strange}, actions: "resent relayed"},
+		"our summary":            {setup: heal.Setup{Kind: diagnostics.KindOwnSummary}, answers: rejections{unsupported("seed"), strange}, actions: "resent resent"},
 		"no such route":          {setup: heal.Setup{Kind: diagnostics.KindCompact}, fallback: heal.FallBackIfUnable, answers: rejections{noRoute}, actions: "answered"},
 		"a compactor objects":    {setup: heal.Setup{Kind: diagnostics.KindCompact}, fallback: heal.FallBackIfUnable, answers: rejections{strange}, actions: "reverted"},
 		"a stranger objects":     {setup: heal.Setup{Kind: diagnostics.KindCompact}, fallback: heal.FallBackOnAnyFault, answers: rejections{strange}, actions: "answered"},
@@ -182,13 +187,13 @@ func TestSessionGivesUpARejectedCheckpoint(t *testing.T) {
 		want    string // each send's form, and what the client gets if all are rejected
 	}{
 		"the whole history fits":     {fits: true, answers: rejections{strange}, want: "mask whole"},
-		"it is rejected too":         {fits: true, answers: rejections{strange, strange}, want: "mask whole rejection"},
+		"it is rejected too":         {fits: true, answers: rejections{strange, strange, strange}, want: "mask whole whole rejection"},
 		"another form":               {others: []string{"summary"}, answers: rejections{strange}, want: "mask summary"},
 		"no other form":              {answers: rejections{strange}, want: "mask overflow"},
 		"no form is accepted":        {others: []string{"summary"}, answers: rejections{strange, strange}, want: "mask summary overflow"},
 		"no send is left":            {others: []string{"summary", "trim", "more"}, answers: rejections{strange, strange, strange}, want: "mask summary trim overflow"},
 		"a remedy comes first":       {fits: true, answers: rejections{unsupported("seed")}, want: "mask mask"},
-		"a parameter is at fault":    {answers: rejections{unsupported("model")}, want: "mask rejection"},
+		"a parameter is at fault":    {answers: rejections{unsupported("model"), unsupported("model")}, want: "mask mask rejection"},
 		"not about the request":      {answers: rejections{limited}, want: "mask rejection"},
 		"another form is rate-bound": {others: []string{"summary"}, answers: rejections{strange, limited}, want: "mask summary rejection"},
 	} {
@@ -245,4 +250,34 @@ func TestCallOnTheServerIsNotRemembered(t *testing.T) {
 
 func showing(url string) item {
 	return item{"role": "user", "content": []fields{{"type": "input_image", "image_url": url}}}
+}
+
+func TestFirstSendFallsBackToAFormThatPassesTheAudit(t *testing.T) {
+	lost := errors.New("lost")
+	for want, passes := range map[string]func(heal.Send) bool{
+		"drop_param missing_output": func(heal.Send) bool { return true },
+		"missing_output":            func(send heal.Send) bool { return send.Request.Get("seed").Exists() },
+		"":                          func(send heal.Send) bool { return len(send.Repairs) == 0 },
+		"lost":                      func(heal.Send) bool { return false },
+	} {
+		audit := func(send heal.Send) error {
+			if passes(send) {
+				return nil
+			}
+			return lost
+		}
+		known := lessons.Set{{Remedy: sanitize.Remedy{Params: []string{"seed"}}}}
+		s := heal.NewSession(heal.Setup{Kind: diagnostics.KindTurn, Lessons: known, Audit: audit})
+		if err := s.Start(damaged(t), heal.NoFallback); err != nil {
+			same(t, err.Error(), want)
+			continue
+		}
+		var rules []string
+		for _, repair := range s.Next().Repairs {
+			rules = append(rules, repair.Rule)
+		}
+		same(t, strings.Join(rules, " "), want)
+		s.StartWithout(damaged(t))
+		same(t, audit(s.Next()), nil)
+	}
 }

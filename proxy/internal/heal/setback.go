@@ -40,6 +40,9 @@ func (b setback) decide(retriable bool) Decision {
 	if !b.rejection.Invalid() || s.lacksProtocol(b.rejection) {
 		return s.giveUp()
 	}
+	if b.widen() {
+		return Decision{Action: diagnostics.Resent}
+	}
 	return b.repair()
 }
 
@@ -58,8 +61,12 @@ func (b setback) afterFailedRevert() Decision {
 	}
 	inTheWay := s.rejected[len(s.rejected)-2].rejection
 	s.rejected[len(s.rejected)-1].rejection = inTheWay
-	if s.suspectsCheckpoint(inTheWay) && b.sendsLeft() > 0 {
-		return s.replaceCheckpoint()
+	b.rejection = inTheWay
+	if b.sendsLeft() > 0 && b.suspectsCheckpoint() {
+		return b.replaceCheckpoint()
+	}
+	if b.sendsLeft() > 0 && b.plainest() {
+		return Decision{Action: diagnostics.Resent}
 	}
 	decision := s.giveUp()
 	if decision == (Decision{Action: diagnostics.Relayed}) {
@@ -72,10 +79,9 @@ func (b setback) afterFailedRevert() Decision {
 func (b setback) overflowed() Decision {
 	s := b.session
 	if room := outputRoom(b.rejection, s.next.Request); room > 0 && !s.setup.NoCompaction {
-		options := s.options
-		options.Remedies = append(slices.Clone(options.Remedies), sanitize.Remedy{OutputRoom: room})
-		if s.try(s.mend(options)) {
-			s.options = options
+		lowered := s.form.with(sanitize.Remedy{OutputRoom: room})
+		if s.try(s.mend(lowered)) {
+			s.form = lowered
 			return Decision{Action: diagnostics.Resent}
 		}
 	}
@@ -85,12 +91,12 @@ func (b setback) overflowed() Decision {
 	return s.giveUp()
 }
 
-// repair tries a remedy, and else takes an edit of ours back. The last send
-// takes one back first, if it may be at fault.
+// repair tries a remedy, then takes an edit of ours back, and then tries the
+// plainest form. The last send takes one back first, if it may be at fault.
 func (b setback) repair() Decision {
 	s := b.session
 	lastOfSeveral := b.sendsLeft() == 1 && len(s.rejected) > 1
-	if lastOfSeveral && s.suspectsOurRepair(b.rejection) {
+	if lastOfSeveral && b.suspectsOurRepair() {
 		if decision, ok := b.takeBack(); ok {
 			return decision
 		}
@@ -98,8 +104,14 @@ func (b setback) repair() Decision {
 	if b.remedy() {
 		return Decision{Action: diagnostics.Resent}
 	}
+	if b.rejection.Passing() {
+		return Decision{Action: diagnostics.Relayed} // any other send would work only by luck
+	}
 	if decision, ok := b.takeBack(); ok {
 		return decision
+	}
+	if b.plainest() {
+		return Decision{Action: diagnostics.Resent}
 	}
 	return s.giveUp()
 }
@@ -108,15 +120,15 @@ func (b setback) repair() Decision {
 // history can do without, and last if another would have to be made.
 func (b setback) takeBack() (Decision, bool) {
 	s := b.session
-	suspect := s.suspectsCheckpoint(b.rejection)
+	suspect := b.suspectsCheckpoint()
 	if suspect && s.history.OwnFits {
-		return s.replaceCheckpoint(), true
+		return b.replaceCheckpoint(), true
 	}
-	if s.revert(b.rejection) {
+	if b.revert() {
 		return Decision{Action: diagnostics.Reverted}, true
 	}
 	if suspect {
-		return s.replaceCheckpoint(), true
+		return b.replaceCheckpoint(), true
 	}
 	return Decision{}, false
 }
@@ -126,33 +138,34 @@ func (b setback) remedy() bool {
 	s := b.session
 	remedies := Remedies(b.rejection, s.next.Request, s.history.Own)
 	for _, remedy := range remedies {
-		if b.tryRemedy(s.options, remedy) {
+		if b.tryRemedy(s.form, remedy) {
 			return true
 		}
 	}
 	// A lesson may have switched off the very rule that is needed.
-	if len(remedies) == 0 || !slices.ContainsFunc(s.options.Remedies, lessons.SwitchesRulesOff) {
+	if len(remedies) == 0 || !slices.ContainsFunc(s.form.options.Remedies, lessons.SwitchesRulesOff) {
 		return false
 	}
-	options := s.options
-	options.Remedies = slices.DeleteFunc(slices.Clone(options.Remedies), lessons.SwitchesRulesOff)
-	s.trial.rulesBackOn = slices.ContainsFunc(remedies, func(remedy sanitize.Remedy) bool { return b.tryRemedy(options, remedy) })
+	rulesOn := s.form.withoutRemedies(lessons.SwitchesRulesOff)
+	s.trial.rulesBackOn = slices.ContainsFunc(remedies, func(remedy sanitize.Remedy) bool { return b.tryRemedy(rulesOn, remedy) })
 	return s.trial.rulesBackOn
 }
 
-func (b setback) tryRemedy(options sanitize.Options, remedy sanitize.Remedy) bool {
+func (b setback) tryRemedy(f form, remedy sanitize.Remedy) bool {
 	s := b.session
-	options.Remedies = append(slices.Clone(options.Remedies), remedy)
-	if !s.try(s.mend(options)) {
+	remedy = fault{Rejection: b.rejection, sent: s.next.Request, own: s.history.Own}.forClash(remedy)
+	edited := f.with(remedy)
+	if !s.try(s.mend(edited)) {
 		return false
 	}
-	s.options = options
 	// A lesson is as narrow as its evidence: a quirk that changed nothing here is not one.
 	remedy.Quirks = slices.DeleteFunc(slices.Clone(remedy.Quirks), func(quirk responses.Quirk) bool {
 		return !slices.ContainsFunc(s.next.Repairs, func(repair sanitize.Repair) bool { return repair.Rule == string(quirk) })
 	})
-	if lesson, lasts := lessons.FromRemedy(remedy, b.rejection.Reason); lasts {
-		s.trial.begin(lesson)
+	if lesson, lasts := lessons.FromRemedy(remedy, b.rejection.Reason); lasts && !b.rejection.Passing() {
+		s.adopt(edited, &lesson)
+	} else {
+		s.adopt(edited, nil)
 	}
 	return true
 }

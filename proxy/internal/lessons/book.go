@@ -71,13 +71,13 @@ func (b *Book) Apply(scope Scope, requestID string, update Update) {
 	b.noteCrash(scope.Name, update)
 	b.register.noteApplied(scope, update.applied)
 	if len(update.Renew) > 0 {
-		b.writeInBackground(write{scope, requestID, update.Renew, false})
+		b.writeInBackground(write{scope: scope, requestID: requestID, lessons: update.Renew})
 	}
 	if len(update.Learn) == 0 {
 		return
 	}
 	select {
-	case <-b.writeInBackground(write{scope, requestID, update.Learn, update.RulesBackOn}):
+	case <-b.writeInBackground(write{scope, requestID, update.Learn, update.confirmed, update.RulesBackOn}):
 	case <-time.After(maxWriteWait):
 	}
 }
@@ -87,6 +87,7 @@ type write struct {
 	scope       Scope
 	requestID   string
 	lessons     Set
+	replaced    Set // of the conversation
 	rulesBackOn bool
 }
 
@@ -127,12 +128,16 @@ func (b *Book) write(ctx context.Context, w write) error {
 		return err
 	}
 	keys := w.scope.Conversation.keys()
-	if len(keys) == 0 || len(ofConversation) == 0 && !w.rulesBackOn {
+	changesConversation := len(ofConversation) > 0 || len(w.replaced) > 0 || w.rulesBackOn
+	if len(keys) == 0 || !changesConversation {
 		return nil
 	}
 	ofConversation = ofConversation.stamped(keys[len(keys)-1])
 	var added Set
 	err := b.records.change(ctx, w.scope.Name, keys, func(r *record) bool {
+		for _, lesson := range w.replaced {
+			r.remove(lesson)
+		}
 		added = r.add(ofConversation, w.rulesBackOn)
 		return true
 	})

@@ -42,6 +42,7 @@ func tries(t *testing.T, book *lessons.Book, request *responses.Request, answers
 
 func TestThirdTryAfterTwoCrashesIsTheClientsOwn(t *testing.T) {
 	down := refusing(serverError)
+	loading := refusing(rejection.Read(503, []byte("Loading model")))
 	needsOutput := func(body string) (rejection.Rejection, bool) { return noOutput, !strings.Contains(body, standIn) }
 	for name, c := range map[string]struct {
 		answers []provider
@@ -51,6 +52,7 @@ func TestThirdTryAfterTwoCrashesIsTheClientsOwn(t *testing.T) {
 		"one crash":             {[]provider{down, acceptAll, acceptAll}, "edited edited edited"},
 		"an outage that ends":   {[]provider{down, down, needsOutput, needsOutput}, "edited edited own+edited edited"},
 		"an outage that lasts":  {[]provider{down, down, down, down}, "edited edited own edited"},
+		"a model that loads":    {[]provider{loading, loading, acceptAll, acceptAll}, "edited edited edited edited"},
 		"a rate limit":          {[]provider{refusing(limited), refusing(limited), acceptAll}, "edited edited edited"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -22,6 +22,8 @@ func (l Lesson) kind() diagnostics.LessonKind {
 		return diagnostics.LessonWindow
 	case l.Accepted > 0:
 		return diagnostics.LessonAcceptedCount
+	case l.IsPlainest():
+		return diagnostics.LessonPlainestForm
 	case l.NoCompaction:
 		return diagnostics.LessonNoCompaction
 	case l.RejectsLate:
@@ -87,6 +89,8 @@ func (l Lesson) effect() string {
 		return fmt.Sprintf("Takes the window to be %d tokens, as the provider stated.", l.Window)
 	case l.Accepted > 0:
 		return fmt.Sprintf("Keeps a learnt window from going below %d tokens, which the provider has accepted.", l.Accepted)
+	case l.IsPlainest():
+		return l.Plainest.effect()
 	case l.NoCompaction:
 		return "Answers a client's compaction request without asking the provider, which does not serve it."
 	case l.RejectsLate:

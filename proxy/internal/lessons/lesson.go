@@ -17,6 +17,7 @@ import (
 const (
 	scopeLifetime        = 24 * time.Hour
 	conversationLifetime = 7 * 24 * time.Hour
+	unsureLifetime       = time.Hour      // of a pending lesson, and of one from a crash, which may have been an outage
 	renewAfter           = 24 * time.Hour // a conversation's lesson is stored again this often
 )
 
@@ -31,6 +32,11 @@ type Lesson struct {
 	Remedy sanitize.Remedy `json:"remedy,omitzero"`
 	// Conversation: the lesson belongs to one conversation, and not to its whole scope.
 	Conversation bool `json:"conversation,omitempty"`
+	// Pending: the provider went on to another fault after the remedy, and has accepted
+	// nothing yet. It serves the conversation's retries, and an acceptance confirms it.
+	Pending bool `json:"pending,omitempty"`
+	// Plainest is the form in which a conversation got past a rejection that had no remedy.
+	Plainest Plainest `json:"plainest,omitzero"`
 	// Overflow is evidence for the model's context window.
 	Overflow Overflow `json:"overflow,omitzero"`
 	// Accepted is the largest input that the model is known to have taken, in tokens.
@@ -65,12 +71,15 @@ type ref struct {
 }
 
 // subject returns a hash of what a lesson is about. A record has one lesson for
-// each subject: one accepted count, and one window from each conversation.
+// each subject: one accepted count, one plainest form, and one window from each conversation.
 func (l Lesson) subject() uint64 {
 	l.Reason = ""
 	l.Used = time.Time{}
 	l.Learnt = time.Time{}
 	l.Accepted = min(l.Accepted, 1)
+	if l.IsPlainest() {
+		l.Plainest = Plainest{Made: []sanitize.Simplification{"any"}}
+	}
 	l.Overflow = Overflow{Window: min(l.Overflow.Window, 1), Conversation: l.Overflow.Conversation}
 	text, _ := json.Marshal(l) // one that has no JSON is never stored
 	return xxh3.Hash(text)
@@ -90,6 +99,9 @@ func FromRemedy(remedy sanitize.Remedy, reason rejection.Reason) (Lesson, bool) 
 // lapses gives the marks that version 1 kept with the scope a conversation's
 // lifetime. An accepted count has it too, since it can only prevent a cut.
 func (l Lesson) lapses() time.Time {
+	if l.Pending || l.Reason == rejection.ProviderError && SwitchesRulesOff(l.Remedy) {
+		return l.Used.Add(unsureLifetime)
+	}
 	if l.Conversation || l.marks() > 0 || l.Accepted > 0 {
 		return l.Used.Add(conversationLifetime)
 	}
@@ -99,7 +111,9 @@ func (l Lesson) lapses() time.Time {
 func (l Lesson) lapsed() bool { return !l.CountDeleted && time.Now().After(l.lapses()) }
 
 func (l Lesson) isRemedy() bool {
-	return l.Window == 0 && l.Overflow.Window == 0 && l.Accepted == 0 && !l.NoCompaction && !l.RejectsLate && !l.StoresNothing && !l.CountDeleted
+	aboutWindow := l.Window > 0 || l.Overflow.Window > 0 || l.Accepted > 0 || l.CountDeleted
+	aboutProvider := l.NoCompaction || l.RejectsLate || l.StoresNothing
+	return !aboutWindow && !aboutProvider && !l.IsPlainest()
 }
 
 func (l Lesson) marks() int {

@@ -268,7 +268,7 @@ func TestFailingStoreFailsTheListAndADeletion(t *testing.T) {
 }
 
 func TestLessonsOfEachVersionAreListedAndKeepTheirIDs(t *testing.T) {
-	for _, name := range []string{"lessons-v1.json", "lessons-v2.json", "lessons-v3.json"} {
+	for _, name := range []string{"lessons-v1.json", "lessons-v2.json", "lessons-v3.json", "lessons-v4.json"} {
 		synctest.Test(t, func(t *testing.T) {
 			store := holding(fixture(t, name))
 			book := newBook(store)
@@ -280,7 +280,7 @@ func TestLessonsOfEachVersionAreListedAndKeepTheirIDs(t *testing.T) {
 			same(t, list(t, restarted), before[1:])
 			var record struct{ Version int }
 			same(t, json.Unmarshal([]byte(store.values[scopeRecord]), &record), nil)
-			same(t, record.Version, 3)
+			same(t, record.Version, 4)
 		})
 	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	formatVersion   = 3
+	formatVersion   = 4
 	storeKey        = "lessons" // the start of a scope's group, and the key of its own record
 	maxDecodedBytes = 16 << 20
 	// tombstoneLifetime is far longer than any replica takes between reading a record and writing it.
@@ -88,6 +88,9 @@ func decode(key string, value []byte) (record, error) {
 	}
 	if damaged {
 		r = record{}
+	}
+	if r.Version < firstByContrast {
+		r.Lessons = r.Lessons.withoutUnproven()
 	}
 	r.bytes = len(value) + 512*(len(r.Lessons)+1)
 	for at, lesson := range r.Lessons {

@@ -139,17 +139,25 @@ func remedyOfEachKind() sanitize.Remedy {
 	}
 }
 
+// harmlessRemedy is what is left of remedyOfEachKind when a version before 4 stored it.
+func harmlessRemedy() sanitize.Remedy {
+	remedy := remedyOfEachKind()
+	remedy.Off = nil
+	remedy.Attachments = nil
+	return remedy
+}
+
 // testdata/lessons-v1.json is version 1 of the lessons' format, as commit 9cd4949
 // released it. Each fixture was stored at the instant at which synctest's clock starts.
 func TestReleasedLessonsVersion1Open(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		book := newBook(holding(fixture(t, "lessons-v1.json")))
-		set := lessons.Set{{Remedy: remedyOfEachKind()}, {Window: 8000, Guess: true}, {NoCompaction: true}}
+		set := lessons.Set{{Remedy: harmlessRemedy()}, {Window: 8000, Guess: true}, {NoCompaction: true}}
 		same(t, learn(book), set)
 		read := book.Load(t.Context(), scope)
 		same(t, storedWindow(t, book), 0) // it was a guess
 		same(t, read.NoCompaction(), true)
-		same(t, remedies(read), []sanitize.Remedy{remedyOfEachKind()})
+		same(t, remedies(read), []sanitize.Remedy{harmlessRemedy()})
 		same(t, learn(book, dropping("seed")), append(set, dropping("seed")))
 	})
 }
@@ -172,7 +180,7 @@ func TestLessonsVersion2Open(t *testing.T) {
 	}
 	ofConversation := sanitize.Remedy{Containers: sanitize.NewMarks("cntr_1"), MaxBytes: 4096, Guess: true}
 	set := lessons.Set{
-		{Remedy: remedyOfEachKind()}, {Remedy: edits}, stated("a", 8000), lastAccepted("b", 7800), {Accepted: 7800}, {NoCompaction: true}, {RejectsLate: true},
+		{Remedy: harmlessRemedy()}, {Remedy: edits}, stated("a", 8000), lastAccepted("b", 7800), {Accepted: 7800}, {NoCompaction: true}, {RejectsLate: true},
 		{Remedy: ofConversation, Conversation: true},
 	}
 	stored := map[place]string{
@@ -183,35 +191,57 @@ func TestLessonsVersion2Open(t *testing.T) {
 		book := newBook(&shelf{values: stored})
 		same(t, learn(book), set)
 		same(t, storedWindow(t, book), 8000)
-		same(t, remedies(learn(book)), []sanitize.Remedy{remedyOfEachKind(), edits, ofConversation})
+		same(t, remedies(learn(book)), []sanitize.Remedy{harmlessRemedy(), edits, ofConversation})
 	})
 }
 
 // Version 3 adds a lesson's reason, when a renewed one was learnt, and the trace of a deleted count.
-func TestLessonsVersion3AreWrittenAndOpen(t *testing.T) {
+func TestLessonsVersion3Open(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
+		book := newBook(&shelf{values: map[place]string{
+			scopeRecord:        fixture(t, "lessons-v3.json"),
+			conversationRecord: fixture(t, "lessons-v3-conversation.json"),
+		}})
 		renewed := lessons.Lesson{
 			Remedy: sanitize.Remedy{Blobs: sanitize.NewMarks("blob")}, Conversation: true, Reason: rejection.InvalidEncryptedContent,
 		}
+		same(t, learn(book), lessons.Set{
+			{Remedy: harmlessRemedy(), Reason: rejection.UnsupportedParameter}, {StoresNothing: true}, {CountDeleted: true}, renewed,
+		})
+		same(t, listed(t, book, "Removes 1 blob").Learnt, time.Now().UTC().Add(-2*day))
+	})
+}
+
+func TestHarmfulLessonsOfEarlierVersionsAreLeftOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for _, remedy := range []string{
+			`{"off":["function_tools"]}`, `{"params":["reasoning.effort"]}`, `{"quirks":["plain_reasoning"]}`,
+			`{"edits":[{"op":"drop","in":"param","path":"reasoning.effort","if":"\"high\""}]}`, `{"attachments":"A28Tsj3w0IE="}`,
+		} {
+			book := newBook(holding(`{"version":3,"lessons":[{"remedy":` + remedy + `,"used":"2000-01-01T00:00:00Z"}]}`))
+			same(t, len(learn(book)), 0)
+		}
+	})
+}
+
+// Version 4 learns by contrast, and adds pending lessons and the plainest form.
+func TestLessonsVersion4AreWrittenAndOpen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		plainest := lessons.Plainest{Made: sanitize.Simplifications(), Needed: []sanitize.Simplification{sanitize.NoHints}}
 		set := lessons.Set{
-			{Remedy: remedyOfEachKind(), Reason: rejection.UnsupportedParameter}, {StoresNothing: true}, {CountDeleted: true}, renewed,
+			{Remedy: remedyOfEachKind(), Reason: rejection.UnsupportedParameter}, {CountDeleted: true},
+			lessons.FromPlainest(plainest, rejection.Unknown), lessons.Set{dropping("seed")}.Pending()[0],
 		}
 		written := new(shelf)
-		book := newBook(written)
-		learn(book, set...)
-		renewed.Learnt = time.Now().UTC().Add(-2 * day)
-		learn(book, renewed)
+		learn(newBook(written), set...)
 		stored := map[place]string{
-			scopeRecord:        fixture(t, "lessons-v3.json"),
-			conversationRecord: fixture(t, "lessons-v3-conversation.json"),
+			scopeRecord:        fixture(t, "lessons-v4.json"),
+			conversationRecord: fixture(t, "lessons-v4-conversation.json"),
 		}
 		if !maps.Equal(written.values, stored) {
 			t.Errorf("wrote:\n%s\n%s", written.values[scopeRecord], written.values[conversationRecord])
 		}
-
-		book = newBook(&shelf{values: stored})
-		same(t, learn(book), set)
-		same(t, listed(t, book, "Removes 1 blob").Learnt, renewed.Learnt)
+		same(t, learn(newBook(&shelf{values: stored})), set)
 	})
 }
 
@@ -222,7 +252,7 @@ func TestLessonsThatCannotBeReadAreReplacedOnlyIfDamaged(t *testing.T) {
 		replaced bool
 	}{
 		"damaged":       {record: `{"version":1,"lessons":[{`, replaced: true},
-		"newer version": {record: `{"version":4,"lessons":{"new":"shape"}}`},
+		"newer version": {record: `{"version":5,"lessons":{"new":"shape"}}`},
 		"store is down": {record: `{"version":1}`, failing: errors.New("down")},
 	} {
 		store := holding(c.record)

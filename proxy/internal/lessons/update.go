@@ -15,10 +15,11 @@ type Update struct {
 	// RulesBackOn first forgets the lessons that switched rules off.
 	RulesBackOn bool
 
-	Crashed xxh3.Uint128 // an edited request that got a 5xx
+	Crashed xxh3.Uint128 // an edited request that the server crashed on
 	Retried xxh3.Uint128 // one that has now been tried without the edits
 
-	applied []ref
+	applied   []ref
+	confirmed Set // the pending lessons that some of Learn replace
 }
 
 // NoteApplied notes that a turn has acted on a lesson that it loaded.
