@@ -213,3 +213,14 @@ func TestDiagnosticBlamesTheItemAsTheClientNumbersIt(t *testing.T) {
 		ItemType: "message", ItemIndex: got.ItemIndex, Action: diagnostics.Resent,
 	})
 }
+
+func TestRejectionThatPointsNowhereGetsThePlainestForm(t *testing.T) {
+	t.Parallel()
+	provider := play(reject("Computer says no."), accept())
+	top := fields{"visibility": "private", "reasoning": fields{"effort": "high"}, "text": fields{"format": fields{"type": "json_object"}}}
+	r, body := start(t, provider), request(top.With("seed", 1), simulator.User("GOAL").With("mood", "fine"))
+	r.turn(body).ok().says("Repairs", "plainest_form=2")
+	equal(t, "second send", provider.last().body, request(top, simulator.User("GOAL")))
+	equal(t, "repairs", r.metric("repairs_total", "plainest_form"), 2)
+	r.turn(body).ok().says("Repairs", "plainest_form=2").says("Healed", "")
+}

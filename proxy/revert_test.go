@@ -96,13 +96,22 @@ func TestThirdTryAfterTwoServerErrorsIsTheClientsOwnHistory(t *testing.T) {
 
 func TestRepairsComeBackIfTheServerErrorsWereAnOutage(t *testing.T) {
 	t.Parallel()
-	outage := answer(http.StatusBadGateway, "Bad gateway")
+	outage := answer(http.StatusInternalServerError, "Internal error.")
 	provider := play(outage, outage, reject("No tool output found for function call call_1."), accept())
 	r := start(t, provider)
 	body := request(nil, unanswered()...)
-	r.turn(body).is(http.StatusBadGateway)
-	r.turn(body).is(http.StatusBadGateway)
+	r.turn(body).is(http.StatusInternalServerError)
+	r.turn(body).is(http.StatusInternalServerError)
 	r.turn(body).ok().says("Repairs", "missing_output=1")
 	equal(t, "third try", provider.requests()[2].body, body)
 	r.turn(body).ok().says("Repairs", "missing_output=1").says("Healed", "")
+}
+
+func TestAnOutageTakesNoRepairAway(t *testing.T) {
+	t.Parallel()
+	outage := answer(http.StatusBadGateway, "Bad gateway")
+	r, body := start(t, play(outage, outage, accept())), request(nil, unanswered()...)
+	r.turn(body).is(http.StatusBadGateway)
+	r.turn(body).is(http.StatusBadGateway)
+	r.turn(body).ok().says("Repairs", "missing_output=1")
 }

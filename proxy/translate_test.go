@@ -133,21 +133,10 @@ func TestAModelSeesItsBadCallFail(t *testing.T) {
 	})
 }
 
-func TestARevertUndoesTranslationBothWays(t *testing.T) {
-	t.Parallel()
-	provider := play(reject(newWording), callsFunction("files__read", "{}"))
-	r := start(t, provider, profile("llamacpp"))
-	body := withRichTools()
-	got := r.turn(body).ok().says("Repairs", "")
-	equal(t, "last send", provider.last().body, body)
-	equal(t, "call", got.json("output.0.[name,namespace]"), `["files__read"]`)
-	equal(t, "reverted", r.logOf(got).Get("reverted").Str, "function_tools=1")
-}
-
-func TestRequiredToolsAreNeverSentUntranslated(t *testing.T) {
+func TestARevertNeverSendsToolsUntranslated(t *testing.T) {
 	t.Parallel()
 	provider := play(reject(newWording), accept())
-	r := start(t, provider, profile("llamacpp"), requiringTools("exec"))
+	r := start(t, provider, profile("llamacpp"))
 	contains(t, "error", r.turn(withRichTools()).is(http.StatusBadRequest).body, newWording)
 	equal(t, "sends", len(provider.requests()), 1)
 }

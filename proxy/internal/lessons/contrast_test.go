@@ -65,7 +65,7 @@ func TestPlainestFormStaysInItsConversationAndNarrows(t *testing.T) {
 		}
 		goesAsItIs(t, book, odd("b"))
 		var sent []string
-		for _, sends := range []int{1, 2, 1, 1} { // hints, fields and empty messages are each doubted once
+		for _, sends := range []int{1, 1, 2, 1, 1} { // hints, items, fields and empty messages are each doubted once
 			time.Sleep(2 * time.Minute)
 			sent = turn(t, book, odd("a"), answer)
 			same(t, len(sent), sends)

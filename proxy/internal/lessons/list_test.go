@@ -268,7 +268,7 @@ func TestFailingStoreFailsTheListAndADeletion(t *testing.T) {
 }
 
 func TestLessonsOfEachVersionAreListedAndKeepTheirIDs(t *testing.T) {
-	for _, name := range []string{"lessons-v1.json", "lessons-v2.json", "lessons-v3.json", "lessons-v4.json"} {
+	for _, name := range []string{"lessons-v1.json", "lessons-v2.json", "lessons-v3.json"} {
 		synctest.Test(t, func(t *testing.T) {
 			store := holding(fixture(t, name))
 			book := newBook(store)
