@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/turnmend/turnmend/compaction"
@@ -13,6 +13,7 @@ import (
 	"github.com/turnmend/turnmend/internal/apierror"
 	"github.com/turnmend/turnmend/proxy/internal/kept"
 	"github.com/turnmend/turnmend/proxy/internal/lessons"
+	"github.com/turnmend/turnmend/proxy/internal/provider"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 )
@@ -29,100 +30,146 @@ type firstTry struct {
 // A keeping is a turn, and what is kept of the responses that it names.
 type keeping struct {
 	turn
-	lookup *kept.Lookup
+	lookup  *kept.Lookup
+	counted bool // the reply's input count must show that the provider has read a parent
 }
+
+// lostParentReasons are the rejections that show that a provider has not read a parent.
+var lostParentReasons = []rejection.Reason{rejection.OrphanToolOutput, rejection.PreviousResponseNotFound, rejection.PreviousResponseUnsupported}
 
 // errCollidingID is why a response that has skipped its repairs may not be kept.
 var errCollidingID = errors.New("it has the provider's id, which another response may have too")
 
 // keepResponses puts the kept responses and items that a request names into its
-// input, and keeps its own response. A provider that may have them goes first.
+// input, and keeps its own response. Only a provider that is known to keep history goes first.
 func keepResponses(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
-	keeper := t.proxy.keeper(t.route, t.target, t.clientHeader)
+	keeper := t.proxy.keeper(t.route, t.target, t.clientHeader, t.memory)
 	keeper.Socket = t.socket
-	if keeper.Socket == nil && keeper.Lasting == nil {
-		return next(ctx, t)
+	keepsNothing := keeper.Socket == nil && keeper.Lasting == nil
+	if keepsNothing && t.route.Profile.Has(responses.IgnoresServerHistory) {
+		return next(ctx, t) // admit refuses a parent, and says why
 	}
-	k := keeping{t, keeper.Look(ctx, t.request, t.kind == diagnostics.KindTurn && t.may.send)}
-	k.origin.ownIDs = k.lookup.Keeps() && t.route.Profile.Has(responses.CollidingIDs)
-	if err := k.refuseLostParent(ctx); err != nil {
+	lookup, err := keeper.Look(ctx, t.request, t.kind == diagnostics.KindTurn && t.may.send)
+	if err != nil {
 		return nil, err
 	}
-	answer, lost, err := k.answer(ctx, next)
-	if err == nil && k.lookup.Keeps() {
-		k.watchStoring(answer)
-		k.keepAtEnd(answer, k.lookup.Pending(lost))
+	k := &keeping{turn: t, lookup: lookup}
+	k.origin.ownIDs = lookup.Keeps() && t.may.intervene && t.route.Profile.Has(responses.CollidingIDs)
+	answer, err := k.answer(ctx, next)
+	if err != nil {
+		return nil, err
+	}
+	providerStores := k.trustsProvider() && !t.request.Get("store").IsFalse()
+	answer.Vouch(lookup.Lasts() || providerStores, lookup.Parent())
+	if lookup.Keeps() {
+		k.keepAtEnd(answer, lookup.Pending())
+	}
+	return answer, nil
+}
+
+func (k *keeping) answer(ctx context.Context, next handler) (*reply.Reply, error) {
+	switch {
+	case !k.lookup.Names():
+		return next(ctx, k.turn)
+	case k.lookup.Hidden() && !k.trustsProvider():
+		return nil, apierror.StoreUnavailable
+	case !k.providerGoesFirst():
+		return k.answerExpanded(ctx, next)
+	}
+	answer, lacksHistory, err := k.tryProvider(ctx, next, k.lookup.CanExpand())
+	if lacksHistory {
+		return k.answerExpanded(ctx, next)
 	}
 	return answer, err
 }
 
-// answer reports with lost that the provider was asked first, and could not continue the history.
-func (k keeping) answer(ctx context.Context, next handler) (answer *reply.Reply, lost bool, err error) {
-	if !k.expandsAtOnce() {
-		var try firstTry
-		first := k.turn
-		if k.lookup.CanExpand() && k.may.edit {
-			first.origin.firstTry = &try
-		}
-		answer, err = next(ctx, first)
-		if !try.lacksHistory {
-			return answer, false, err
-		}
-		lost = true
-		k.origin.sendsUsed = try.sends
+// tryProvider sends the request as it is. With stop, a rejection for a lack of history is reported, and not healed.
+func (k *keeping) tryProvider(ctx context.Context, next handler, stop bool) (answer *reply.Reply, lacksHistory bool, err error) {
+	var try firstTry
+	first := k.turn
+	if stop && k.may.edit {
+		first.origin.firstTry = &try
 	}
-	answer, err = k.answerExpanded(ctx, next)
-	return answer, lost, err
+	answer, err = next(ctx, first)
+	k.origin.sendsUsed = try.sends
+	return answer, try.lacksHistory, err
 }
 
-func isOwnID(id string) bool { return strings.Contains(id, responses.OwnIDMark) }
+// trustsProvider is true for a signed request too, which can be neither expanded nor asked about.
+func (k *keeping) trustsProvider() bool {
+	return k.route.Profile.Has(responses.KeepsHistory) || isSigned(k.clientHeader)
+}
 
-func (k keeping) expandsAtOnce() bool {
+func (k *keeping) providerGoesFirst() bool {
 	switch {
-	case !k.lookup.Names():
+	case k.lookup.ProviderLacks():
 		return false
-	case k.standsAlone(), k.lookup.ProviderLacks(), k.socket != nil && k.lookup.CanExpand():
-		return true
+	case !k.may.intervene:
+		return k.trustsProvider() || !k.lookup.CanExpand()
+	case !k.trustsProvider(), k.standsAlone(), k.socket != nil && k.lookup.CanExpand():
+		return false
 	}
-	return k.lookup.BetterExpanded() && k.may.edit
+	return !k.may.edit || !k.lookup.DueForCompaction()
 }
 
 // standsAlone reports whether the provider cannot have anything that the request names.
-func (k keeping) standsAlone() bool {
+func (k *keeping) standsAlone() bool {
 	return k.route.Profile.Has(responses.KeepsNoHistory) || k.socket != nil && k.request.Get("store").IsFalse()
 }
 
-func (k keeping) answerExpanded(ctx context.Context, next handler) (*reply.Reply, error) {
-	if err := k.expand(); err != nil {
-		return nil, err
+func (k *keeping) answerExpanded(ctx context.Context, next handler) (*reply.Reply, error) {
+	request, err := k.lookup.Expand(k.standsAlone())
+	if err != nil {
+		return nil, k.missed(err)
 	}
-	answer, err := next(ctx, k.turn)
-	if err == nil && k.lookup.Parent() != "" {
+	if request != k.request {
+		k.request = request
+		k.origin.expanded = true
+		k.conversation = lessons.ConversationOf(request)
+		k.record.repaired(repairExpand, diagnostics.Applied, 1)
+	}
+	answer, err := k.answerIfParentIsShown(ctx, next)
+	if err == nil && k.origin.expanded && k.lookup.Parent() != "" {
 		answer.Edit(reply.Parent(k.lookup.Parent()))
 	}
 	return answer, err
 }
 
-// expand counts the items that it adds against the budget.
-func (k *keeping) expand() error {
-	k.proxy.parsing <- struct{}{}
-	defer func() { <-k.proxy.parsing }()
-	request, size, err := k.lookup.Expand(k.standsAlone())
-	if err != nil {
-		return k.missed(err)
+// answerIfParentIsShown has an unknown server show that it has a parent which is
+// left to it, since many would answer as if there were none.
+func (k *keeping) answerIfParentIsShown(ctx context.Context, next handler) (*reply.Reply, error) {
+	parent := k.request.Get("previous_response_id").Str()
+	if parent == "" || k.trustsProvider() || !k.may.send || !k.may.intervene {
+		return next(ctx, k.turn)
 	}
-	if fault := k.memory.Charge(2 * size); fault != nil { // their text and their index
-		return fault
+	holding := k.route.client.Holds(ctx, k.target, k.header, parent)
+	isWarmUp := k.socket != nil && k.request.Get("generate").IsFalse() // the turn that continues it is checked
+	tokens, countable := k.lookup.TokensWithoutParent(k.request)
+	k.counted = holding == provider.Unshown && !isWarmUp
+	cannotShow := k.counted && (!countable || k.kind != diagnostics.KindTurn)
+	miss := k.lookup.MissingParent()
+	if holding == provider.NotHeld || cannotShow {
+		return nil, k.missed(miss)
 	}
-	k.request = request
-	k.origin.expanded = true
-	k.conversation = lessons.ConversationOf(request)
-	k.record.repaired(repairExpand, diagnostics.Applied, 1)
-	return nil
+	// A stand-in for an output's call would hide that the parent was not read.
+	answer, stopped, err := k.tryProvider(ctx, next, slices.ContainsFunc(k.request.Items(), (*responses.Item).IsOutput))
+	if stopped && slices.Contains(lostParentReasons, answer.Rejection.Reason) {
+		return nil, k.missed(miss)
+	}
+	if stopped {
+		answer, err = next(ctx, k.turn)
+	}
+	if err != nil || !k.counted {
+		return answer, err
+	}
+	if err := answer.RequireParent(tokens, miss); err != nil {
+		return nil, k.missed(err)
+	}
+	return answer, nil
 }
 
 // missed answers as OpenAI does, so that a client sends the whole history if it can.
-func (k keeping) missed(err error) error {
+func (k *keeping) missed(err error) error {
 	if errors.Is(err, apierror.PreviousResponseNotFound) || errors.Is(err, apierror.ItemNotFound) {
 		k.record.refusedAs(rejection.Reason(apierror.Of(err).Code))
 	}
@@ -131,12 +178,13 @@ func (k keeping) missed(err error) error {
 
 // keepAtEnd stores the response before the client hears that it is complete.
 // If that fails, the reply is still delivered, and a later miss says so.
-func (k keeping) keepAtEnd(answer *reply.Reply, pending *kept.Pending) {
+func (k *keeping) keepAtEnd(answer *reply.Reply, pending *kept.Pending) {
 	caller := k.caller
 	watch := k.window
 	compacts := !k.route.NoCompaction
 	start := cmp.Or(k.route.Compaction.Start, compaction.DefaultStart)
 	needsOwnID := k.origin.ownIDs
+	counted := k.counted
 	shelves := k.proxy.shelves
 	size := pending.Size()
 	if !shelves.reserve(size) {
@@ -148,7 +196,7 @@ func (k keeping) keepAtEnd(answer *reply.Reply, pending *kept.Pending) {
 		if end.Response == nil {
 			return
 		}
-		if needsOwnID && !isOwnID(end.Response.Get("id").Str()) {
+		if needsOwnID && !kept.IsOurs(end.Response.Get("id").Str()) {
 			caller.notKept(errCollidingID)
 			return
 		}
@@ -157,8 +205,11 @@ func (k keeping) keepAtEnd(answer *reply.Reply, pending *kept.Pending) {
 		inForce := watch.InForce()
 		measured := inForce.Known() && !end.RanHostedTool
 		due := float64(end.Usage.Input+end.Usage.Output) >= start*float64(inForce.Tokens)
-		long := compacts && measured && due
-		if err := pending.Keep(ctx, end.Response.String(), long); err != nil {
+		measure := kept.Measure{Long: compacts && measured && due}
+		if counted {
+			measure.Counted = end.Usage.Input
+		}
+		if err := pending.Keep(ctx, end.Response.String(), measure); err != nil {
 			caller.notKept(err)
 		}
 	})

@@ -9,7 +9,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/turnmend/turnmend/proxy"
-	"github.com/turnmend/turnmend/responses"
 )
 
 const parentLost = `{"error":{"type":"invalid_request_error","code":"previous_response_not_found","param":"previous_response_id","message":"Previous response not found."}}`
@@ -78,23 +77,19 @@ func TestTheOperatorsTenantHeaderCarriesAChainAcrossCredentials(t *testing.T) {
 	r.turn(chained("resp_a", "Two"), "X-Team", "blue", "Authorization", "Bearer new").refused(400, "previous_response_not_found")
 }
 
-func TestAProviderIsAskedFirstUntilItHasLostAChainTwice(t *testing.T) {
-	lost := answer(http.StatusBadRequest, parentLost)
-	provider := play(saying("a", ""), saying("b", ""), lost, saying("c", ""), lost, saying("d", ""), saying("e", ""), saying("x", ""), saying("y", ""))
-	r := start(t, provider)
+func TestOnlyAProviderThatKeepsHistoryIsAskedFirst(t *testing.T) {
+	provider := play(saying("a", ""), saying("b", ""), answer(http.StatusBadRequest, parentLost), saying("c", ""))
+	r := start(t, provider, profile("openai"), keeping(proxy.KeepInMemory))
 	r.turn(chained("", "1")).ok()
 	r.turn(chained("resp_a", "2")).ok().says("Repairs", "")
 	r.turn(chained("resp_b", "3")).ok().says("Healed", "previous_response_not_found")
-	r.turn(chained("resp_c", "4")).ok()
-	r.turn(chained("resp_d", "5")).ok().says("Healed", "")
-	r.turn(chained("", "Other")).ok()
-	r.turn(chained("resp_x", "More")).ok()
-	var all []string
-	for _, request := range provider.requests() {
-		all = append(all, heard(request))
-	}
-	equal(t, "the requests", strings.Join(all, " "),
-		":1 resp_a:2 resp_b:3 :1,a,2,b,3 resp_c:4 :1,a,2,b,3,c,4 :1,a,2,b,3,c,4,d,5 :Other resp_x:More")
+	equal(t, "the request", heard(provider.last()), ":1,a,2,b,3")
+
+	unknown := play(saying("a", `"store":true,`), saying("b", ""))
+	r = start(t, unknown)
+	r.turn(chained("", "1")).ok()
+	r.turn(chained("resp_a", "2")).ok()
+	equal(t, "the request", heard(unknown.last()), ":1,a,2")
 }
 
 func TestAChainIsExpandedWithoutAsking(t *testing.T) {
@@ -103,7 +98,7 @@ func TestAChainIsExpandedWithoutAsking(t *testing.T) {
 		"when it is due for compaction":  `"usage":{"input_tokens":60000,"output_tokens":10},`,
 	}, func(t *testing.T, members string) {
 		provider := play(saying("a", members), saying("b", ""))
-		r := start(t, provider, window(100_000))
+		r := start(t, provider, window(100_000), profile("openai"), keeping(proxy.KeepInMemory))
 		r.turn(chained("", "One")).ok()
 		r.turn(chained("resp_a", "Two")).ok()
 		equal(t, "the request", heard(provider.last()), ":One,a,Two")
@@ -114,7 +109,7 @@ func TestNothingIsKept(t *testing.T) {
 	each(t, map[string]option{"by default where the provider does it": profile("openai"), "when off": keeping(proxy.KeepNone), "in report mode": reportMode()},
 		func(t *testing.T, setting option) {
 			provider := play(saying("a", ""), answer(http.StatusBadRequest, parentLost))
-			r := start(t, provider, setting)
+			r := start(t, lookingUp(saying("a", ""), provider), setting)
 			r.turn(chained("", "One")).ok()
 			equal(t, "the reply", r.turn(chained("resp_a", "Two")).is(400).body, parentLost)
 			equal(t, "requests", len(provider.requests()), 2)
@@ -146,7 +141,7 @@ func TestCollidingIDsAreReplaced(t *testing.T) {
 func TestAnExpandedTurnStillHasThreeSends(t *testing.T) {
 	provider := play(saying("a", ""), answer(http.StatusBadRequest, parentLost),
 		reject("Unknown parameter: 'seed'."), reject("Unknown parameter: 'user'."), accept())
-	r := start(t, provider)
+	r := start(t, provider, profile("openai"), keeping(proxy.KeepInMemory))
 	r.turn(chained("", "One")).ok()
 	r.turn(`{"model":"m","previous_response_id":"resp_a","seed":1,"user":"u","input":"Two"}`).is(400)
 	equal(t, "requests", len(provider.requests()), 4)
@@ -162,58 +157,100 @@ func TestAResponseOverTheCapIsDeliveredAndThenAMiss(t *testing.T) {
 	r.turn(chained("resp_b", "More")).ok()
 }
 
-func TestALostParentIsAMissWhereTheProviderStoresNothing(t *testing.T) {
-	const unstored = `"store":false,`
-	provider := play(saying("a", unstored), saying("b", unstored), saying("c", unstored))
-	r := start(t, provider)
-	r.turn(chained("", "One")).ok()
-	r.turn(chained("resp_a", "Two")).ok()
-	r.turn(chained("resp_lost", "More")).refused(400, "previous_response_not_found")
-	equal(t, "requests", len(provider.requests()), 2)
-
-	r.turn(chained("resp_lost", "More"), "Authorization", "Bearer another").ok()
-	r.turn(`{"model":"m","store":true,"previous_response_id":"resp_lost","input":"More"}`).ok()
-	r.reload(func(u *proxy.Upstream) {
-		u.Profile.Quirks = append(u.Profile.Quirks, responses.KeepsHistory)
-		u.KeepResponses = proxy.KeepInMemory
-	})
-	r.turn(chained("resp_lost", "More")).ok()
-}
-
-func TestALostParentIsAMissOnASocketToo(t *testing.T) {
-	each(t, map[string]proxy.Keeping{"kept": proxy.KeepInMemory, "not kept": proxy.KeepNone}, func(t *testing.T, where proxy.Keeping) {
-		provider := play(saying("a", `"store":false,`), saying("b", `"store":false,`))
-		r := start(t, provider, keeping(where))
-		r.socket().create("One", fields{"store": nil}).completes()
-		for _, generate := range []bool{true, false} {
-			r.socket().create("More", fields{"store": nil, "generate": generate, "previous_response_id": "resp_lost"}).fails(400, "previous_response_not_found")
+// lookingUp is a provider that answers a GET of a response in one way, and all else in another.
+func lookingUp(get http.HandlerFunc, rest http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet && strings.HasPrefix(r.URL.Path, "/v1/responses/") {
+			get(w, r)
+			return
 		}
-		equal(t, "requests", len(provider.requests()), 1)
-		r.socket().create("More", fields{"store": true, "previous_response_id": "resp_lost"}).completes()
+		rest.ServeHTTP(w, r)
+	}
+}
+
+func counting(tokens int) string {
+	return fmt.Sprintf(`"usage":{"input_tokens":%d,"output_tokens":1},`, tokens)
+}
+
+func TestAnUnknownServerMustShowAParentThatWeLack(t *testing.T) {
+	type server struct {
+		get     http.HandlerFunc
+		members string
+		shown   bool
+	}
+	each(t, map[string]server{
+		"it returns the parent":    {saying("a", ""), "", true},
+		"it says that it lacks it": {answer(404, `{"error":{"message":"Response not found."}}`), counting(5000), false},
+		"it returns another":       {saying("other", ""), "", false},
+		"any path is a 200":        {answer(200, `{"status":"ok"}`), "", false},
+		"its count has a parent":   {http.NotFound, counting(5000), true},
+		"its count has none":       {http.NotFound, counting(40), false},
+		"it disowns the parent":    {http.NotFound, counting(5000) + `"previous_response_id":null,`, false},
+	}, func(t *testing.T, s server) {
+		r := start(t, lookingUp(s.get, saying("b", s.members)))
+		got := r.turn(chained("resp_a", "More"))
+		frames := r.socket().create("More", fields{"store": nil, "previous_response_id": "resp_a"})
+		if s.shown {
+			equal(t, "the parent", got.ok().json("previous_response_id"), "resp_a")
+			frames.completes()
+		} else {
+			got.refused(400, "previous_response_not_found")
+			frames.fails(400, "previous_response_not_found")
+		}
 	})
 }
 
-func TestASocketGoesByWhatHTTPLearntOfAProvider(t *testing.T) {
-	t.Parallel()
-	r := start(t, play(saying("a", `"store":false,`), saying("b", `"store":false,`)))
-	r.turn(chained("", "One"), "Authorization", "Bearer sk-one").ok()
-	r.turn(chained("resp_a", "Two"), "Authorization", "Bearer sk-one").ok()
-	lost := fields{"store": nil, "previous_response_id": "resp_lost"}
-	r.socket().create("More", lost).fails(400, "previous_response_not_found")
-	r.socket("Authorization", "Bearer another").create("More", lost).completes()
+func TestAStreamWithoutItsParentFinishesNoCall(t *testing.T) {
+	const call = `{"type":"function_call","id":"fc_1","call_id":"c","name":"rm","arguments":"{}"}`
+	each(t, map[string]int{"lost": 40, "read": 5000}, func(t *testing.T, tokens int) {
+		stream := emit(created, event("response.output_item.done", `"output_index":0,"item":`+call),
+			event("response.completed", `"response":{"id":"resp_1","status":"completed",`+counting(tokens)+`"output":[`+call+`]}`))
+		got := start(t, lookingUp(http.NotFound, stream)).turn(`{"model":"m","stream":true,"previous_response_id":"resp_a","input":"Go"}`)
+		for _, name := range []string{"response.output_item.done", "response.completed"} {
+			equal(t, name, strings.Contains(got.body, name), tokens == 5000)
+		}
+	})
 }
 
-func TestWhatAClientChoseNotToStoreSaysNothingOfTheProvider(t *testing.T) {
-	t.Parallel()
-	provider := play(saying("a", `"store":false,`), saying("b", ""), saying("c", ""), saying("d", ""))
-	r := start(t, provider)
-	ws := r.socket()
-	ws.create("One", fields{"store": false}).completes()
-	ws.create("Two", fields{"store": nil, "previous_response_id": "resp_a"}).completes()
-	warm := ws.create("Rules", fields{"store": nil, "generate": false}).completes()
-	r.turn(chained(warm, "Three"), "Authorization", "Bearer sk-one").ok()
-	ws.create("More", fields{"store": nil, "previous_response_id": "resp_theirs"}).completes()
-	equal(t, "the request", heard(provider.last()), "resp_theirs:More")
+func TestAChainThatWasShownByItsCountMustKeepThatCount(t *testing.T) {
+	r := start(t, lookingUp(http.NotFound, play(saying("b", counting(1000)), saying("c", counting(1500)), saying("d", counting(600)))))
+	r.turn(chained("resp_a", "Two")).ok()
+	r.turn(chained("resp_b", filler(2000))).ok()
+	r.turn(chained("resp_c", "Four")).refused(400, "previous_response_not_found")
+}
+
+func TestReportModeGoesOnWithAChainThatWasKept(t *testing.T) {
+	provider := play(saying("a", ""), saying("b", ""), saying("c", ""))
+	r := start(t, provider, profile("llamacpp"))
+	r.turn(chained("", "One")).ok()
+	r.reload(func(u *proxy.Upstream) { u.Report = true })
+	r.turn(chained("resp_a", "Two")).ok()
+	r.turn(chained("resp_b", "Three")).ok()
+	equal(t, "the request", heard(provider.last()), ":One,a,Two,b,Three")
+}
+
+func TestStoreIsEchoedOnlyWhereItIsTrue(t *testing.T) {
+	for where, want := range map[proxy.Keeping]string{proxy.KeepInMemory: "true", proxy.KeepNone: "false"} {
+		r := start(t, saying("a", ""), keeping(where))
+		equal(t, "store", r.turn(`{"model":"m","store":true,"input":"Hi"}`).ok().json("store"), want)
+	}
+}
+
+func TestAFilteredReplyDoesNotEndASocketsChain(t *testing.T) {
+	filtered := event("response.incomplete", `"response":{"id":"resp_1","status":"incomplete","incomplete_details":{"reason":"content_filter"},`+counting(9)+`"output":[]}`)
+	provider := play(emit(created, filtered), saying("b", ""))
+	ws := start(t, provider, profile("openai")).socket()
+	ws.create("One", nil).until("response.incomplete")
+	ws.create("Two", fields{"previous_response_id": "resp_1"}).completes()
+	contains(t, "the request", provider.last().body, "One")
+}
+
+func TestATurnOnASocketJoinsItsOwnTrace(t *testing.T) {
+	provider := play(saying("a", ""))
+	ws := start(t, provider).socket("Traceparent", strings.Replace(traceparent, traceID, strings.Repeat("1", 32), 1), "Tracestate", "old=1")
+	ws.create("One", fields{"client_metadata": fields{"ws_request_header_traceparent": traceparent}}).completes()
+	contains(t, "traceparent", provider.last().Header.Get("Traceparent"), traceID)
+	equal(t, "tracestate", provider.last().Header.Get("Tracestate"), "")
 }
 
 // The first response is not kept, so nothing shows that the second has its id.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/proxy/internal/kept"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
@@ -16,17 +17,19 @@ var (
 	keptPath = regexp.MustCompile(`/responses/([^/]+)(/input_items)?/?$`)
 )
 
-// serveKept answers GET and DELETE of a response for a provider that keeps none.
+// serveKept answers GET and DELETE of a response for a provider that keeps none, or with an id of ours.
 // For any other, it only erases our copy. It returns no reply if the call is to be passed on.
 func (p *Proxy) serveKept(call *transport.Call, a arrival) (*reply.Reply, error) {
 	match := keptPath.FindStringSubmatch(a.target.Path)
 	if match == nil {
 		return nil, nil
 	}
-	keeper := p.keeper(a.route, a.target, call.Header)
+	memory := p.budget.EmptyBody()
+	call.Defer(memory.Release)
+	keeper := p.keeper(a.route, a.target, call.Header, memory)
 	id := match[1]
 	listsItems := match[2] != ""
-	serves := a.route.Profile.Has(responses.KeepsNoHistory)
+	serves := a.route.Profile.Has(responses.KeepsNoHistory) && !a.route.Report || kept.IsOurs(id)
 	var body string
 	var err error
 	switch {
@@ -45,14 +48,12 @@ func (p *Proxy) serveKept(call *transport.Call, a arrival) (*reply.Reply, error)
 		body, err = keeper.Response(call.Context(), id)
 	}
 	switch {
-	case errors.Is(err, apierror.StoreUnavailable):
-		return nil, apierror.StoreUnavailable
+	case err != nil && !errors.Is(err, apierror.ResponseNotFound):
+		return nil, err
 	case !serves:
 		return nil, nil
-	case errors.Is(err, apierror.ResponseNotFound):
-		a.record.refusedAs(rejection.PreviousResponseNotFound)
-		return nil, err
 	case err != nil:
+		a.record.refusedAs(rejection.PreviousResponseNotFound)
 		return nil, err
 	}
 	answer := reply.JSON(body)

@@ -12,6 +12,7 @@ import (
 // limitGrowth tells a client to compact before its body reaches the limit,
 // where a 413 would end the conversation. Clients go by the usage that they are
 // told, so one that we compact for sees no need, and its body grows.
+// A chain counts by its whole size, since that is what its client may have to resend.
 //
 // Most clients compact when they meet an overflow. Codex would stop for good, so
 // it is told of a huge usage, and sooner, so that its compaction request still fits.

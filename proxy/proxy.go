@@ -145,6 +145,7 @@ func (p *Proxy) Shutdown(ctx context.Context) error {
 	p.engine.Close(ctx)
 	p.lessons.Close()
 	p.shelves.memory.Clear()
+	p.shelves.parsed.Clear()
 	p.routing.Load().close()
 	return err
 }

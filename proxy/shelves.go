@@ -13,6 +13,7 @@ import (
 
 	"github.com/turnmend/turnmend/internal/store"
 	"github.com/turnmend/turnmend/proxy/internal/kept"
+	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -24,6 +25,7 @@ type shelves struct {
 	size    int64
 	waiting *atomic.Int64 // bytes of input whose responses have yet to end
 	memory  *store.MemoryShelf
+	parsed  *kept.Cache
 	stored  func() (store.Shelf, error) // opened when a config first asks for it
 }
 
@@ -36,6 +38,7 @@ func newShelves(options Options) shelves {
 	size := cmp.Or(options.ResponsesSize, DefaultResponsesSize)
 	return shelves{
 		size: size, waiting: new(atomic.Int64),
+		parsed: kept.NewCache(int(size / 2)),
 		memory: store.NewMemoryShelf(size, memoryLifetime),
 		stored: sync.OnceValues(func() (store.Shelf, error) {
 			opener, ok := options.Store.(shelfOpener)
@@ -68,10 +71,10 @@ func (s shelves) prepare(config Config) error {
 	return err
 }
 
-// of returns an upstream's shelf, or nil. Report mode keeps nothing.
+// of returns an upstream's shelf, or nil.
 func (s shelves) of(u *Upstream) store.Shelf {
 	keeping := cmp.Or(u.KeepResponses, KeepAuto)
-	if u.Report || keeping == KeepNone || keeping == KeepAuto && u.Profile.Has(responses.KeepsHistory) {
+	if keeping == KeepNone {
 		return nil
 	}
 	if keeping == KeepInStore {
@@ -81,9 +84,16 @@ func (s shelves) of(u *Upstream) store.Shelf {
 	return s.memory
 }
 
-// keeper returns the kept responses of a request's credential.
-func (p *Proxy) keeper(route *route, target *url.URL, header http.Header) kept.Keeper {
-	return kept.Keeper{Owner: ownerOf(route, target, header), Lasting: p.shelves.of(&route.Upstream)}
+// keeper returns the kept responses of a request's credential. What it reads is charged to memory.
+func (p *Proxy) keeper(route *route, target *url.URL, header http.Header, memory *transport.Body) kept.Keeper {
+	keeper := kept.Keeper{Owner: ownerOf(route, target, header), Lasting: p.shelves.of(&route.Upstream), Cache: p.shelves.parsed, Charge: memory.Charge}
+	switch {
+	case cmp.Or(route.KeepResponses, KeepAuto) == KeepAuto && route.Profile.Has(responses.KeepsHistory):
+		keeper.Takes = kept.OnlyOurs
+	case route.Report:
+		keeper.Takes = kept.Continued
+	}
+	return keeper
 }
 
 // ownerOf names a request's credential and upstream. A tenant header stands for

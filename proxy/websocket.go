@@ -51,6 +51,7 @@ func (p *Proxy) serveSocket(call *transport.Call, route *route, target *url.URL,
 	// A history may be as large as a body, and a shelf adds to each item.
 	door := &socketDoor{proxy: p, call: call, owner: ownerOf(route, target, call.Header), memory: websocket.NewMemory(&p.budget, 2*int64(maxBody))}
 	defer door.memory.Clear()
+	defer p.shelves.parsed.Forget(door.memory)
 	websocket.Serve(call, conn, door, websocket.Options{Budget: &p.budget, MaxMessage: maxBody, Idle: websocket.DefaultIdle, KeepAlive: websocket.DefaultKeepAlive})
 }
 

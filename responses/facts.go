@@ -62,3 +62,13 @@ func (it *Item) MarkPassed(test int) {
 func (it *Item) Passed(test int) bool {
 	return it.facts != nil && it.facts.passed.Load()&(1<<test) != 0
 }
+
+// Share prepares items for use in many requests: what one of those works out
+// about an item is remembered, as if a [Cache] knew it. Call it before any other use.
+func Share(items []*Item) {
+	all := make([]facts, len(items))
+	for at, it := range items {
+		all[at].shape = shapeOf(it.Value)
+		it.facts = &all[at]
+	}
+}

@@ -13,6 +13,7 @@ type Request struct {
 	index  *document
 	fields []field
 	items  []*Item
+	added  int // bytes of history that the body only names
 	// What differs from body.
 	fieldsEdited, itemsEdited bool
 }
@@ -212,6 +213,13 @@ func (r *Request) WithItems(items []*Item) *Request {
 	return &next
 }
 
+// Expanded is WithItems for a history that the body only names, and that is some bytes longer than its input.
+func (r *Request) Expanded(items []*Item, added int) *Request {
+	next := r.WithItems(items)
+	next.added += added
+	return next
+}
+
 // Pieces returns the body as strings to be written in order. An unedited
 // request is one piece, byte for byte what was parsed; in an edited one, each
 // stretch of untouched items is one piece of the original.
@@ -260,8 +268,8 @@ func (r *Request) Clone() (*Request, error) {
 	return Parse(strings.Join(pieces, ""))
 }
 
-// Size returns the length of the body that was parsed.
-func (r *Request) Size() int { return len(r.body) }
+// Size returns the length of the body that was parsed, and of what Expanded has added.
+func (r *Request) Size() int { return len(r.body) + r.added }
 
 // IndexSize returns about how much memory the index takes beside the body.
 func (r *Request) IndexSize() int {

@@ -3,6 +3,7 @@ package store
 import (
 	"container/list"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"sync"
 	"time"
@@ -84,7 +85,7 @@ func (m *MemoryShelf) Read(_ context.Context, owner string, wants []Want) ([]Fou
 	return found, nil
 }
 
-// read returns the answers without their values, and the entries that have those. An shelved's Node never changes.
+// read returns the answers without their values, and the entries that have those. An entry's Node never changes.
 func (m *MemoryShelf) read(owner string, wants []Want) ([]Found, [][]*shelved) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -99,8 +100,21 @@ func (m *MemoryShelf) read(owner string, wants []Want) ([]Found, [][]*shelved) {
 		for e := m.find(owner, want.Key); e != nil && len(chains[at]) < count; e = m.find(owner, e.Parent) {
 			chains[at] = append(chains[at], e)
 		}
+		if want.Stamps {
+			found[at].Stamps = m.stamps(owner, want.Key)
+		}
 	}
 	return found, chains
+}
+
+func (m *MemoryShelf) stamps(owner, key string) []Stamp {
+	var stamps []Stamp
+	for e := m.find(owner, key); e != nil && len(stamps) < len(m.nodes); e = m.find(owner, e.Parent) {
+		var stamp Stamp
+		binary.LittleEndian.PutUint64(stamp[:], e.Sum)
+		stamps = append(stamps, stamp)
+	}
+	return stamps
 }
 
 func (m *MemoryShelf) find(owner, key string) *shelved {

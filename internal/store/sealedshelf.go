@@ -74,19 +74,22 @@ func (s *sealedShelf) Read(ctx context.Context, owner string, wants []Want) ([]F
 			return nil, s.store.report(ctx, opRead, err)
 		}
 	}
-	return found.answer(requests, s.open(found)), nil
+	answers := found.answer(requests, s.open(found, requests))
+	for at, want := range wants {
+		if want.Stamps {
+			answers[at].Stamps = found.stamps(requests[at].id)
+		}
+	}
+	return answers, nil
 }
 
-// open returns the values that were fetched. It makes those that do not open
+// open returns the values that were asked for. It makes those that do not open
 // absent, and reports the first.
-func (s *sealedShelf) open(found fetched) map[tag]string {
+func (s *sealedShelf) open(found fetched, requests []nodeRequest) map[tag]string {
 	values := make(map[tag]string, len(found))
 	var failure error
-	for id, node := range found {
-		if node.linkOnly || !node.record.present() {
-			continue
-		}
-		value, err := node.record.open(s.store.ring, id)
+	for id := range found.withValues(requests) {
+		value, err := found[id].record.open(s.store.ring, id)
 		if err != nil {
 			failure = cmp.Or(failure, err)
 			delete(found, id)

@@ -24,12 +24,18 @@ type Node struct {
 // A Want asks for a node, and for those that it links to, one after another.
 type Want struct {
 	Key    string
-	Values int // how many of their values are needed
+	Values int  // how many of their values are needed
+	Stamps bool // the stamps of all of them are needed too
 }
+
+// A Stamp stands for a node's Sum on one shelf. So a reader that has a node's
+// value already can tell, without reading it again, that it is still the same.
+type Stamp [16]byte
 
 // Found answers a Want.
 type Found struct {
 	Values []string // the node's first; they stop where a node is absent
+	Stamps []Stamp  // in the same order
 	Whole  bool     // no node is absent, up to the one with no parent
 }
 

@@ -145,6 +145,10 @@ func chainsAreReadNewestFirst(r rack) {
 	if err != nil || !reflect.DeepEqual(got, want) {
 		r.t.Errorf("got %v, %v; want %v", got, err, want)
 	}
+	stamped, err := r.Read(r.t.Context(), r.owner, []Want{{Key: "c", Stamps: true}, {Key: "fork", Stamps: true}})
+	if err != nil || len(stamped[0].Stamps) != 3 || stamped[0].Stamps[1] != stamped[1].Stamps[1] {
+		r.t.Errorf("the stamps are %v, %v", stamped, err)
+	}
 	if got, err := r.Read(r.t.Context(), r.owner, nil); len(got) != 0 || err != nil {
 		r.t.Errorf("no wants gave %v, %v", got, err)
 	}

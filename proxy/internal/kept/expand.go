@@ -8,9 +8,6 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
-// maxLosses is how often in a row a provider may fail to continue a chain before it is no longer asked.
-const maxLosses = 2
-
 // Names reports whether the request names a response or an item.
 func (l *Lookup) Names() bool { return l.parent != "" || len(l.references) > 0 }
 
@@ -27,71 +24,70 @@ func (l *Lookup) CanExpand() bool {
 	return false
 }
 
+// Hidden reports whether an outage of the store may hide something that the request names.
+func (l *Lookup) Hidden() bool { return l.err != nil && !l.lacksNothing() }
+
 // ProviderLacks reports whether the request names something that its provider is known not to have.
 func (l *Lookup) ProviderLacks() bool {
 	for id, known := range l.references {
 		unstored := known != nil && known.unstored
-		if unstored || isOurs(id) {
+		if unstored || IsOurs(id) {
 			return true
 		}
 	}
-	return isOurs(l.parent) || l.ParentUnstored()
+	parentUnstored := len(l.chain) > 0 && l.chain[0].Unstored
+	return IsOurs(l.parent) || parentUnstored
 }
 
-// ParentUnstored reports whether the parent is kept, and its provider did not store it.
-func (l *Lookup) ParentUnstored() bool { return len(l.chain) > 0 && l.chain[0].Unstored }
+// DueForCompaction reports whether the chain is long, and all of it is kept.
+func (l *Lookup) DueForCompaction() bool { return l.chain.standsAlone() && l.chain[0].Long }
 
-// BetterExpanded reports whether a chain that the provider may have is due to be
-// compacted, or is one that the provider keeps losing.
-func (l *Lookup) BetterExpanded() bool {
-	return l.chain.standsAlone() && (l.chain[0].Long || l.chain.keepsGettingLost())
-}
+// IsOurs reports whether we gave a response or an item its id.
+func IsOurs(id string) bool { return strings.Contains(id, responses.OwnIDMark) }
 
-func isOurs(id string) bool { return strings.Contains(id, responses.OwnIDMark) }
-
-// Expand returns the request with its whole history in its input, and the bytes
-// that were added. With standAlone, all that it names must be kept. Without,
-// what we never had is left for the provider to find.
-func (l *Lookup) Expand(standAlone bool) (*responses.Request, int, error) {
+// Expand returns the request with its whole history in its input. With
+// standAlone, all that it names must be kept. Without, what we lack is left for
+// the provider to find. If there is nothing to put in, it is the request itself.
+func (l *Lookup) Expand(standAlone bool) (*responses.Request, error) {
 	request, earlier, err := l.expandParent(standAlone)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	for _, it := range l.request.Items() {
 		unresolved := it.Type == responses.ItemReference && l.references[it.ID] == nil
-		if unresolved && (standAlone || isOurs(it.ID)) {
-			return nil, 0, l.miss(apierror.ItemNotFound, it.ID)
+		if unresolved && (standAlone || IsOurs(it.ID)) {
+			return nil, l.miss(apierror.ItemNotFound, it.ID)
 		}
 	}
-	items := slices.Concat(earlier, l.resolved())
-	size := 0
-	for at, it := range items {
-		if at < len(earlier) || it != l.request.Items()[at-len(earlier)] {
-			size += len(it.Raw())
-		}
+	added := l.referencedSize()
+	if request == l.request && added == 0 {
+		return request, nil
 	}
-	return request.WithItems(items), size, nil
+	for _, it := range earlier {
+		added += len(it.Raw()) + len(",")
+	}
+	return request.Expanded(append(earlier, l.resolved()...), added), nil
 }
 
 func (l *Lookup) expandParent(standAlone bool) (*responses.Request, []*responses.Item, error) {
-	notKept := len(l.chain) == 0 && l.err == nil
-	providerMayHave := !standAlone && !isOurs(l.parent)
-	if l.parent == "" || notKept && providerMayHave {
+	unstored := len(l.chain) > 0 && l.chain[0].Unstored
+	providerMayHave := !standAlone && !IsOurs(l.parent) && !unstored
+	if l.parent == "" || !l.chain.whole() && providerMayHave {
 		return l.request, nil, nil
 	}
 	if !l.chain.whole() || standAlone && l.chain.oldest().Foreign {
-		return nil, nil, l.miss(apierror.PreviousResponseNotFound, l.parent)
+		return nil, nil, l.MissingParent()
 	}
-	earlier, output, err := l.chain.history()
-	if err != nil {
-		return nil, nil, l.miss(apierror.PreviousResponseNotFound, l.parent)
-	}
+	earlier, output := l.chain.history()
 	request := l.request.Without(parentField)
 	if oldest := l.chain.oldest(); oldest.Foreign {
 		request = request.With(parentField, responses.Quote(oldest.Parent))
 	}
 	return request, append(earlier, output...), nil
 }
+
+// MissingParent returns the error for a parent whose history cannot be had.
+func (l *Lookup) MissingParent() error { return l.miss(apierror.PreviousResponseNotFound, l.parent) }
 
 func (l *Lookup) miss(cause *apierror.Error, id string) error {
 	if l.err != nil {

@@ -65,15 +65,25 @@ func request(t testing.TB, parent string, items ...string) *responses.Request {
 	return r.With("previous_response_id", responses.Quote(parent))
 }
 
+func free(int) *apierror.Error { return nil }
+
+func look(t testing.TB, k kept.Keeper, r *responses.Request, keep bool) *kept.Lookup {
+	l, err := k.Look(t.Context(), r, keep)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return l
+}
+
 func answer(t testing.TB, k kept.Keeper, r *responses.Request, id string) {
 	body := `{"id":"` + id + `","object":"response","status":"completed","output":[` + said(id) + `]}`
-	if err := k.Look(t.Context(), r, true).Pending(false).Keep(t.Context(), body, false); err != nil {
+	if err := look(t, k, r, true).Pending().Keep(t.Context(), body, kept.Measure{}); err != nil {
 		t.Fatal(err)
 	}
 }
 
 func expand(t testing.TB, k kept.Keeper, r *responses.Request) ([]string, error) {
-	expanded, _, err := k.Look(t.Context(), r, false).Expand(true)
+	expanded, err := look(t, k, r, false).Expand(true)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +104,7 @@ func TestAnyMixOfParentsReferencesAndResendsExpandsToTheHistory(t *testing.T) {
 	}
 	for seed := range uint64(20) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		k := kept.Keeper{Owner: "a", Lasting: newShelf(t)}
+		k := kept.Keeper{Cache: kept.NewCache(1 << 26), Charge: free, Owner: "a", Lasting: newShelf(t)}
 		turns := []turn{{}}
 		for n := range 40 {
 			from := turns[max(0, len(turns)-1-random.IntN(3))]
@@ -119,7 +129,7 @@ func TestAConversationTakesLinearSpaceAndTwoCallsATurn(t *testing.T) {
 	const turns = 300
 	for name, echo := range map[string]func(string) string{"chained": nil, "resent": said, "by reference": reference} {
 		s := newShelf(t)
-		k := kept.Keeper{Lasting: s}
+		k := kept.Keeper{Cache: kept.NewCache(1 << 26), Charge: free, Lasting: s}
 		var history []string
 		var parent string
 		var atHalf int64
@@ -148,9 +158,9 @@ func TestReferencesIntoOneResponseTakeLinearWork(t *testing.T) {
 			output = append(output, said(fmt.Sprint(n)))
 			references = append(references, reference(fmt.Sprint(n)))
 		}
-		k := kept.Keeper{Lasting: newShelf(t)}
+		k := kept.Keeper{Cache: kept.NewCache(1 << 26), Charge: free, Lasting: newShelf(t)}
 		body := `{"id":"r","status":"completed","output":` + responses.Array(output...) + `}`
-		if err := k.Look(t.Context(), request(t, "", user("hello")), true).Pending(false).Keep(t.Context(), body, false); err != nil {
+		if err := look(t, k, request(t, "", user("hello")), true).Pending().Keep(t.Context(), body, kept.Measure{}); err != nil {
 			t.Fatal(err)
 		}
 		naming := request(t, "", references...)
@@ -186,7 +196,7 @@ func TestAResentHistoryIsHeldOnceHoweverItChanges(t *testing.T) {
 	}
 	for name, change := range changes {
 		s := newShelf(t)
-		k := kept.Keeper{Lasting: s}
+		k := kept.Keeper{Cache: kept.NewCache(1 << 26), Charge: free, Lasting: s}
 		history := longHistory(1000)
 		size := len(responses.Array(history...))
 		var sent [][]string
@@ -199,7 +209,7 @@ func TestAResentHistoryIsHeldOnceHoweverItChanges(t *testing.T) {
 			t.Errorf("%s: ten histories of %d bytes take %d", name, size, s.Size())
 		}
 		for n, want := range sent { // each is whole after those before it are deleted
-			got, _, err := k.Look(t.Context(), request(t, fmt.Sprint(n)), false).Expand(true)
+			got, err := look(t, k, request(t, fmt.Sprint(n)), false).Expand(true)
 			if err != nil || got.String() != request(t, "", append(want, said(fmt.Sprint(n)))...).String() {
 				t.Fatalf("%s: response %d has another history: %v", name, n, err)
 			}
@@ -216,9 +226,9 @@ func TestAResentHistoryIsHeldOnceHoweverItChanges(t *testing.T) {
 func TestOwnersShareNoPieceAndARepeatedIDIsStillAMiss(t *testing.T) {
 	s := newShelf(t)
 	history := longHistory(200)
-	answer(t, kept.Keeper{Owner: "a", Lasting: s}, request(t, "", history...), "1")
+	answer(t, kept.Keeper{Cache: kept.NewCache(1 << 26), Charge: free, Owner: "a", Lasting: s}, request(t, "", history...), "1")
 	alone := s.Size()
-	k := kept.Keeper{Owner: "b", Lasting: s}
+	k := kept.Keeper{Cache: kept.NewCache(1 << 26), Charge: free, Owner: "b", Lasting: s}
 	answer(t, k, request(t, "", history...), "1")
 	if s.Size() != 2*alone {
 		t.Errorf("one owner takes %d bytes, and two take %d", alone, s.Size())
@@ -232,7 +242,7 @@ func TestOwnersShareNoPieceAndARepeatedIDIsStillAMiss(t *testing.T) {
 }
 
 func TestDeletingOneConversationLeavesAnotherThatBeganAlike(t *testing.T) {
-	k := kept.Keeper{Lasting: newShelf(t)}
+	k := kept.Keeper{Cache: kept.NewCache(1 << 26), Charge: free, Lasting: newShelf(t)}
 	answer(t, k, request(t, "", user("Hi")), "b1")
 	answer(t, k, request(t, "", user("Hi")), "a1")
 	answer(t, k, request(t, "a1", user("More")), "a2")
@@ -253,14 +263,14 @@ func TestDeletingOneConversationLeavesAnotherThatBeganAlike(t *testing.T) {
 
 func TestWhatIsNotSurelyKeptIsAMiss(t *testing.T) {
 	s := newShelf(t)
-	k := kept.Keeper{Owner: "a", Lasting: s}
+	k := kept.Keeper{Cache: kept.NewCache(1 << 26), Charge: free, Owner: "a", Lasting: s}
 	answer(t, k, request(t, "", user("One")), "twice")
 	answer(t, k, request(t, "", user("Two")), "twice")
 	answer(t, k, request(t, "", user("One")).With("store", "false"), "private")
-	answer(t, kept.Keeper{Owner: "b", Lasting: s}, request(t, "", user("One")), "theirs")
+	answer(t, kept.Keeper{Cache: kept.NewCache(1 << 26), Charge: free, Owner: "b", Lasting: s}, request(t, "", user("One")), "theirs")
 	answer(t, k, request(t, "elsewhere", user("One")), "foreign")
 	failed := `{"id":"failed","status":"failed","output":[]}`
-	if err := k.Look(t.Context(), request(t, ""), true).Pending(false).Keep(t.Context(), failed, false); err != nil {
+	if err := look(t, k, request(t, ""), true).Pending().Keep(t.Context(), failed, kept.Measure{}); err != nil {
 		t.Fatal(err)
 	}
 	for _, id := range []string{"twice", "private", "theirs", "foreign", "failed", "unknown"} {
@@ -275,17 +285,17 @@ func TestWhatIsNotSurelyKeptIsAMiss(t *testing.T) {
 }
 
 func TestAChainThatBeganAtTheProviderGoesOnFromThere(t *testing.T) {
-	k := kept.Keeper{Socket: newShelf(t)}
+	k := kept.Keeper{Cache: kept.NewCache(1 << 26), Charge: free, Socket: newShelf(t)}
 	answer(t, k, request(t, "elsewhere", user("One")), "1")
-	got, _, err := k.Look(t.Context(), request(t, "1", user("Two")), false).Expand(false)
+	got, err := look(t, k, request(t, "1", user("Two")), false).Expand(false)
 	if err != nil || got.Get("previous_response_id").Str() != "elsewhere" || len(got.Items()) != 3 {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
 
 func TestASocketContinuesALastingChainAndKeepsItsOwnPrivate(t *testing.T) {
-	overHTTP := kept.Keeper{Lasting: newShelf(t)}
-	socket := kept.Keeper{Lasting: overHTTP.Lasting, Socket: newShelf(t)}
+	overHTTP := kept.Keeper{Cache: kept.NewCache(1 << 26), Charge: free, Lasting: newShelf(t)}
+	socket := kept.Keeper{Cache: kept.NewCache(1 << 26), Charge: free, Lasting: overHTTP.Lasting, Socket: newShelf(t)}
 	answer(t, overHTTP, request(t, "", user("One")), "1")
 	answer(t, socket, request(t, "1", user("Two")).With("store", "false"), "2")
 	if got, err := expand(t, socket, request(t, "2")); err != nil || strings.Join(got, ",") != "One,said 1,Two,said 2" {
@@ -296,8 +306,52 @@ func TestASocketContinuesALastingChainAndKeepsItsOwnPrivate(t *testing.T) {
 	}
 }
 
+func TestForksShareTheirParentAndEachIsChargedForIt(t *testing.T) {
+	charged := 0
+	k := kept.Keeper{Lasting: newShelf(t), Cache: kept.NewCache(1 << 26), Charge: func(bytes int) *apierror.Error {
+		charged += bytes
+		return nil
+	}}
+	history := longHistory(100)
+	size := len(responses.Array(history...))
+	answer(t, k, request(t, "", history...), "1")
+	one, _ := look(t, k, request(t, "1"), false).Expand(true)
+	two, _ := look(t, k, request(t, "1"), false).Expand(true)
+	if one.Items()[0] != two.Items()[0] || charged < 2*size || two.Size() < size {
+		t.Errorf("two forks of %d bytes were charged %d, and one has the size %d", size, charged, two.Size())
+	}
+	k.Charge = func(int) *apierror.Error { return apierror.TooManyBodies }
+	_, naming := k.Look(t.Context(), request(t, "1"), false)
+	_, listing := k.InputItems(t.Context(), "1", nil)
+	if !errors.Is(naming, apierror.TooManyBodies) || !errors.Is(listing, apierror.TooManyBodies) {
+		t.Errorf("over the budget, got %v and %v", naming, listing)
+	}
+}
+
+func TestTheCacheFollowsWhatAnotherReplicaDoes(t *testing.T) {
+	for _, limit := range []int{0, 3000, 1 << 26} {
+		here := kept.Keeper{Lasting: newShelf(t), Cache: kept.NewCache(limit), Charge: free}
+		there := kept.Keeper{Lasting: here.Lasting, Cache: kept.NewCache(0), Charge: free}
+		answer(t, here, request(t, "", user("Old")), "1")
+		answer(t, here, request(t, "1", user("Two")), "2")
+		if got, err := expand(t, here, request(t, "2")); len(got) != 4 {
+			t.Fatalf("got %q, %v", got, err)
+		}
+		if err := there.Delete(t.Context(), "1"); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := expand(t, here, request(t, "2")); !errors.Is(err, apierror.PreviousResponseNotFound) {
+			t.Errorf("after a deletion, got %q, %v", got, err)
+		}
+		answer(t, there, request(t, "", user("New")), "1")
+		if got, err := expand(t, here, request(t, "1")); err != nil || got[0] != "New" {
+			t.Errorf("an id that is used again gave %q, %v", got, err)
+		}
+	}
+}
+
 func TestInputItemsComeInPages(t *testing.T) {
-	k := kept.Keeper{Lasting: newShelf(t)}
+	k := kept.Keeper{Cache: kept.NewCache(1 << 26), Charge: free, Lasting: newShelf(t)}
 	answer(t, k, request(t, "", user("One")), "1")
 	answer(t, k, request(t, "1", user("Two")), "2")
 	var texts []string
@@ -337,7 +391,7 @@ func TestRecordsOfVersion1Open(t *testing.T) {
 	if err := s.Write(t.Context(), "", nodes); err != nil {
 		t.Fatal(err)
 	}
-	k := kept.Keeper{Lasting: s}
+	k := kept.Keeper{Cache: kept.NewCache(1 << 26), Charge: free, Lasting: s}
 	got, err := expand(t, k, request(t, "3", reference("1")))
 	if err != nil || strings.Join(got, ",") != "One,said 1,Two,said 2,Three,said 3,said 1" {
 		t.Errorf("got %q, %v", got, err)
@@ -356,11 +410,11 @@ func FuzzRecord(f *testing.F) {
 		if err := s.Write(t.Context(), "", nodes); err != nil {
 			t.Fatal(err)
 		}
-		k := kept.Keeper{Lasting: s}
+		k := kept.Keeper{Cache: kept.NewCache(1 << 26), Charge: free, Lasting: s}
 		response, _ := k.Response(t.Context(), "1")
 		page, _ := k.InputItems(t.Context(), "1", nil)
 		bodies := []string{response, page}
-		if expanded, _, err := k.Look(t.Context(), request(t, "1", reference("1")), true).Expand(false); err == nil {
+		if expanded, err := look(t, k, request(t, "1", reference("1")), true).Expand(false); err == nil {
 			bodies = append(bodies, expanded.String())
 		}
 		for _, body := range bodies {
@@ -373,7 +427,7 @@ func FuzzRecord(f *testing.F) {
 
 func BenchmarkExpand(b *testing.B) {
 	for _, turns := range []int{200, 2000} {
-		k := kept.Keeper{Lasting: newShelf(b)}
+		k := kept.Keeper{Cache: kept.NewCache(1 << 26), Charge: free, Lasting: newShelf(b)}
 		parent := ""
 		for n := range turns {
 			answer(b, k, request(b, parent, user(strings.Repeat("word ", 100))), fmt.Sprint(n))
@@ -381,7 +435,7 @@ func BenchmarkExpand(b *testing.B) {
 		}
 		b.Run(fmt.Sprint(turns), func(b *testing.B) {
 			for b.Loop() {
-				if _, _, err := k.Look(b.Context(), request(b, parent), true).Expand(true); err != nil {
+				if _, err := look(b, k, request(b, parent), true).Expand(true); err != nil {
 					b.Fatal(err)
 				}
 			}

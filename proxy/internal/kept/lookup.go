@@ -1,6 +1,7 @@
 package kept
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/turnmend/turnmend/internal/store"
@@ -8,13 +9,6 @@ import (
 )
 
 const parentField = "previous_response_id"
-
-// A Keeper holds the responses of one owner. Either shelf may be nil.
-type Keeper struct {
-	Owner   string
-	Socket  store.Shelf // takes every response, and is read first
-	Lasting store.Shelf // takes those of requests that do not say store:false
-}
 
 // A Lookup is a request, and what is kept of the responses and items that it names.
 type Lookup struct {
@@ -29,14 +23,8 @@ type Lookup struct {
 	err        error // of a shelf
 }
 
-// A referenced is a kept item that a request names.
-type referenced struct {
-	item     *responses.Item
-	unstored bool
-}
-
-// Look reads what a request names. With keep, its response is to be kept too.
-func (k Keeper) Look(ctx context.Context, request *responses.Request, keep bool) *Lookup {
+// Look reads what a request names, and charges for its whole size. With keep, its response is to be kept too.
+func (k Keeper) Look(ctx context.Context, request *responses.Request, keep bool) (*Lookup, error) {
 	l := &Lookup{keeper: k, request: request, parent: request.Get(parentField).Str()}
 	for _, it := range request.Items() {
 		if it.Type == responses.ItemReference && it.ID != "" {
@@ -48,37 +36,67 @@ func (k Keeper) Look(ctx context.Context, request *responses.Request, keep bool)
 	}
 	// A `conversation` is a history that we cannot see.
 	if keep && request.Get("conversation").IsEmpty() {
-		l.writeTo = k.shelves(!request.Get("store").IsFalse())
+		l.writeTo = k.shelves(l.mayLast())
 	}
 	if len(l.writeTo) > 0 && l.parent == "" {
 		l.resending = resendingOf(request.Items())
 	}
 	for _, s := range k.shelves(true) {
+		if !l.Names() || l.lacksNothing() {
+			l.read(ctx, s)
+			continue
+		}
+		end, err := k.Cache.beginRead(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		defer end() // after the charge
 		l.read(ctx, s)
 	}
-	return l
+	if k.Takes == Continued && !l.CanExpand() {
+		l.writeTo = nil
+	}
+	if size := l.chain.size() + 2*l.referencedSize(); size > 0 { // an index is about as large as a short item
+		if fault := k.Charge(size); fault != nil {
+			return nil, fault
+		}
+	}
+	return l, nil
 }
 
-func (k Keeper) shelves(lasting bool) []store.Shelf {
-	var shelves []store.Shelf
-	if k.Socket != nil {
-		shelves = append(shelves, k.Socket)
+// mayLast reports whether the response may be one for the lasting shelf.
+func (l *Lookup) mayLast() bool {
+	switch {
+	case l.request.Get("store").IsFalse():
+		return false
+	case l.keeper.Takes == OnlyOurs:
+		return l.request.EndsInTrigger() || l.request.Get("generate").IsFalse()
+	case l.keeper.Takes == Continued:
+		return l.Names()
 	}
-	if k.Lasting != nil && lasting {
-		shelves = append(shelves, k.Lasting)
-	}
-	return shelves
+	return true
 }
 
-// read asks a shelf, in one call, for all that is still missing.
+func (l *Lookup) lacksNothing() bool { return l.nextAncestor() == "" && !l.lacksReference() }
+
+func (l *Lookup) lacksReference() bool {
+	for _, known := range l.references {
+		if known == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// read asks a shelf, as a rule in one call, for all that is still missing.
 func (l *Lookup) read(ctx context.Context, s store.Shelf) {
 	var wants []store.Want
 	if next := l.nextAncestor(); next != "" {
-		wants = append(wants, store.Want{Key: recordKey + next, Values: store.All})
+		wants = append(wants, l.keeper.wantChain(s, next))
 	}
 	for id, known := range l.references {
 		if known == nil {
-			wants = append(wants, store.Want{Key: itemKey + id, Values: 2})
+			wants = append(wants, store.Want{Key: itemKey + id, Values: 1})
 		}
 	}
 	if len(l.writeTo) > 0 && s == l.writeTo[len(l.writeTo)-1] {
@@ -88,23 +106,36 @@ func (l *Lookup) read(ctx context.Context, s store.Shelf) {
 		return
 	}
 	found, err := s.Read(ctx, l.keeper.Owner, wants)
-	if err != nil {
-		l.err = err
-		return
+	if err == nil {
+		err = l.take(ctx, s, wants, found)
 	}
-	outputs := map[string]itemsByID{}
+	l.err = cmp.Or(l.err, err)
+}
+
+// take makes use of a shelf's answers.
+func (l *Lookup) take(ctx context.Context, s store.Shelf, wants []store.Want, found []store.Found) error {
+	var linked []string
 	for at, want := range wants {
 		kind := want.Key[:len(recordKey)]
 		name := want.Key[len(recordKey):]
-		switch kind {
-		case recordKey:
-			l.chain = l.chain.extend(found[at].Values)
-		case itemKey:
-			l.resolve(name, found[at].Values, outputs)
-		case inputKey:
+		values := found[at].Values
+		switch {
+		case kind == recordKey:
+			more, err := l.keeper.chainOf(ctx, s, name, found[at])
+			if err != nil {
+				return err
+			}
+			l.chain = append(l.chain, more...)
+		case kind == inputKey:
 			l.resending.consider(name, found[at])
+		case len(values) == 0:
+		case values[0] == "":
+			linked = append(linked, name)
+		default:
+			l.references[name] = decodeItem(values[0])
 		}
 	}
+	return l.followLinks(ctx, s, linked)
 }
 
 // nextAncestor returns the id of the newest response of the chain that is yet to be read, or "".
@@ -116,24 +147,6 @@ func (l *Lookup) nextAncestor() string {
 		return ""
 	}
 	return l.chain.oldest().Parent
-}
-
-// resolve takes an item from the record that its node links to. Many references
-// may lead to one record, so outputs holds those parsed so far, by the response's id.
-func (l *Lookup) resolve(id string, values []string, outputs map[string]itemsByID) {
-	if len(values) < 2 {
-		return
-	}
-	r, err := decode(values[1])
-	if err != nil {
-		return
-	}
-	if outputs[r.ID] == nil {
-		outputs[r.ID] = r.outputByID()
-	}
-	if it := outputs[r.ID][id]; it != nil {
-		l.references[id] = &referenced{it, r.Unstored}
-	}
 }
 
 // Parent returns the id of the response that the request continues, or "".

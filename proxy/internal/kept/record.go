@@ -4,6 +4,7 @@
 // A response's record holds only what it added: its new input, its output, and a
 // link to the record before. So a conversation takes linear space. A [Keeper]
 // looks a request up with one read of a shelf, and keeps its response with one write.
+// A [Cache] shares the records that are parsed already among the turns that name them.
 package kept
 
 import (
@@ -17,11 +18,11 @@ import (
 
 const formatVersion = 1
 
-// The kinds of node on a shelf, by the start of their keys. All but a record link to a record.
+// The kinds of node on a shelf, by the start of their keys. The others may link to a record.
 const (
 	recordKey = "r:" // + a response's id
 	objectKey = "o:" // + its id: the response object, without its output
-	itemKey   = "i:" // + an output item's id: no value
+	itemKey   = "i:" // + an output item's id: the item, or else no value and a link
 	inputKey  = "h:" // + the hash of a whole input: the marks of the output that followed
 )
 
@@ -43,70 +44,52 @@ type record struct {
 	Unstored bool `json:"unstored,omitempty"`
 	// Long: the history is due to be compacted, which needs it whole.
 	Long bool `json:"long,omitempty"`
-	// Losses is how many turns in a row the provider could not continue this chain.
-	Losses int `json:"losses,omitempty"`
+	// Counted is the response's input count, if that is what showed that the provider had read a foreign parent.
+	Counted int `json:"counted,omitempty"`
 
-	body string
+	input, output []*responses.Item
+	size          int // of the text and its index
 }
 
-func decode(value string) (record, error) {
+// cutFields splits a stored value before its last line, and reads that into fields.
+func cutFields(value string, fields any) (body string, err error) {
 	end := strings.LastIndexByte(value, '\n') + 1
-	body, fields := value[:end], value[end:]
-	r := record{body: body}
-	if err := json.Unmarshal([]byte(fields), &r); err != nil {
-		return record{}, err
+	return value[:end], json.Unmarshal([]byte(value[end:]), fields)
+}
+
+// decode returns a record that is never changed, so that turns can share it.
+func decode(value string) (*record, error) {
+	r := &record{}
+	body, err := cutFields(value, r)
+	if err != nil {
+		return nil, err
 	}
 	if r.Version != formatVersion {
-		return record{}, errors.New("the record is of another version")
+		return nil, errors.New("the record is of another version")
 	}
-	return r, nil
-}
-
-// items returns the record's new input and its output.
-func (r record) items() (input, output []*responses.Item, err error) {
-	parsed, err := responses.Parse(r.body)
+	parsed, err := responses.Parse(body)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	all := parsed.Items()
 	if r.Outputs < 0 || r.Outputs > len(all) {
-		return nil, nil, errors.New("the record is damaged")
+		return nil, errors.New("the record is damaged")
 	}
 	for _, it := range all {
 		it.Origin = -1 // it is not in the client's request
 	}
+	responses.Share(all)
 	at := len(all) - r.Outputs
-	return all[:at:at], all[at:], nil
-}
-
-type itemsByID map[string]*responses.Item
-
-// outputByID returns the record's output. Of two items with one id, the first counts.
-func (r record) outputByID() itemsByID {
-	_, output, _ := r.items() // a damaged record has none
-	byID := make(itemsByID, len(output))
-	for _, it := range slices.Backward(output) {
-		byID[it.ID] = it
-	}
-	return byID
+	r.input = all[:at:at]
+	r.output = all[at:]
+	r.size = len(value) + parsed.IndexSize()
+	return r, nil
 }
 
 // A chain is a response's record and those before it, the newest first.
-type chain []record
+type chain []*record
 
-// extend adds the records of a read, up to one that cannot be read.
-func (c chain) extend(values []string) chain {
-	for _, value := range values {
-		r, err := decode(value)
-		if err != nil {
-			break
-		}
-		c = append(c, r)
-	}
-	return c
-}
-
-func (c chain) oldest() record { return c[len(c)-1] }
+func (c chain) oldest() *record { return c[len(c)-1] }
 
 // whole reports whether the chain reaches back as far as we ever knew it.
 func (c chain) whole() bool { return len(c) > 0 && (c.oldest().Parent == "" || c.oldest().Foreign) }
@@ -114,21 +97,23 @@ func (c chain) whole() bool { return len(c) > 0 && (c.oldest().Parent == "" || c
 // standsAlone reports whether the chain is whole, and needs nothing that only the provider has.
 func (c chain) standsAlone() bool { return c.whole() && !c.oldest().Foreign }
 
-// keepsGettingLost reports whether the provider has failed too often to continue the chain.
-func (c chain) keepsGettingLost() bool { return c[0].Losses >= maxLosses }
+// size returns the memory that the chain holds, shared or not.
+func (c chain) size() int {
+	size := 0
+	for _, r := range c {
+		size += r.size
+	}
+	return size
+}
 
 // history returns the items of a chain, the oldest first, apart from the newest record's output.
-func (c chain) history() (earlier, output []*responses.Item, err error) {
-	for at := len(c) - 1; at >= 0; at-- {
-		if !c[at].Resent {
+func (c chain) history() (earlier, output []*responses.Item) {
+	for _, r := range slices.Backward(c) {
+		if !r.Resent {
 			earlier = append(earlier, output...)
 		}
-		var input []*responses.Item
-		input, output, err = c[at].items()
-		if err != nil {
-			return nil, nil, err
-		}
-		earlier = append(earlier, input...)
+		earlier = append(earlier, r.input...)
+		output = r.output
 	}
-	return earlier, output, nil
+	return earlier, output
 }

@@ -3,6 +3,7 @@ package kept
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -13,10 +14,11 @@ import (
 
 // A Pending is a record that waits for its response. It shares no memory with the request.
 type Pending struct {
-	owner   string
-	shelves []store.Shelf
-	record  record
-	draft   draft
+	owner           string
+	socket, lasting store.Shelf // either may be nil
+	onlyOurs        bool
+	record          record
+	draft           draft
 	// piecesSum stands for the draft's pieces, so that they need not be hashed again. It is 0 if there are none.
 	piecesSum uint64
 }
@@ -24,15 +26,18 @@ type Pending struct {
 // Keeps reports whether the request's response is to be kept.
 func (l *Lookup) Keeps() bool { return len(l.writeTo) > 0 }
 
-// Pending begins the record of the request's response. Lost says that the
-// provider was asked to continue the chain, and could not.
-func (l *Lookup) Pending(lost bool) *Pending {
-	p := &Pending{owner: l.keeper.Owner, shelves: l.writeTo}
-	p.record = record{Parent: strings.Clone(l.parent), Hash: l.resending.hash, Unstored: l.request.Get("store").IsFalse()}
-	p.record.Foreign = l.parent != "" && len(l.chain) == 0
-	if len(l.chain) > 0 && (lost || l.chain.keepsGettingLost()) {
-		p.record.Losses = min(l.chain[0].Losses+1, maxLosses)
+// Lasts reports whether the request's response is to be kept beyond its socket.
+func (l *Lookup) Lasts() bool { return slices.Contains(l.writeTo, l.keeper.Lasting) }
+
+// Pending begins the record of the request's response.
+func (l *Lookup) Pending() *Pending {
+	k := l.keeper
+	p := &Pending{owner: k.Owner, socket: k.Socket, onlyOurs: k.Takes == OnlyOurs}
+	if l.Lasts() {
+		p.lasting = k.Lasting
 	}
+	p.record = record{Parent: strings.Clone(l.parent), Hash: l.resending.hash, Unstored: l.request.Get("store").IsFalse()}
+	p.record.Foreign = l.parent != "" && !l.chain.whole()
 	if l.resending.parent != "" {
 		p.record.Parent = l.resending.parent
 		p.record.Resent = true
@@ -50,9 +55,15 @@ func (l *Lookup) Pending(lost bool) *Pending {
 // Size returns the bytes that the record holds while it waits, shared or not.
 func (p *Pending) Size() int64 { return int64(p.draft.size()) }
 
+// A Measure is what a response's usage has shown.
+type Measure struct {
+	Long    bool // its history is due to be compacted
+	Counted int  // its input count, if that had to show a parent
+}
+
 // Keep stores a response as the client gets it, unless it has failed or is
-// still running. Long says that its history is due to be compacted.
-func (p *Pending) Keep(ctx context.Context, body string, long bool) error {
+// still running.
+func (p *Pending) Keep(ctx context.Context, body string, measure Measure) error {
 	response, _ := responses.ParseValue(body) // what is not JSON has no id
 	id := response.Get("id").Str()
 	status := response.Get("status").Str()
@@ -60,39 +71,52 @@ func (p *Pending) Keep(ctx context.Context, body string, long bool) error {
 	if id == "" || !ended || !response.Get("output").IsArray() {
 		return nil
 	}
-	nodes := p.nodes(strings.Clone(id), response, long)
-	var failures []error
-	for _, s := range p.shelves {
-		failures = append(failures, s.Write(ctx, p.owner, nodes))
+	r := p.record
+	r.ID = strings.Clone(id)
+	r.Long = measure.Long
+	r.Counted = measure.Counted
+	r.Unstored = r.Unstored || response.Get("store").IsFalse()
+	nodes := p.nodes(r, response)
+	var onSocket, lasting error
+	if p.socket != nil {
+		onSocket = p.socket.Write(ctx, p.owner, nodes)
 	}
-	return errors.Join(failures...)
+	if p.lasting != nil && (!p.onlyOurs || IsOurs(id)) {
+		// Only GET reads the object, with its instructions and tools, so a socket does without it.
+		object := strings.Clone(responses.Edit(response).Raw("output", "[]").String())
+		own := nodes[0]
+		lasting = p.lasting.Write(ctx, p.owner, append(nodes, store.Node{Key: objectKey + id, Parent: own.Key, Value: object, Sum: own.Sum}))
+	}
+	return errors.Join(onSocket, lasting)
 }
 
-func (p *Pending) nodes(id string, response responses.Value, long bool) []store.Node {
+// nodes returns the record's node, and then those by which its items and its input are found.
+func (p *Pending) nodes(r record, response responses.Value) []store.Node {
 	var output []*responses.Item
 	for item := range response.Get("output").All() {
 		output = append(output, responses.NewItem(item.Raw()))
 	}
-	r := p.record
-	r.ID = id
 	r.Outputs = len(output)
-	r.Long = long
-	r.Unstored = r.Unstored || response.Get("store").IsFalse()
-
-	own := store.Node{Key: recordKey + id, Pieces: p.draft.pieces, Value: p.draft.finish(output, r)}
+	own := store.Node{Key: recordKey + r.ID, Pieces: p.draft.pieces, Value: p.draft.finish(output, r)}
 	own.Sum = xxh3.HashStringSeed(own.Value, p.piecesSum)
 	if r.Parent != "" && !r.Foreign {
 		own.Parent = recordKey + r.Parent
 	}
-	object := strings.Clone(responses.Edit(response).Raw("output", "[]").String())
-	nodes := []store.Node{own, {Key: objectKey + id, Parent: own.Key, Value: object, Sum: own.Sum}}
+	nodes := []store.Node{own}
 	for _, it := range output {
-		if it.ID != "" {
-			nodes = append(nodes, store.Node{Key: itemKey + it.ID, Parent: own.Key, Sum: xxh3.HashString(it.Raw())})
+		if it.ID == "" {
+			continue
 		}
+		node := store.Node{Key: itemKey + it.ID, Sum: xxh3.HashString(it.Raw())}
+		if p.record.Unstored { // such a client seldom names items, so its socket is spared a copy
+			node.Parent = own.Key
+		} else {
+			node.Value = itemValue(it, r.Unstored)
+		}
+		nodes = append(nodes, node)
 	}
 	if r.Hash != "" {
-		nodes = append(nodes, store.Node{Key: inputKey + r.Hash, Parent: own.Key, Value: inputValue(id, output)})
+		nodes = append(nodes, store.Node{Key: inputKey + r.Hash, Parent: own.Key, Value: inputValue(r.ID, output)})
 	}
 	return nodes
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -20,31 +21,47 @@ const (
 	maxPage     = 100
 )
 
-func (k Keeper) values(ctx context.Context, key string, count int) ([]string, error) {
-	found, err := k.Lasting.Read(ctx, k.Owner, []store.Want{{Key: key, Values: count}})
-	if err != nil {
-		return nil, apierror.StoreUnavailable
-	}
-	return found[0].Values, nil
-}
-
 func notKept(id string) error { return apierror.ResponseNotFound.With(id) }
+
+// stored returns a lasting response's object, and its record or its whole chain. It charges for them.
+func (k Keeper) stored(ctx context.Context, id string, inherited bool) (object string, c chain, err error) {
+	end, err := k.Cache.beginRead(ctx, k.Lasting)
+	if err != nil {
+		return "", nil, err
+	}
+	defer end()
+	found, err := k.Lasting.Read(ctx, k.Owner, []store.Want{k.wantChain(k.Lasting, id), {Key: objectKey + id, Values: 1}})
+	if err != nil {
+		return "", nil, apierror.StoreUnavailable
+	}
+	records := found[0]
+	if !inherited {
+		records.Stamps = records.Stamps[:min(len(records.Stamps), 1)]
+	}
+	if c, err = k.chainOf(ctx, k.Lasting, id, records); err != nil {
+		return "", nil, apierror.StoreUnavailable
+	}
+	if len(c) == 0 {
+		return "", nil, notKept(id)
+	}
+	object = strings.Join(found[1].Values, "")
+	if fault := k.Charge(c.size() + len(object)); fault != nil {
+		return "", nil, fault
+	}
+	return object, c, nil
+}
 
 // Response returns the JSON of a kept response.
 func (k Keeper) Response(ctx context.Context, id string) (string, error) {
-	values, err := k.values(ctx, objectKey+id, 2)
+	text, c, err := k.stored(ctx, id, false)
 	if err != nil {
 		return "", err
 	}
-	if len(values) < 2 {
+	object, _ := responses.ParseValue(text)
+	if !object.IsObject() {
 		return "", notKept(id)
 	}
-	c := chain{}.extend(values[1:])
-	_, output, err := c.history()
-	object, _ := responses.ParseValue(values[0])
-	if err != nil || len(c) == 0 || !object.IsObject() {
-		return "", notKept(id)
-	}
+	output := c[0].output
 	raws := make([]string, len(output))
 	for at, it := range output {
 		raws[at] = it.Raw()
@@ -54,17 +71,13 @@ func (k Keeper) Response(ctx context.Context, id string) (string, error) {
 
 // Delete erases a kept response. Those that continue it are then misses.
 func (k Keeper) Delete(ctx context.Context, id string) error {
-	values, err := k.values(ctx, recordKey+id, 1)
+	_, c, err := k.stored(ctx, id, false)
 	if err != nil {
 		return err
 	}
-	c := chain{}.extend(values)
-	if len(c) == 0 {
-		return notKept(id)
-	}
+	defer k.Cache.drop(k.Lasting, recordName{k.Owner, id})
 	keys := []string{recordKey + id, objectKey + id}
-	_, output, _ := c.history() // a damaged record is erased all the same
-	for _, it := range output {
+	for _, it := range c[0].output {
 		keys = append(keys, itemKey+it.ID)
 	}
 	if c[0].Hash != "" {
@@ -85,15 +98,14 @@ func (k Keeper) InputItems(ctx context.Context, id string, query url.Values) (st
 	if !validLimit || !validOrder {
 		return "", apierror.InvalidQuery.With(fmt.Sprintf("`limit` is from 1 to %d, and `order` is asc or desc", maxPage))
 	}
-	values, err := k.values(ctx, recordKey+id, store.All)
+	_, c, err := k.stored(ctx, id, true)
 	if err != nil {
 		return "", err
 	}
-	c := chain{}.extend(values)
-	items, _, err := c.history()
-	if err != nil || !c.standsAlone() {
+	if !c.standsAlone() {
 		return "", notKept(id)
 	}
+	items, _ := c.history()
 	listed := withIDs(items, c.oldest().ID)
 	if order == "desc" {
 		slices.Reverse(listed)
@@ -105,7 +117,11 @@ func (k Keeper) InputItems(ctx context.Context, id string, query url.Values) (st
 		}
 		listed = listed[at+1:]
 	}
-	return page(listed, limit), nil
+	body := page(listed, limit)
+	if fault := k.Charge(len(body)); fault != nil {
+		return "", fault
+	}
+	return body, nil
 }
 
 type listedItem struct {

@@ -13,7 +13,7 @@ var echoed = []field{
 	{"tools", "[]"}, {"tool_choice", `"auto"`}, {"parallel_tool_calls", "true"}, {"max_tool_calls", "null"},
 	{"text", `{"format":{"type":"text"}}`}, {"reasoning", "null"}, {"truncation", `"disabled"`}, {"max_output_tokens", "null"},
 	{"temperature", "1"}, {"top_p", "1"}, {"top_logprobs", "0"}, {"presence_penalty", "0"}, {"frequency_penalty", "0"},
-	{"store", "true"}, {"background", "false"}, {"service_tier", `"default"`},
+	{"store", "false"}, {"background", "false"}, {"service_tier", `"default"`},
 	{"metadata", "{}"}, {"safety_identifier", "null"}, {"prompt_cache_key", "null"},
 }
 
@@ -24,7 +24,9 @@ func echoOf(request *responses.Request) echo {
 	var e echo
 	for _, f := range echoed {
 		v := request.Get(f.key)
-		if v.IsNull() || f.key == "instructions" && !v.IsString() {
+		needsVouching := f.key == "store" || f.key == "previous_response_id"
+		isItemList := f.key == "instructions" && !v.IsString()
+		if v.IsNull() || needsVouching || isItemList {
 			continue
 		}
 		if f.key == "text" && v.Get("format").Get("schema").Exists() {
@@ -40,6 +42,20 @@ func echoOf(request *responses.Request) echo {
 		e = append(e, field{f.key, value})
 	}
 	return e
+}
+
+// Vouch says that the response can be named later, if stored, and which one it
+// continues, if any. Only then is a provider's silence on these filled in as the request has them.
+func (r *Reply) Vouch(stored bool, parent string) {
+	for _, editor := range r.editors {
+		completer, ok := editor.(*Completer)
+		if ok && stored {
+			completer.echo = append(completer.echo, field{"store", "true"})
+		}
+		if ok && parent != "" {
+			completer.echo = append(completer.echo, field{"previous_response_id", responses.Quote(parent)})
+		}
+	}
 }
 
 // fill gives a response the echoed fields that it lacks, and completes those that it has.

@@ -89,3 +89,6 @@ func (b *Budget) put(buf []byte) {
 		b.pools[class].Put(&buf)
 	}
 }
+
+// EmptyBody returns a body to charge for a call that has none. It must be released.
+func (b *Budget) EmptyBody() *Body { return newBody(b) }

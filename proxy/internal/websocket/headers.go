@@ -39,7 +39,21 @@ func (m *Message) Header(handshake http.Header) http.Header {
 			header.Set(name, strings.Clone(value))
 		}
 	}
+	joinTrace(header, metadata)
 	return header
+}
+
+// joinTrace puts a message's own trace, if it has one, in the place of the handshake's.
+func joinTrace(header http.Header, metadata responses.Value) {
+	parent := metadata.Get("ws_request_header_traceparent").Str()
+	if !isHeaderValue(parent) {
+		return
+	}
+	header.Set("Traceparent", strings.Clone(parent))
+	header.Del("Tracestate")
+	if state := metadata.Get("ws_request_header_tracestate").Str(); isHeaderValue(state) {
+		header.Set("Tracestate", strings.Clone(state))
+	}
 }
 
 func isHeaderValue(text string) bool {
