@@ -8,7 +8,6 @@ import (
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/simulator"
-	"github.com/turnmend/turnmend/proxy"
 )
 
 // A poison is a fault that shows only in the provider's answer.
@@ -134,7 +133,7 @@ func TestNothingThatMeansSomethingIsDroppedToForceA200(t *testing.T) {
 		"newest picture": {items: []item{{"role": "user", "content": []fields{{"type": "input_image", "image_url": "data:image/png;base64,"}}}}},
 	}, func(t *testing.T, p poison) {
 		provider := p.provider(false)
-		got := start(t, provider).turn(request(p.top, p.history()...))
+		got := start(t, lookingUp(http.NotFound, provider)).turn(request(p.top, p.history()...))
 		refusal := provider.Requests()[0].Error
 		if refusal == nil {
 			t.Fatal("the provider took the request")
@@ -182,7 +181,7 @@ func TestAttachmentThatTheProviderCannotReadLeavesANote(t *testing.T) {
 func TestPairsWithHistoryOnTheServerAreMendedOnlyWhenItObjects(t *testing.T) {
 	t.Parallel()
 	provider := simulate(simulator.Options{})
-	r := start(t, provider, keeping(proxy.KeepNone))
+	r := start(t, provider, profile("openai"))
 	called := r.turn(request(fields{"tools": tools}, simulator.User("Run it."))).ok()
 	top, callID := fields{"previous_response_id": called.json("id")}, last(called.output()).Str("call_id")
 

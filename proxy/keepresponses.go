@@ -46,8 +46,8 @@ func keepResponses(ctx context.Context, t turn, next handler) (*reply.Reply, err
 	keeper := t.proxy.keeper(t.route, t.target, t.clientHeader, t.memory)
 	keeper.Socket = t.socket
 	keepsNothing := keeper.Socket == nil && keeper.Lasting == nil
-	if keepsNothing && t.route.Profile.Has(responses.IgnoresServerHistory) {
-		return next(ctx, t) // admit refuses a parent, and says why
+	if keepsNothing && isRefusedFurtherOn(t) {
+		return next(ctx, t)
 	}
 	lookup, err := keeper.Look(ctx, t.request, t.kind == diagnostics.KindTurn && t.may.send)
 	if err != nil {
@@ -65,6 +65,12 @@ func keepResponses(ctx context.Context, t turn, next handler) (*reply.Reply, err
 		k.keepAtEnd(answer, lookup.Pending())
 	}
 	return answer, nil
+}
+
+// isRefusedFurtherOn reports whether a later stage, or the provider, refuses a parent in plainer words than a miss.
+func isRefusedFurtherOn(t turn) bool {
+	profile := t.route.Profile
+	return profile.Has(responses.IgnoresServerHistory) || profile.Has(responses.KeepsNoHistory) && t.kind == diagnostics.KindCompact
 }
 
 func (k *keeping) answer(ctx context.Context, next handler) (*reply.Reply, error) {
