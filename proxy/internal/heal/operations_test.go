@@ -21,7 +21,7 @@ func healed(t *testing.T, body string, r rejection.Rejection, dropTools ...strin
 		t.Fatal(err)
 	}
 	s := heal.NewSession(heal.Setup{Kind: diagnostics.KindTurn, Options: sanitize.Options{DropTools: dropTools, Off: []string{sanitize.PlainestForm}}})
-	s.Start(heal.History{Own: request, Base: request}, heal.NoFallback)
+	same(t, s.Start(heal.History{Own: request, Base: request}, heal.NoFallback), nil)
 	if first := s.Next(); first.Request != request {
 		t.Fatalf("%s is mended before any rejection: %v", body, first.Repairs)
 	}

@@ -110,7 +110,7 @@ func TestSessionDecides(t *testing.T) {
 				c.setup.Kind = diagnostics.KindTurn
 			}
 			s := heal.NewSession(c.setup)
-			s.Start(damaged(t), c.fallback)
+			same(t, s.Start(damaged(t), c.fallback), nil)
 			var actions []string
 			goesOn := true
 			for _, r := range c.answers {
@@ -135,7 +135,7 @@ func TestSessionSendsAgainAfterAnOverflowOnlyIfTheRequestIsShorter(t *testing.T)
 		history := damaged(t)
 		history.Compactable = true
 		s := heal.NewSession(heal.Setup{Kind: diagnostics.KindTurn})
-		s.Start(history, heal.NoFallback)
+		same(t, s.Start(history, heal.NoFallback), nil)
 		same(t, s.Rejected(overflow, true), heal.Decision{Action: diagnostics.Compacted, Step: heal.Compact})
 		if shortened {
 			history.Base = history.Own.WithItems(history.Own.Items()[2:])
@@ -166,7 +166,7 @@ func TestSessionLowersAnOutputCapThatDoesNotFit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			request := parse(t, fields{"max_output_tokens": 32_000}, simulator.User("GOAL"))
 			s := heal.NewSession(c.setup)
-			s.Start(heal.History{Own: request, Base: request, Compactable: !c.setup.NoCompaction}, heal.NoFallback)
+			same(t, s.Start(heal.History{Own: request, Base: request, Compactable: !c.setup.NoCompaction}, heal.NoFallback), nil)
 			same(t, s.Rejected(c.answer, true).Action, c.action)
 			same(t, s.Next().Request.Get("max_output_tokens").Int(), c.nextCap)
 			s.Accepted(false)
@@ -200,7 +200,7 @@ func TestSessionGivesUpARejectedCheckpoint(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			history := heal.History{Own: form("whole"), Base: form("mask"), OwnFits: c.fits, Compactable: true}
 			s := heal.NewSession(heal.Setup{Kind: diagnostics.KindTurn})
-			s.Start(history, heal.NoFallback)
+			same(t, s.Start(history, heal.NoFallback), nil)
 			nextForm := func() string { return responses.Text(s.Next().Request.Items()[1].Get("content")) }
 			got := []string{nextForm()}
 			for at, r := range c.answers {
@@ -228,7 +228,7 @@ func TestSessionGivesUpARejectedCheckpoint(t *testing.T) {
 
 func TestSessionWaitsForAnOpenStreamToJudgeItsRemedy(t *testing.T) {
 	s := heal.NewSession(heal.Setup{Kind: diagnostics.KindTurn})
-	s.Start(damaged(t), heal.NoFallback)
+	same(t, s.Start(damaged(t), heal.NoFallback), nil)
 	s.Rejected(unsupported("seed"), true)
 	s.Accepted(true)
 	update, open := s.Finish()
@@ -242,7 +242,7 @@ func TestSessionWaitsForAnOpenStreamToJudgeItsRemedy(t *testing.T) {
 func TestCallOnTheServerIsNotRemembered(t *testing.T) {
 	request := parse(t, fields{"previous_response_id": "resp_1"}, simulator.User("Go on."))
 	s := heal.NewSession(heal.Setup{Kind: diagnostics.KindTurn})
-	s.Start(heal.History{Own: request, Base: request}, heal.NoFallback)
+	same(t, s.Start(heal.History{Own: request, Base: request}, heal.NoFallback), nil)
 	same(t, s.Rejected(noOutput, true).Action, diagnostics.Resent)
 	s.Accepted(false)
 	same(t, learnt(s), "")

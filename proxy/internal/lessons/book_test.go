@@ -37,7 +37,7 @@ func turn(t *testing.T, book *lessons.Book, request *responses.Request, answer p
 	scope := lessons.Scope{Name: scope.Name, Conversation: lessons.ConversationOf(request)}
 	s := heal.NewSession(heal.Setup{Kind: diagnostics.KindTurn, Lessons: book.Load(t.Context(), scope), Crashes: book.Crashes(scope)})
 	history := heal.History{Own: request, Base: request, OwnFits: true}
-	s.Start(history, heal.NoFallback)
+	same(t, s.Start(history, heal.NoFallback), nil)
 	if s.KeepsCrashing() {
 		s.StartWithout(history)
 	}

@@ -294,7 +294,9 @@ func BenchmarkLoadAndApply(b *testing.B) {
 	}
 	for b.Loop() {
 		s := heal.NewSession(heal.Setup{Kind: diagnostics.KindTurn, Lessons: book.Load(b.Context(), scope)})
-		s.Start(heal.History{Own: request, Base: request}, heal.NoFallback)
+		if err := s.Start(heal.History{Own: request, Base: request}, heal.NoFallback); err != nil {
+			b.Fatal(err)
+		}
 		s.Accepted(false)
 		update, _ := s.Finish()
 		book.Apply(scope, "", update)

@@ -3,7 +3,6 @@ package lessons
 import (
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
@@ -39,7 +38,7 @@ func harmlessPart(r sanitize.Remedy) sanitize.Remedy {
 	return r
 }
 
-func holdsEffort(path string) bool { return strings.HasPrefix("reasoning.effort.", path+".") }
+func holdsEffort(path string) bool { return path == "reasoning" || path == "reasoning.effort" }
 
 // without returns nil for an empty list.
 func without[T any](list []T, unwanted func(T) bool) []T {
