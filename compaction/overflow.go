@@ -49,7 +49,10 @@ func (t *Turn) isSuspectFile(s cut.Entry) bool {
 	return isToolFile(s) && max(s.Index, 0) >= from
 }
 
-func isToolFile(s cut.Entry) bool { return s.Content&cut.HasUnseen != 0 && s.Item.Kind.Call != "" }
+func isToolFile(s cut.Entry) bool {
+	isToolsOutput := s.Item.Kind.Call != "" && !s.Item.IsTask()
+	return isToolsOutput && s.Content&cut.HasUnseen != 0
+}
 
 // firstSuspectFile prefers the files that no earlier request held.
 func (t *Turn) firstSuspectFile() int {

@@ -68,7 +68,9 @@ func (t *Turn) summaryRequest(from *responses.Request, items []*responses.Item) 
 	request := from.Filter(func(name string) bool { return !slices.Contains(shapesOutput, name) }).WithItems(items)
 	request = withoutMember(request, "text", "format")
 	request = withoutMember(request, "prompt_cache_options", "prewarm")
-	if request.OffersTools() || t.options.Profile.Has(responses.SummaryCallsTools) {
+	// OpenAI takes the setting with no tools too, and its models may call one that the history shows.
+	historyShowsTools := t.request.OffersTools() && t.options.Profile.Has(responses.CompleteReplies)
+	if request.OffersTools() || historyShowsTools || t.options.Profile.Has(responses.SummaryCallsTools) {
 		request = request.With("tool_choice", `"none"`)
 	}
 	mayGoUnstored := !needsStoredItems(items) && !t.options.Profile.Has(responses.DisputesStoreFalse)
