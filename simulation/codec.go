@@ -43,14 +43,15 @@ func (c responsesCodec) create(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	o := c.serve(accountOf(r), asked)
+	streams := asked.Stream || c.has(alwaysStreams)
 	switch {
 	case o.refusal != nil:
 		writeRefusal(w, o.refusal)
-	case o.mishap == overload && asked.Stream:
+	case o.mishap == overload && streams:
 		writeBody(w, http.StatusOK, "text/event-stream", overloaded())
 	case o.mishap == overload, o.mishap == unavailable:
 		writeRefusal(w, &refusal{status: http.StatusServiceUnavailable, Type: "unavailable_error", Message: "Loading model"})
-	case asked.Stream:
+	case streams:
 		writeBody(w, http.StatusOK, "text/event-stream", c.stream(o.response, o.mishap))
 	case o.mishap != "":
 		body := encode(o.response)

@@ -44,14 +44,14 @@ func (w *world) takeTurn(c *conversation, t turn) ([]Finding, error) {
 			return found(DeadEnd, "no client retries this: %v", failure), nil
 		case len(w.server.ambush.past()) > mishapsBefore:
 			failures = 0
+		case w.server.mayRefuse(t):
+			w.result.Counts["odd turns refused"]++
+			t = turn{items: t.items}
 		case missPattern.MatchString(failure.Error()) && c.forget():
 			w.result.Counts["misses"]++
 			if !w.mayMiss && mishapsBefore == 0 {
 				return found(NeedlessMiss, "%v", failure), nil
 			}
-		case w.server.mayRefuse(t):
-			w.result.Counts["odd turns refused"]++
-			t = turn{items: t.items}
 		case failures == len(pauses):
 			return found(DeadEnd, "%v", failure), nil
 		default:

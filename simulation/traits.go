@@ -34,6 +34,7 @@ const (
 	collidingIDs   trait = "has colliding ids"
 	emptyFinal     trait = "has an empty final output"
 	newFinalIDs    trait = "has new ids in the final output"
+	alwaysStreams  trait = "streams to a JSON client"
 	deltasOnly     trait = "has text only in deltas"
 	countsZero     trait = "counts 0"
 	countsConstant trait = "counts a constant"
@@ -57,7 +58,7 @@ var families = map[family]struct{ always, sometimes []trait }{
 		always: []trait{ignoresParent},
 		sometimes: []trait{
 			claimsToStore, checksPairs, reasons, rejectsUpdates, rejectsKinds, rejectsAwkward, rejectsClash,
-			emptyFinal, newFinalIDs, deltasOnly, countsZero, countsConstant, countsUncached,
+			emptyFinal, newFinalIDs, alwaysStreams, deltasOnly, countsZero, countsConstant, countsUncached,
 		},
 	},
 }
