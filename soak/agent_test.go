@@ -50,9 +50,6 @@ func (a *agent) run(ctx context.Context) {
 			for ctx.Err() == nil && !th.lost && !a.turn(th) {
 				time.Sleep(5 * thinkTime)
 			}
-			if th.parent != "" && a.random.IntN(pryEvery) == 0 {
-				a.pry(th)
-			}
 			time.Sleep(thinkTime)
 		}
 		th.hangUp()

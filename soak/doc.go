@@ -1,5 +1,6 @@
-// Package soak tests the built binary under faults, with whole histories, chains
-// and sockets, and under floods of costly requests.
+// Package soak tests what needs real processes: the built binary under kill -9,
+// Redis outages, stalls and floods of costly requests, and what it leaks.
+// Whether a reply can be trusted is the question of the package simulation.
 // It needs Linux, and all its traffic stays on loopback. It is slow,
 // so it runs only with the build tag soak, which CI sets.
 //

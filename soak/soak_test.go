@@ -22,6 +22,8 @@ const (
 	// storeTimeout is long enough that a busy machine is no outage.
 	storeTimeout = 2 * time.Second
 	redisPool    = 32 // connections that a replica may keep
+	// statelessPrefix leads to the upstream that stores nothing.
+	statelessPrefix = "/stateless"
 )
 
 // config returns a configuration file. The variants differ in what a reload can change.
@@ -203,7 +205,7 @@ func required() []string {
 		"client: answered in JSON", "client: answered in a stream", "client: broken streams seen to be broken",
 		"client: answered with X-Turnmend-Repairs", "client: answered with X-Turnmend-Healed", "client: answered with X-Turnmend-Compaction",
 		"client: compacted by endpoint", "client: compacted by trigger",
-		continued(chained), continued(referring), continued(onSocket), "stranger: found nothing",
+		continued(chained), continued(referring), continued(onSocket),
 		"fault in a summary", "summaries: built on the last", "reload: good file", "reload: bad file",
 		"logged: request broken", "logged: request cancelled", "logged: request upstream_failed",
 		"logged: compaction mask committed", "logged: compaction summary committed",

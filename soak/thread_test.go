@@ -35,6 +35,11 @@ const (
 // keeps reports whether a style relies on the responses that turnmend keeps.
 func (s style) keeps() bool { return s >= chained }
 
+// continued names the count of a style's turns that built on a kept response.
+func continued(s style) string {
+	return "client: continued " + map[style]string{chained: "by previous_response_id", referring: "by item_reference", onSocket: "on a socket"}[s]
+}
+
 // A thread is one conversation, as its client keeps it.
 type thread struct {
 	style        style
