@@ -23,6 +23,7 @@ type Upstream struct {
 	tokens, removed, summaryTokens       counters
 	compactions, stalls, stallSeconds    counters
 	duration, firstEvent, overhead       histograms
+	auditFailures                        counters
 	clients                              *clientMetrics
 	costs                                costMetrics
 	checks                               checkMetrics
@@ -64,11 +65,12 @@ func newUpstream(name string, registry prometheus.Registerer, rules label, activ
 		stallSeconds: counter("stall_seconds_total", "Time that turns spent waiting for a summary."),
 		duration: histogram("request_duration_seconds",
 			"Time from a request's arrival to the end of its reply.", modelTime, kindLabel),
-		firstEvent: histogram("first_event_seconds", "Time to the first event of a streamed reply.", modelTime),
-		overhead:   histogram("overhead_seconds", "Time that the proxy's own work added to a request.", ownTime),
-		clients:    newClientMetrics(r),
-		costs:      newCostMetrics(r),
-		checks:     newCheckMetrics(r),
+		firstEvent:    histogram("first_event_seconds", "Time to the first event of a streamed reply.", modelTime),
+		overhead:      histogram("overhead_seconds", "Time that the proxy's own work added to a request.", ownTime),
+		clients:       newClientMetrics(r),
+		auditFailures: newAuditCounters(r),
+		costs:         newCostMetrics(r),
+		checks:        newCheckMetrics(r),
 	}
 }
 

@@ -23,7 +23,7 @@ func turnChain() handler {
 		keepResponses,    // expands the responses and items that a request names, and keeps its own
 		restore,          // opens our sealed items
 		classify,         // tells a turn from a summary or a compaction request
-		admit,            // refuses what the provider would answer wrongly
+		admit,            // refuses a request of which no form could pass the audit
 		warmUp,           // answers a socket's generate:false
 		waitOutOverload,  // tries again while the provider is too busy
 		loadLessons,      // begins the session with what earlier turns have taught

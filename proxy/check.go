@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/proxy/internal/audit"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
 )
@@ -30,7 +31,10 @@ func (c *Checker) Check(request *responses.Request, header http.Header) Verdict 
 	may, _ := permissionsOf(&c.route.Upstream, nil) // only a header can be refused
 	t := turn{caller: &caller{route: c.route, may: may}, inbound: inbound{clientHeader: header}, kind: diagnostics.KindTurn, request: request}
 	t.kind, t.options = classified(t)
-	verdict := Verdict{Kind: t.kind, Refusals: refusalsOf(t)}
+	verdict := Verdict{Kind: t.kind}
 	verdict.Request, verdict.Repairs = sanitize.Mend(t.request, t.options)
+	for _, loss := range audit.Check(t.request, verdict.Request, t.auditTerms()) {
+		verdict.Refusals = append(verdict.Refusals, refusalOf(loss))
+	}
 	return verdict
 }

@@ -161,6 +161,7 @@ func (r *record) logFields(e diagnostics.Exchange) []slog.Attr {
 	}
 	text("would_repair", e.WouldRepair)
 	text("reverted", r.formatRepairs(diagnostics.RevertedRepair))
+	text("audit_failures", r.formatRepairs(failedAudit))
 	text("reply_repairs", e.ReplyRepairs)
 	text("healed", e.Healed)
 	number("window", r.window)
