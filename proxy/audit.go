@@ -45,7 +45,7 @@ func (t *turn) auditor() func(heal.Send) error {
 		terms.Profile = responses.Profile{} // the client has chosen its form, so only a checkpoint is judged
 	}
 	return func(send heal.Send) error {
-		terms.EffortRefused = refusesEffort(asked, send.Repairs)
+		terms.EffortRefused = refusesEffort(asked, terms.Profile, send.Repairs)
 		losses := audit.Check(asked, send.Request, terms)
 		if len(losses) == 0 {
 			return nil
@@ -72,14 +72,15 @@ func (t *turn) auditTerms() audit.Terms {
 	return terms
 }
 
-// refusesEffort reports whether a rejection, in this turn or an earlier one, has called for an edit where the effort is set.
-func refusesEffort(asked *responses.Request, repairs []sanitize.Repair) bool {
+// refusesEffort reports whether a rejection has called for an edit where the effort is set.
+// A rule that serves the profile only gives a request another form, so its edits are no such sign.
+func refusesEffort(asked *responses.Request, server responses.Profile, repairs []sanitize.Repair) bool {
 	ofItem := false
 	for _, repair := range repairs {
-		if len(repair.Remedies) == 0 {
+		if server.Has(responses.Quirk(repair.Rule)) {
 			continue
 		}
-		if strings.HasPrefix(repair.Param, "reasoning") {
+		if repair.Param == "reasoning" || repair.Param == "reasoning.effort" {
 			return true
 		}
 		ofItem = ofItem || repair.Param == ""
