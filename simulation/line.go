@@ -55,10 +55,11 @@ func (l *line) fetch(method, url, key string, body []byte) ([]byte, error) {
 }
 
 // post reads a stream as the most trusting client does: an error event counts only if nothing completes.
+// Like any client, it has read the events that came before a break.
 func (l *line) post(url, key string, r request) (got received, err error) {
-	body, err := l.fetch(http.MethodPost, url, key, encode(r))
-	if err != nil {
-		return got, err
+	body, broken := l.fetch(http.MethodPost, url, key, encode(r))
+	if broken != nil && (!r.Stream || len(body) == 0) {
+		return got, broken
 	}
 	if !r.Stream {
 		if err := json.Unmarshal(body, &got.response); err != nil || got.response.Status != "completed" {
@@ -75,7 +76,7 @@ func (l *line) post(url, key string, r request) (got received, err error) {
 		}
 		completed, err := got.take(data)
 		if completed {
-			return got, nil
+			return got, broken
 		}
 		if err != nil {
 			failure = err

@@ -51,7 +51,7 @@ func (e exchange) judge(m *model) []Finding {
 	if !ok {
 		return found(WrongText, "the model wrote no reply like %q", text)
 	}
-	return slices.Concat(e.judgeForeign(read), e.judgeContext(read), e.judgeSettings(read), e.judgeText(read), e.judgeCalls(read))
+	return slices.Concat(e.judgeForeign(read, m), e.judgeContext(read), e.judgeSettings(read), e.judgeText(read), e.judgeCalls(read))
 }
 
 // without returns the members of all that are not among some.
@@ -59,10 +59,18 @@ func without[T comparable](all, some []T) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(one T) bool { return slices.Contains(some, one) })
 }
 
-func (e exchange) judgeForeign(read reading) []Finding {
+func (e exchange) judgeForeign(read reading, m *model) []Finding {
 	own := append(marksIn(e.meant.Instructions), marksOf(e.meant.Input)...)
 	_, tools := e.meant.inForce()
 	own = append(own, marksIn(string(encode(tools)))...)
+	for _, it := range e.meant.Input {
+		// A call that failed shows the client nothing, but the model may read again what it wrote.
+		if earlier, ok := m.readingOf(said([]item{it})); ok {
+			for _, call := range earlier.calls {
+				own = append(own, marksIn(call.payload)...)
+			}
+		}
+	}
 	if foreign := without(read.marks, own); len(foreign) > 0 {
 		return found(ForeignContext, "%v", foreign)
 	}
