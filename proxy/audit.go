@@ -62,8 +62,8 @@ func (t *turn) auditTerms() audit.Terms {
 	if t.kind == diagnostics.KindTurn {
 		terms.RequireTools = t.route.RequireTools
 	}
-	// An operator who switches off the rule for a form of tool says that this server reads that form.
-	for _, quirk := range [...]responses.Quirk{responses.OnlyFunctionTools, responses.NoAdditionalTools} {
+	// An operator who switches off the rule for a form says that this server reads that form.
+	for _, quirk := range audit.FormQuirks() {
 		if slices.Contains(t.route.RulesOff, string(quirk)) {
 			terms.Profile.Quirks = slices.DeleteFunc(slices.Clone(terms.Profile.Quirks), func(q responses.Quirk) bool { return q == quirk })
 		}

@@ -215,3 +215,8 @@ func (it *Item) EditParts(field string, edit func(part Value) string) *Item {
 	}
 	return it
 }
+
+// IsImageByID reports whether a part is an image that only the provider's file store holds.
+func IsImageByID(part Value) bool {
+	return part.Get("type").Str() == "input_image" && !part.Get("file_id").IsEmpty() && part.Get("image_url").IsEmpty()
+}

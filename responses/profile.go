@@ -50,6 +50,12 @@ const (
 	NoVideo               Quirk = "no_video"
 	NeedsWholeCharacters  Quirk = "whole_characters"
 	NeedsCallReasoning    Quirk = "missing_reasoning"
+	NoDeveloperRole       Quirk = "developer_role"
+	IgnoresJSONObject     Quirk = "json_object"
+	NeedsResponseFormat   Quirk = "response_format"
+	IgnoresChosenTools    Quirk = "narrow_tools"
+	IgnoresToolChoice     Quirk = "withhold_tools"
+	IgnoresImageIDs       Quirk = "image_file_id"
 
 	// NeedsArrayItems: an array in a tool's schema must say what its items are.
 	NeedsArrayItems Quirk = "needs_array_items"
@@ -67,6 +73,8 @@ const (
 	Stateless Quirk = "stateless"
 	// IgnoresServerHistory: previous_response_id is accepted and has no effect.
 	IgnoresServerHistory Quirk = "ignores_server_history"
+	// IgnoresPrompt: a stored prompt is accepted and has no effect.
+	IgnoresPrompt Quirk = "ignores_prompt"
 	// TruncatesSilently: a history over the window is cut and answered, with no error.
 	TruncatesSilently Quirk = "truncates_silently"
 	// DisputesStoreFalse: our own requests send store:false only if the client does.
@@ -84,6 +92,7 @@ func Quirks() []Quirk {
 		NeedsArrayItems, CompleteReplies, FreeFormIDs, Stateless, IgnoresServerHistory, TruncatesSilently, DisputesStoreFalse,
 		NoChatForms, KeepsHistory, KeepsNoHistory, CollidingIDs, ShortToolText,
 		NoUpdates, OnlyPlainParts, NoAudio, NoVideo, NeedsWholeCharacters, NeedsCallReasoning,
+		NoDeveloperRole, IgnoresJSONObject, NeedsResponseFormat, IgnoresChosenTools, IgnoresToolChoice, IgnoresImageIDs, IgnoresPrompt,
 	}
 }
 
@@ -168,6 +177,7 @@ func Profiles() []Profile {
 			Quirks: []Quirk{
 				OnlyPlainItems, NoAdditionalTools, NeedsReasoningContent, NeedsMessageType, NeedsJSONArguments, NoAgentMessages,
 				OnlyTextOutputs, NoFiles, OnlyFunctionTools, NoHostedTools, NoUpdates, NeedsWholeCharacters, KeepsNoHistory,
+				NeedsResponseFormat, IgnoresChosenTools, IgnoresPrompt,
 			},
 			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},
@@ -176,6 +186,7 @@ func Profiles() []Profile {
 			Quirks: []Quirk{
 				OnlyPlainItems, NoAdditionalTools, NeedsJSONArguments, NoAgentMessages, OnlyFunctionTools, NoHostedTools,
 				NoUpdates, OnlyPlainParts, IgnoresServerHistory, TruncatesSilently, KeepsNoHistory, CollidingIDs,
+				NoDeveloperRole, IgnoresJSONObject, IgnoresChosenTools, IgnoresToolChoice, IgnoresImageIDs, IgnoresPrompt,
 			},
 			Compact: Unsupported, Trigger: Unsupported, ContextManagement: Unsupported,
 		},

@@ -1,6 +1,9 @@
 package responses
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Settings are those in force at the end of a history: the request's own,
 // under its configuration updates. A compaction item ends the updates before it.
@@ -55,6 +58,9 @@ func valueAt(v Value, path []string) Value {
 	return v
 }
 
+// AnyObjectSchema is the schema that means what the format json_object does.
+const AnyObjectSchema = `{"type":"object"}`
+
 // Format returns the format of the output's text.
 func (s Settings) Format() Value { return s.Get("text", "format") }
 
@@ -66,3 +72,21 @@ func (s Settings) ToolChoice() Value { return s.Get("tool_choice") }
 
 // ForbidsStorage reports whether `store` is false.
 func (s Settings) ForbidsStorage() bool { return s.Get("store").IsFalse() }
+
+// ChosenTools returns the entries of a `tool_choice` that names one tool or allows some,
+// and what it demands of them: "required" or "auto". Any other choice has the mode "".
+func ChosenTools(choice Value) (chosen []Value, mode string) {
+	switch {
+	case !choice.IsObject() || choice.IsEmpty():
+		return nil, ""
+	case choice.Get("type").Str() == "allowed_tools":
+		return slices.Collect(choice.Get("tools").All()), cmp.Or(choice.Get("mode").Str(), "auto")
+	}
+	return []Value{choice}, "required"
+}
+
+// DemandsCall reports whether the model must call a tool.
+func (s Settings) DemandsCall() bool {
+	_, mode := ChosenTools(s.ToolChoice())
+	return cmp.Or(mode, s.ToolChoice().Str()) == "required"
+}

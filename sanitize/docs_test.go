@@ -76,6 +76,7 @@ const quirkDetails = `
 | ` + "`free_form_ids`" + ` | The provider's own ids break the usual format, and are not detached for it. |
 | ` + "`stateless`" + ` | It stores nothing, so reasoning with no blob cannot be found again. |
 | ` + "`ignores_server_history`" + ` | It would answer ` + "`previous_response_id`" + ` without the history, so that request is refused. |
+| ` + "`ignores_prompt`" + ` | It would answer without a stored ` + "`prompt`" + `, so that request is refused. |
 | ` + "`needs_array_items`" + ` | An array in a tool's schema is given ` + "`items`" + ` before it is sent. |
 | ` + "`complete_replies`" + ` | Its replies have all that strict clients need, so nothing is filled in. |
 | ` + "`keeps_history`" + ` | It keeps responses and items itself, so by default turnmend keeps none. |

@@ -9,6 +9,7 @@ import (
 const (
 	oldImageNote = "[turnmend: an image stood here. It was left out, since the provider takes only so many in one request.]"
 	noImageNote  = "[turnmend: an image stood here. It was left out, since this model cannot see images.]"
+	imageIDNote  = "[turnmend: an image stood here. It was left out, since this server keeps no files.]"
 	noFileNote   = "[turnmend: a file stood here. It was left out, since this model cannot read files.]"
 	noAudioNote  = "[turnmend: a sound recording stood here. It was left out, since this server takes none.]"
 	noVideoNote  = "[turnmend: a video stood here. It was left out, since this server takes none.]"
@@ -68,6 +69,10 @@ func (p *pass) evict(partType, note string, end int, choose func(part responses.
 func every(responses.Value) bool { return true }
 
 func evictAllImages(p *pass) { p.evict("input_image", noImageNote, len(p.items), every) }
+
+func evictImagesByID(p *pass) {
+	p.evict("input_image", imageIDNote, len(p.items), responses.IsImageByID)
+}
 
 func evictAllFiles(p *pass) { p.evict("input_file", noFileNote, len(p.items), every) }
 

@@ -51,6 +51,10 @@ const (
 	file    = `{"role":"user","content":[{"type":"input_text","text":"Read"},{"type":"input_file","file_id":"file-1"}]}`
 	hosted  = `"tools":[{"type":"function","name":"f"},{"type":"image_generation"},{"type":"web_search","search_context_size":"low"}],`
 	noItems = `"tools":[{"type":"function","name":"f","parameters":{"type":"object","properties":{"a":{"type":"array"}}}}],`
+
+	houseRule = `{"role":"developer","content":"Use tabs"}`
+	imageByID = `{"role":"user","content":[{"type":"input_image","file_id":"file-1"}]}`
+	twoTools  = `"tools":[{"type":"function","name":"f"},{"type":"custom","name":"g"}],`
 )
 
 func with(item, key, value string) string { return responses.Set(item, key, value) }
@@ -70,6 +74,15 @@ func dropTool(toolType string) sanitize.Remedy {
 }
 
 var ruleCases = []ruleCase{
+	{name: "developer_role", profile: "ollama", items: items(houseRule, ask, reply, houseRule, ask)},
+	{name: "developer_role when none leads", profile: "ollama", items: items(ask, reply, houseRule, ask)},
+	{name: "json_object", profile: "ollama", fields: `"text":{"format":{"type":"json_object"},"verbosity":"low"},`, items: items(ask)},
+	{name: "response_format", profile: "llamacpp", fields: `"text":{"format":{"type":"json_schema","name":"n","strict":true,"schema":{"type":"array"}}},`, items: items(ask)},
+	{name: "response_format any object", profile: "llamacpp", fields: `"text":{"format":{"type":"json_object"}},`, items: items(ask)},
+	{name: "narrow_tools", profile: "llamacpp", fields: twoTools + `"tool_choice":{"type":"custom","name":"g"},`, items: items(ask)},
+	{name: "narrow_tools allowed", profile: "ollama", fields: twoTools + `"tool_choice":{"type":"allowed_tools","mode":"auto","tools":[{"type":"function","name":"f"}]},`, items: items(ask)},
+	{name: "withhold_tools", profile: "ollama", fields: tools + `"tool_choice":"none",`, items: items(ask, call, result)},
+	{name: "image_file_id", profile: "ollama", items: items(imageByID, reply, imageByID)},
 	{name: "fold_updates", profile: "ollama", fields: `"reasoning":{"effort":"low","summary":"auto"},`, items: items(ask, effort("high"), reply, ask)},
 	{name: "adjacent_updates", items: items(ask, effort("low"), update(`"text":{"verbosity":"low"}`), effort("high"), ask)},
 	{name: "plain_parts", profile: "ollama", items: items(ask, `{"type":"message","role":"assistant","content":[{"type":"refusal","refusal":"No"}]}`, ask)},

@@ -66,7 +66,7 @@ func Mend(request *responses.Request, options Options) (*responses.Request, []Re
 		suitsProvider := !rule.Dialect || p.Has(responses.Quirk(rule.Name))
 		if suitsProvider && p.runs(rule.Name) {
 			p.rule = rule.Name
-			p.ruleIndex = i
+			p.ruleIndex = len(rules) - 1 - i // an item remembers 64 rules, and the first ones clear none
 			p.credit.startRule(rule, p.Remedies)
 			rule.apply(&p)
 		}

@@ -29,6 +29,9 @@ type Terms struct {
 // linear, and the text of an item that both requests share is not read.
 func Check(asked, sent *responses.Request, terms Terms) []Loss {
 	losses := Unservable(asked, terms)
+	if loss := ignoredBy(terms.Profile, sent); loss != nil {
+		losses = append(losses, *loss)
+	}
 	if asked == sent && readsEveryForm(terms.Profile) {
 		return losses
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/turnmend/turnmend/proxy/internal/audit"
 	"github.com/turnmend/turnmend/responses"
+	"github.com/turnmend/turnmend/sanitize"
 )
 
 func parse(t interface{ Fatal(...any) }, body string) *responses.Request {
@@ -60,7 +61,7 @@ func TestEachPlantedLossIsNamed(t *testing.T) {
 
 func TestAServerThatReadsOnlyFunctionsMissesAnotherKindOfTool(t *testing.T) {
 	request := parse(t, whole)
-	server, _ := responses.ProfileNamed("llamacpp")
+	server := responses.Profile{Quirks: []responses.Quirk{responses.OnlyFunctionTools}}
 	if losses := audit.Check(request, request, audit.Terms{Profile: server}); len(losses) != 1 || losses[0].Name != "patch" {
 		t.Errorf("got %v, want only the tool patch", losses)
 	}
@@ -71,5 +72,47 @@ func TestTermsLetAToolAndTheEffortGo(t *testing.T) {
 	terms := audit.Terms{DropTools: []string{"web_search"}, EffortRefused: true, Summary: true}
 	if losses := audit.Check(parse(t, whole), sent, terms); losses != nil {
 		t.Error(losses)
+	}
+}
+
+func TestAFormThatTheServerIgnoresFailsUntilItIsConverted(t *testing.T) {
+	const (
+		ask       = `"input":"Go"`
+		tools     = `"tools":[{"type":"function","name":"f"},{"type":"custom","name":"g"},{"type":"namespace","name":"n","tools":[{"type":"function","name":"h"}]}],`
+		functions = `"tools":[{"type":"function","name":"f"},{"type":"function","name":"g"}],`
+		byID      = `{"role":"user","content":[{"type":"input_image","file_id":"file-1"}]}`
+		schema    = `"text":{"format":{"type":"json_schema","name":"n","schema":{"type":"array"}}},`
+		object    = `"text":{"format":{"type":"json_object"}},`
+	)
+	for _, c := range []struct {
+		profile, fields, want string
+		refused               bool
+	}{
+		{"ollama", `"input":[{"role":"developer","content":"Tabs"},{"role":"user","content":"Go"}]`, "the message at input[0]", false},
+		{"ollama", `"input":[{"role":"user","content":"Go"},{"role":"system","content":"Tabs"}]`, "the message at input[1]", false},
+		{"ollama", `"input":[` + byID + `,{"role":"user","content":"Go"}]`, "the image at input[0]", false},
+		{"ollama", `"input":[` + byID + `]`, "the image at input[0]", true},
+		{"ollama", object + ask, "the setting text.format", false},
+		{"ollama", functions + `"tool_choice":"none",` + ask, "the setting tool_choice", false},
+		{"ollama", tools + `"tool_choice":{"type":"custom","name":"g"},` + ask, "the setting tool_choice", false},
+		{"ollama", `"prompt":{"id":"p"},` + ask, "the setting prompt", true},
+		{"ollama", `"conversation":"c",` + ask, "the history", true},
+		{"llamacpp", schema + ask, "the setting text.format", false},
+		{"llamacpp", object + ask, "the setting text.format", false},
+		{"llamacpp", functions + `"tool_choice":{"type":"function","name":"f"},` + ask, "the setting tool_choice", false},
+		{"llamacpp", functions + `"tool_choice":{"type":"function","name":"absent"},` + ask, "the setting tool_choice", true},
+		{"llamacpp", tools + `"tool_choice":{"type":"allowed_tools","tools":[{"type":"namespace","name":"n"}]},` + ask, "the setting tool_choice", false},
+		{"llamacpp", `"prompt":{"id":"p"},` + ask, "the setting prompt", true},
+		{"llamacpp", `"conversation":"c",` + ask, "the history", true},
+	} {
+		asked := parse(t, "{"+c.fields+"}")
+		server, _ := responses.ProfileNamed(c.profile)
+		if losses := audit.Check(asked, asked, audit.Terms{Profile: server}); len(losses) == 0 || losses[0].String() != c.want {
+			t.Errorf("%s, %s: as it came, it loses %v, want %s", c.profile, c.fields, losses, c.want)
+		}
+		sent, _ := sanitize.Mend(asked, sanitize.Options{Profile: server})
+		if losses := audit.Check(asked, sent, audit.Terms{Profile: server}); (losses != nil) != c.refused {
+			t.Errorf("%s: %s loses %v", c.profile, sent, losses)
+		}
 	}
 }

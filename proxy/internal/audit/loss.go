@@ -16,6 +16,7 @@ const (
 	Instructions     Kind = "instructions"
 	Message          Kind = "message" // a task, or a system or developer message
 	EncryptedMessage Kind = "encrypted_message"
+	Image            Kind = "image"
 	Output           Kind = "output" // of the newest step
 	Call             Kind = "call"   // of the newest step
 	Tool             Kind = "tool"

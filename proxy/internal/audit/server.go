@@ -20,6 +20,9 @@ func Unservable(asked *responses.Request, terms Terms) []Loss {
 	if ignoresHistory(terms.Profile, asked) {
 		losses = append(losses, Loss{Kind: History})
 	}
+	if terms.Profile.Has(responses.IgnoresPrompt) && !asked.Get("prompt").IsEmpty() {
+		losses = append(losses, Loss{Kind: Setting, Name: "prompt"})
+	}
 	if terms.Profile.Has(responses.NoAgentMessages) {
 		if at := slices.IndexFunc(asked.Items(), isEncrypted); at >= 0 {
 			losses = append(losses, *lossOf(EncryptedMessage, asked.Items()[at]))

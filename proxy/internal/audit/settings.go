@@ -32,6 +32,9 @@ func (c *comparison) effortMayGo() bool {
 }
 
 func sameFormat(asked, sent responses.Value) bool {
+	if asked.Get("type").Str() == "json_object" && sent.Get("schema").Raw() == responses.AnyObjectSchema {
+		return true
+	}
 	sameType := cmp.Or(asked.Get("type").Str(), "text") == cmp.Or(sent.Get("type").Str(), "text")
 	sameSchema := asked.Get("schema").IsEmpty() || asked.Get("schema").Raw() == sent.Get("schema").Raw()
 	asStrict := !asked.Get("strict").IsTrue() || sent.Get("strict").IsTrue()
@@ -51,6 +54,8 @@ func (c *comparison) sameChoice(asked, sent responses.Value) bool {
 		return noCalls
 	case wanted == "auto" && !c.sent.state.OffersTools():
 		return true // if there were tools, they are the loss
+	case c.narrowed():
+		return c.offersOnlyChosen()
 	case wanted == oneTool && given == oneTool:
 		return !c.namesAnotherTool(asked, sent)
 	}
@@ -74,7 +79,7 @@ func modeOf(choice responses.Value) string {
 
 // namesAnotherTool takes a name that the client does not know for that of a function that stands for its choice.
 func (c *comparison) namesAnotherTool(asked, sent responses.Value) bool {
-	wanted := cmp.Or(asked.Get("name").Str(), asked.Get("function").Get("name").Str(), asked.Get("type").Str())
+	wanted := chosenName(asked)
 	given := sent.Get("name").Str()
 	if strings.HasSuffix(given, wanted) {
 		return false
@@ -85,4 +90,41 @@ func (c *comparison) namesAnotherTool(asked, sent responses.Value) bool {
 		}
 	}
 	return false
+}
+
+// narrowed reports whether the client's choice names tools, and the send's has only its mode.
+func (c *comparison) narrowed() bool {
+	_, mode := responses.ChosenTools(c.asked.state.Settings().ToolChoice())
+	return mode != "" && mode == c.sent.state.Settings().ToolChoice().Str()
+}
+
+// chosenTools returns those of the client's tools that its choice names.
+func (c *comparison) chosenTools() map[toolKey]bool {
+	entries, _ := responses.ChosenTools(c.asked.state.Settings().ToolChoice())
+	names := map[string]bool{}
+	for _, entry := range entries {
+		names[chosenName(entry)] = true
+	}
+	chosen := map[toolKey]bool{}
+	for tool := range c.asked.state.Tools() {
+		if isCallable(tool) && (names[tool.Name] || names[tool.Namespace] || names[flatKey(tool).name]) {
+			chosen[keyOf(tool)] = true
+		}
+	}
+	return chosen
+}
+
+func chosenName(entry responses.Value) string {
+	return cmp.Or(entry.Get("name").Str(), entry.Get("function").Get("name").Str(), entry.Get("type").Str())
+}
+
+// offersOnlyChosen only counts, since lostTool finds a chosen tool that is missing.
+func (c *comparison) offersOnlyChosen() bool {
+	offered := map[toolKey]bool{}
+	for tool := range c.sent.state.Tools() {
+		if isCallable(tool) {
+			offered[keyOf(tool)] = true
+		}
+	}
+	return len(offered) <= len(c.chosenTools())
 }

@@ -47,11 +47,16 @@ func (c *comparison) lostTool() *Loss {
 			unclaimed[keyOf(tool)] = true
 		}
 	}
+	var chosen map[toolKey]bool // nil if all must arrive
+	if c.narrowed() {
+		chosen = c.chosenTools()
+	}
 	var others []responses.Tool
 	seen := map[toolKey]bool{}
 	for tool := range c.asked.state.Tools() {
 		key := keyOf(tool)
-		if !isCallable(tool) || seen[key] {
+		barred := chosen != nil && !chosen[key]
+		if !isCallable(tool) || seen[key] || barred {
 			continue
 		}
 		seen[key] = true
