@@ -91,7 +91,7 @@ var (
 	healLabel      = labelOf("outcome", "healed", "failed")
 	stateLabel     = labelOf("state", Reported, RevertedRepair, Applied)
 	replyRuleLabel = labelOf("rule", "response_fields", "item_fields", "event_fields", "item_id", "missing_event", "final_output",
-		"sequence_number", "cut_call", "tool_call", "integer_argument", "token_limit", "json_as_stream", "bad_call", other)
+		"sequence_number", "cut_call", "tool_call", "integer_argument", "token_limit", "json_as_stream", "bad_call", "overflow_wording", other)
 	tokenLabel   = labelOf("type", "input", "cached", "output")
 	storeLabel   = labelOf("op", "read", "write", "claim", other)
 	reloadLabel  = labelOf("outcome", "ok", "failed")

@@ -28,8 +28,10 @@ func TestFinalOverflowHasTheCodeAndTheWords(t *testing.T) {
 		"detail":   `{"detail":"` + llamaOverflow + `"}`,
 		"text":     llamaOverflow,
 	}, func(t *testing.T, body string) {
-		got := start(t, play(answer(http.StatusBadRequest, body)), noCompaction()).turn(hello)
+		r := start(t, play(answer(http.StatusBadRequest, body)), noCompaction())
+		got := r.turn(hello)
 		isOverflow(t, gjson.Get(got.is(http.StatusBadRequest).says("Rejection", "context_length_exceeded").body, "error"), llamaOverflow)
+		equal(t, "repairs of the reply", r.logOf(got).Get("reply_repairs").Str, "overflow_wording=1")
 	})
 }
 

@@ -28,7 +28,7 @@ func repairReply(ctx context.Context, t turn, next handler) (*reply.Reply, error
 	if complete && !translated && !t.origin.ownIDs {
 		return answer, nil
 	}
-	repairs := reply.Repairs{}
+	repairs := t.record.repairsOfReply()
 	completer := reply.NewCompleter(t.request, repairs)
 	completer.OwnIDs = t.origin.ownIDs
 	answer.Edit(completer)
@@ -37,7 +37,6 @@ func repairReply(ctx context.Context, t turn, next handler) (*reply.Reply, error
 		t.repairCalls(answer, repairs)
 	}
 	answer.Edit(&reply.Numbering{Repairs: repairs})
-	t.record.replyRepairs = repairs
 	return answer, nil
 }
 

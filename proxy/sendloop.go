@@ -49,7 +49,7 @@ func (s *sender) run(ctx context.Context) (*reply.Reply, error) {
 	}
 	s.billAtEnd(answer)
 	s.prepareNextCheckpoint(answer)
-	answer.Edit(reply.OverflowWording{Taught: s.route.Wordings}) // a stream may still end in one
+	answer.Edit(reply.OverflowWording{Taught: s.route.Wordings, Repairs: s.record.repairsOfReply()}) // a stream may still end in one
 	return answer, nil
 }
 
@@ -151,7 +151,7 @@ func (s *sender) decide(ctx context.Context, answer *reply.Reply) (heal.Decision
 		answer.Status = http.StatusBadRequest // Codex would try 30 times
 		answer.Rejection.Status = http.StatusBadRequest
 	}
-	answer.Edit(reply.OverflowWording{Uncompacted: result.uncompacted, Taught: s.route.Wordings})
+	answer.Edit(reply.OverflowWording{Uncompacted: result.uncompacted, Taught: s.route.Wordings, Repairs: s.record.repairsOfReply()})
 	return result.decision, result.err
 }
 

@@ -11,13 +11,16 @@ import (
 // Codex knows an overflow only by its code, and pi and LangChain only by these words.
 const overflowWords = "exceeds the context window"
 
+const overflowWording = "overflow_wording"
+
 // OverflowWording is the editor that gives a provider's overflow both the code
 // and the words, so that any client can react by compacting.
 type OverflowWording struct {
 	// Uncompacted is why we could not compact the history, or nil.
 	Uncompacted error
 	// Taught are the operator's wordings, which may be an overflow's.
-	Taught rejection.Wordings
+	Taught  rejection.Wordings
+	Repairs Repairs
 }
 
 func isOverflow(r *rejection.Rejection) bool {
@@ -41,11 +44,20 @@ func (o OverflowWording) EditEvent(event *responses.Event, emit func(*responses.
 	mayFail := event.IsError() || event.IsFinal() && event.Type != responses.EventCompleted
 	if mayFail && event.IsJSON() {
 		if r, failed := RejectionIn(event, o.Taught); failed && isOverflow(&r) {
-			rewordEvent(event, wireError(r))
+			rewordEvent(event, o.wordingOf(r))
 		}
 	}
 	emit(event)
 	return nil
+}
+
+// wordingOf counts one repair, however many events carry the error.
+func (o OverflowWording) wordingOf(r rejection.Rejection) responses.Error {
+	e := wireError(r)
+	if e.Code != r.Code || e.Message != r.Message {
+		o.Repairs[overflowWording] = 1
+	}
+	return e
 }
 
 // rewordEvent sets the code and the message wherever an event has its error.
@@ -74,7 +86,7 @@ func (o OverflowWording) EditBody(whole *Reply, body *responses.Object) {
 	if !whole.Overflowed() {
 		return
 	}
-	e := wireError(*whole.Rejection)
+	e := o.wordingOf(*whole.Rejection)
 	if o.Uncompacted != nil {
 		e.Message += " (turnmend could not compact the history: " + o.Uncompacted.Error() + ".)"
 	}

@@ -85,7 +85,7 @@ func TestEditorsSeeHeldAndLaterEventsInTheOrderOfTheirAdding(t *testing.T) {
 	r := readStream(t, strings.NewReader(created+": ping\r\n\r\n"+delta+delta+completed))
 	r.Edit(repeating{"response.output_text.delta", 2})
 	r.Edit(repeating{"response.created", 0})
-	r.Edit(reply.OverflowWording{})
+	r.Edit(reply.OverflowWording{Repairs: reply.Repairs{}})
 	text, _, err := deliver(r)
 	equal(t, "error", err, nil)
 	equal(t, "stream", text, ": ping\r\n\r\n"+strings.Repeat(delta, 4)+completed)
