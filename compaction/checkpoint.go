@@ -82,6 +82,15 @@ func encodeCheckpoint(o origin, view cut.View) []byte {
 	return pack(stored.String())
 }
 
+// openCheckpoint reads a checkpoint as the store holds it.
+func openCheckpoint(value []byte, p prefix) (*checkpoint, error) {
+	packed, err := p.secret.unlock(value)
+	if err != nil {
+		return nil, err
+	}
+	return decodeCheckpoint(packed, p.length)
+}
+
 // decodeCheckpoint reads a checkpoint for a prefix of length items.
 func decodeCheckpoint(value []byte, length int) (*checkpoint, error) {
 	stored, err := unpack(value)

@@ -40,7 +40,7 @@ func (j *job) store(ctx context.Context, p prefix, c *checkpoint) error {
 	_, place := t.engine.generationsAt(p)
 	for ; place.generation < maxGenerations; place = place.withGeneration(place.generation + 1) {
 		place.key = strings.Clone(place.key)
-		added, err := t.engine.store.Add(ctx, checkpointGroup+t.options.Scope, place.key, c.stored, checkpointLife)
+		added, err := t.engine.store.Add(ctx, checkpointGroup+t.options.Scope, place.key, place.secret.lock(c.stored), checkpointLife)
 		if err != nil {
 			return StoreError
 		}

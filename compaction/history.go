@@ -31,6 +31,7 @@ type prefix struct {
 	length     int
 	generation int
 	key        string // shares memory with all of the history's keys: clone it to keep it
+	secret     secret
 }
 
 func (p prefix) withGeneration(generation int) prefix {
@@ -80,9 +81,10 @@ func newHistory(scope string, request *responses.Request) history {
 		if at+1 < len(h.items) && !cut.StartsStep(it, h.items[at+1]) {
 			continue
 		}
-		keys.Write(chain.Sum(scratch)[:keySize])
+		sum := chain.Sum(scratch)
+		keys.Write(sum[:keySize])
 		key := keys.String()[keys.Len()-keySize:]
-		h.prefixes = append(h.prefixes, prefix{length: at + 1, key: key})
+		h.prefixes = append(h.prefixes, prefix{length: at + 1, key: key, secret: secret(sum[keySize:])})
 		h.keys = append(h.keys, key)
 	}
 	return h

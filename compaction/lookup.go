@@ -127,7 +127,7 @@ func (t *Turn) loadLast(ctx context.Context, places []prefix) (found bool, _ err
 	if err != nil || at < 0 {
 		return false, err
 	}
-	c, err := decodeCheckpoint(value, places[at].length)
+	c, err := openCheckpoint(value, places[at])
 	if err != nil || c.hidesTask() {
 		c = &checkpoint{origin: origin{form: unreadable}, bytes: 256} // remembered, so that it is not read again
 	}
@@ -146,6 +146,7 @@ func (t *Turn) refresh() {
 	}
 	engine := t.engine
 	group := checkpointGroup + t.options.Scope
+	secret := t.base.secret
 	generations, _ := engine.generationsAt(t.base)
 	for generation, c := range generations {
 		key := strings.Clone(t.base.withGeneration(generation).key)
@@ -153,7 +154,7 @@ func (t *Turn) refresh() {
 			// The store reports its own failures, and the next refresh tries again.
 			_ = engine.store.Touch(engine.ctx, group, key, checkpointLife)
 			if last > 0 && c.stored != nil { // it was not read from the store just now
-				_, _ = engine.store.Add(engine.ctx, group, key, c.stored, checkpointLife)
+				_, _ = engine.store.Add(engine.ctx, group, key, secret.lock(c.stored), checkpointLife)
 			}
 		})
 	}

@@ -72,9 +72,10 @@ func (r *reading) readChunk(ctx context.Context, chunk []*responses.Item, size c
 	items = append(items, r.ask)
 
 	group := notesGroup + t.options.Scope
-	key := notesKey(r.model, items)
+	key, secret := notesKey(r.model, items)
 	var stored storedNotes
 	_, value, _ := t.engine.store.Last(ctx, group, []string{key}) // renewing the claim finds out if the store is down
+	value, _ = secret.unlock(value)                               // what does not open is asked for again
 	if json.Unmarshal(value, &stored) == nil && stored.Version == notesVersion {
 		return stored.Notes, nil
 	}
@@ -84,18 +85,19 @@ func (r *reading) readChunk(ctx context.Context, chunk []*responses.Item, size c
 		return "", err
 	}
 	if value, err := json.Marshal(storedNotes{notesVersion, notes}); err == nil {
-		_ = t.engine.store.Put(ctx, group, key, value, notesLife) // it only saves a later attempt's money
+		_ = t.engine.store.Put(ctx, group, key, secret.lock(value), notesLife) // it only saves a later attempt's money
 	}
 	return notes, nil
 }
 
 // notesKey covers the model and the question too. Conversations can open with
 // the same chunk, and each needs notes of the length that its own window allows.
-func notesKey(model string, items []*responses.Item) string {
+func notesKey(model string, items []*responses.Item) (string, secret) {
 	hash := sha256.New()
 	_, _ = io.WriteString(hash, model) // a hash takes every write
 	for _, it := range items {
 		_, _ = io.WriteString(hash, it.Raw())
 	}
-	return string(hash.Sum(nil)[:keySize])
+	sum := hash.Sum(nil)
+	return string(sum[:keySize]), secret(sum[keySize:])
 }

@@ -72,7 +72,7 @@ upstreams:
     mode: report
     rules_off: [tool_name]
     context_window: 32_768
-    # keep_responses: store # or memory, or off. With store, whole conversations are kept there for 30 days
+    # keep_responses: store # or memory, or off. Use store with replicas: every response is then kept there for 30 days
     # no_compaction: true
     # compaction: # shares of the window; --check-config prints those in force
     #   start: 75%

@@ -81,7 +81,7 @@ type Keeping string
 
 // The zero Keeping is KeepAuto.
 const (
-	KeepAuto     Keeping = "auto" // in memory, unless the provider is known to keep them itself
+	KeepAuto     Keeping = "auto" // in memory, and in the store once a client relies on them
 	KeepInMemory Keeping = "memory"
 	KeepInStore  Keeping = "store" // Options.Store must come from the package store
 	KeepNone     Keeping = "off"

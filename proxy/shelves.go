@@ -20,29 +20,35 @@ import (
 // memoryLifetime is how long a response is kept in memory after its last use.
 const memoryLifetime = time.Hour
 
+// selfHosted are the profiles of servers that their users run, so that no account forbids retention.
+var selfHosted = []string{"llamacpp", "ollama", "vllm", "sglang", "lmstudio"}
+
 // shelves are where a proxy keeps responses.
 type shelves struct {
 	size    int64
 	waiting *atomic.Int64 // bytes of input whose responses have yet to end
 	memory  *store.MemoryShelf
 	parsed  *kept.Cache
+	durable bool                        // the store can hold responses, and outlasts this process
 	stored  func() (store.Shelf, error) // opened when a config first asks for it
 }
 
 // A shelfOpener is a store that can hold responses.
 type shelfOpener interface {
 	Shelf(limit int64) (store.Shelf, error)
+	Durable() bool
 }
 
 func newShelves(options Options) shelves {
 	size := cmp.Or(options.ResponsesSize, DefaultResponsesSize)
+	opener, opens := options.Store.(shelfOpener)
 	return shelves{
-		size: size, waiting: new(atomic.Int64),
+		durable: opens && opener.Durable(),
+		size:    size, waiting: new(atomic.Int64),
 		parsed: kept.NewCache(int(size / 2)),
 		memory: store.NewMemoryShelf(size, memoryLifetime),
 		stored: sync.OnceValues(func() (store.Shelf, error) {
-			opener, ok := options.Store.(shelfOpener)
-			if !ok {
+			if !opens {
 				return nil, errors.New("this store cannot keep responses: open one with the package store")
 			}
 			return opener.Shelf(size)
@@ -64,20 +70,25 @@ func (s shelves) release(size int64) { s.waiting.Add(-size) }
 
 // prepare opens the store's shelf if a config needs it.
 func (s shelves) prepare(config Config) error {
-	if !slices.ContainsFunc(config.Upstreams, func(u Upstream) bool { return u.KeepResponses == KeepInStore }) {
+	if !slices.ContainsFunc(config.Upstreams, func(u Upstream) bool { return s.usesStore(&u) }) {
 		return nil
 	}
 	_, err := s.stored()
 	return err
 }
 
+func isAuto(u *Upstream) bool { return cmp.Or(u.KeepResponses, KeepAuto) == KeepAuto }
+
+func (s shelves) usesStore(u *Upstream) bool {
+	return u.KeepResponses == KeepInStore || isAuto(u) && s.durable
+}
+
 // of returns an upstream's shelf, or nil.
 func (s shelves) of(u *Upstream) store.Shelf {
-	keeping := cmp.Or(u.KeepResponses, KeepAuto)
-	if keeping == KeepNone {
+	if u.KeepResponses == KeepNone {
 		return nil
 	}
-	if keeping == KeepInStore {
+	if s.usesStore(u) {
 		stored, _ := s.stored() // prepare has checked it
 		return stored
 	}
@@ -88,10 +99,15 @@ func (s shelves) of(u *Upstream) store.Shelf {
 func (p *Proxy) keeper(route *route, target *url.URL, header http.Header, memory *transport.Body) kept.Keeper {
 	keeper := kept.Keeper{Owner: ownerOf(route, target, header), Lasting: p.shelves.of(&route.Upstream), Cache: p.shelves.parsed, Charge: memory.Charge}
 	switch {
-	case cmp.Or(route.KeepResponses, KeepAuto) == KeepAuto && route.Profile.Has(responses.KeepsHistory):
+	case isAuto(&route.Upstream) && route.Profile.Has(responses.KeepsHistory):
 		keeper.Takes = kept.OnlyOurs
 	case route.Report:
 		keeper.Takes = kept.Continued
+	}
+	if isAuto(&route.Upstream) && p.shelves.durable {
+		keeper.Interim = p.shelves.memory
+		// A client takes a reply of ours for one that its provider has stored.
+		keeper.AtOnce = keeper.Takes == kept.OnlyOurs || slices.Contains(selfHosted, route.Profile.Name)
 	}
 	return keeper
 }

@@ -1,4 +1,4 @@
-# turnmend with Valkey, Prometheus and Grafana. Ports are published on loopback only.
+# One turnmend, with Valkey, Prometheus and Grafana. Ports are published on loopback only.
 #
 #   export TURNMEND_UPSTREAM=https://api.openai.com/v1
 #   export TURNMEND_KEYS=$(openssl rand -base64 32)   # once: keep it, for example in .env
@@ -14,6 +14,7 @@ services:
       TURNMEND_MODE: ${TURNMEND_MODE:-report}
       TURNMEND_CONTEXT_WINDOW: ${TURNMEND_CONTEXT_WINDOW:-}
       TURNMEND_STORE: redis://valkey:6379
+      TURNMEND_KEEP_RESPONSES: ${TURNMEND_KEEP_RESPONSES:-auto} # more than one replica needs store
       TURNMEND_DRAIN_TIMEOUT: 10m
       GOMEMLIMIT: 1280MiB
     ports: ["127.0.0.1:8080:8080", "127.0.0.1:9464:9464"]

@@ -59,6 +59,16 @@ func New(keys ...[]byte) (*Ring, error) {
 	return r, nil
 }
 
+// Bound returns a ring whose messages open only with one of r's keys and the same secret.
+func (r *Ring) Bound(secret []byte) *Ring {
+	label := append([]byte("turnmend bound to "), secret...)
+	bound := &Ring{keys: make([]key, len(r.keys))}
+	for i, k := range r.keys {
+		bound.keys[i] = key{id: k.id, secret: derive(k.secret, label)}
+	}
+	return bound
+}
+
 // Generate returns a new random key.
 func Generate() []byte {
 	k := make([]byte, KeySize)

@@ -19,7 +19,8 @@ type entry struct {
 	committed atomic.Int64 // the expiry that the storage has
 	queued    int64        // the expiry that the queue is ordered by; never after expires
 	discarded atomic.Bool
-	position  int // in the queue
+	link      atomic.Pointer[record] // of a node that has been read
+	position  int                    // in the queue
 }
 
 func newEntry(at slot, size int, expires int64) *entry {

@@ -87,19 +87,40 @@ func (n *localNodes) read(at slot) (record, error) {
 func (n *localNodes) fetch(ctx context.Context, requests []nodeRequest, found fetched) error {
 	var err error
 	walk(requests, func(request nodeRequest) record {
-		if node, known := found[request.id]; known || err != nil {
+		node, known := found[request.id]
+		lacksValue := node.linkOnly && request.values > 0
+		if known && !lacksValue || err != nil {
 			return node.record
 		}
 		at := nodeSlot(request.id)
-		r, failure := n.read(at)
-		err = cmp.Or(failure, ctx.Err())
-		if r.present() {
+		node, err = n.fetchOne(at, request.values > 0)
+		err = cmp.Or(err, ctx.Err())
+		if node.record.present() {
 			_ = n.local.touch(ctx, at, n.lifetime) // it counts in memory even if the disk refuses
 		}
-		found[request.id] = fetchedNode{record: r}
-		return r
+		found[request.id] = node
+		return node.record
 	})
 	return err
+}
+
+// fetchOne takes a link from memory if it can, so that a turn does not read a file for each turn before it.
+func (n *localNodes) fetchOne(at slot, withValue bool) (fetchedNode, error) {
+	e := n.local.index.get(at)
+	if !e.live() {
+		return fetchedNode{}, nil
+	}
+	if link := e.link.Load(); link != nil && !withValue {
+		return fetchedNode{record: *link, linkOnly: true}, nil
+	}
+	stored, err := n.local.storage.read(at)
+	r := record(stored)
+	if r.present() {
+		e.link.Store(r.link())
+	} else {
+		e.link.Store(nil)
+	}
+	return fetchedNode{record: r}, err
 }
 
 func (n *localNodes) put(ctx context.Context, ids []tag, records []record) error {

@@ -170,6 +170,19 @@ func (m *MemoryShelf) Write(_ context.Context, owner string, nodes []Node) error
 	return nil
 }
 
+// Nodes returns the nodes of those keys that are present, as they were written.
+func (m *MemoryShelf) Nodes(owner string, keys []string) []Node {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var nodes []Node
+	for _, key := range keys {
+		if e := m.find(owner, key); e != nil {
+			nodes = append(nodes, e.Node)
+		}
+	}
+	return nodes
+}
+
 // Delete implements Shelf.
 func (m *MemoryShelf) Delete(_ context.Context, owner string, keys []string) error {
 	m.mu.Lock()

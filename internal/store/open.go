@@ -47,6 +47,7 @@ func Open(location string, o Options) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{keys: o.Keys, maxBytes: cmp.Or(o.MaxBytes, defaultBytes), onError: o.OnError}
+	s.durable = p.redis != nil || p.dir != ""
 	if s.onError == nil {
 		s.onError = func(string, error) {}
 	}

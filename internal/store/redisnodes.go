@@ -29,8 +29,8 @@ const (
 	nodesPreamble = `
 local used, sizes = KEYS[1], KEYS[2]
 local prefix, now, lifetime = ARGV[1], ARGV[2], ARGV[3]
-local header, version = 33, string.char(1)
-local function hasHeader(record) return #record >= header and record:sub(1, 1) == version end
+local header = 33
+local function hasHeader(record) return #record >= header and (record:byte(1) == 1 or record:byte(1) == 2) end
 local function forget(id)
 	local size = tonumber(redis.call('HGET', sizes, id)) or 0
 	redis.call('DEL', prefix .. id)
@@ -92,8 +92,8 @@ if incoming > room then return redis.error_reply('OOM no room is left for kept r
 for i = 7, #ARGV, 2 do
 	local id, record = ARGV[i], ARGV[i + 1]
 	local old = redis.call('GETRANGE', prefix .. id, 0, header - 1)
-	if hasHeader(old) and old:sub(1, 17) ~= record:sub(1, 17) then
-		record = version .. string.rep(string.char(0), header - 1)
+	if hasHeader(old) and old:sub(2, 17) ~= record:sub(2, 17) then
+		record = string.char(1) .. string.rep(string.char(0), header - 1)
 	end
 	redis.call('SET', prefix .. id, record, 'PX', lifetime)
 	local size = #record + overhead

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"strconv"
 	"time"
@@ -23,6 +24,9 @@ type nodeBackend interface {
 	erase(ctx context.Context, ids []tag) error
 	close() error
 }
+
+// Durable reports whether what is stored outlasts this process.
+func (s *Store) Durable() bool { return s.durable }
 
 // Shelf returns the store's shelf, which holds at most limit bytes apart from
 // the other values. The first call opens it, and later ones return the same.
@@ -58,6 +62,11 @@ func (s *sealedShelf) id(owner, key string) (tag, error) {
 	return s.store.backend.tag("node " + strconv.Itoa(len(owner)) + " " + owner + key)
 }
 
+// secretOf returns the secret of an owner's key.
+func secretOf(owner, key string) nodeSecret {
+	return sha256.Sum256([]byte("turnmend node secret " + strconv.Itoa(len(owner)) + " " + owner + key))
+}
+
 // Read implements Shelf.
 func (s *sealedShelf) Read(ctx context.Context, owner string, wants []Want) ([]Found, error) {
 	requests := make([]nodeRequest, len(wants))
@@ -74,7 +83,7 @@ func (s *sealedShelf) Read(ctx context.Context, owner string, wants []Want) ([]F
 			return nil, s.store.report(ctx, opRead, err)
 		}
 	}
-	answers := found.answer(requests, s.open(found, requests))
+	answers := found.answer(requests, s.open(found, owner, wants, requests))
 	for at, want := range wants {
 		if want.Stamps {
 			answers[at].Stamps = found.stamps(requests[at].id)
@@ -85,18 +94,35 @@ func (s *sealedShelf) Read(ctx context.Context, owner string, wants []Want) ([]F
 
 // open returns the values that were asked for. It makes those that do not open
 // absent, and reports the first.
-func (s *sealedShelf) open(found fetched, requests []nodeRequest) map[tag]string {
-	values := make(map[tag]string, len(found))
+func (s *sealedShelf) open(found fetched, owner string, wants []Want, requests []nodeRequest) map[tag]string {
+	secrets := map[tag]nodeSecret{}
+	for at, request := range requests {
+		if request.values > 0 && found[request.id].record.present() {
+			secrets[request.id] = secretOf(owner, wants[at].Key)
+		}
+	}
+	values := make(map[tag]string, len(secrets))
 	var failure error
-	for id := range found.withValues(requests) {
-		value, err := found[id].record.open(s.store.ring, id)
+	walk(requests, func(request nodeRequest) record {
+		r := found[request.id].record
+		if request.values == 0 || !r.present() {
+			return nil
+		}
+		if _, opened := values[request.id]; opened {
+			return r
+		}
+		value, parent, err := r.open(s.store.ring, nodeName{request.id, secrets[request.id]})
 		if err != nil {
 			failure = cmp.Or(failure, err)
-			delete(found, id)
-			continue
+			delete(found, request.id)
+			return nil
 		}
-		values[id] = string(value)
-	}
+		values[request.id] = string(value)
+		if _, known := secrets[parent.id]; !known {
+			secrets[parent.id] = parent.secret
+		}
+		return r
+	})
 	if failure != nil {
 		s.store.onError(opRead, fmt.Errorf("a stored value does not open: %w", failure))
 	}
@@ -127,11 +153,13 @@ func (s *sealedShelf) seal(owner string, node Node) (tag, record, error) {
 	if err != nil {
 		return tag{}, nil, err
 	}
-	parent := noParent
+	var parent nodeName
 	if node.Parent != "" {
-		parent, err = s.id(owner, node.Parent)
+		parent.secret = secretOf(owner, node.Parent)
+		parent.id, err = s.id(owner, node.Parent)
 	}
-	return id, newRecord(s.store.ring, id, sum, parent, node.wholeValue()), err
+	name := nodeName{id, secretOf(owner, node.Key)}
+	return id, newRecord(s.store.ring, name, parent, sum, node.wholeValue()), err
 }
 
 // Delete implements Shelf.

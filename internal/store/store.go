@@ -34,6 +34,7 @@ type Store struct {
 	ring     *keyring.Ring
 	keys     [][]byte
 	maxBytes int64
+	durable  bool
 	onError  func(op string, err error)
 
 	mu     sync.Mutex  // guards nodes and closed

@@ -89,20 +89,6 @@ func (f fetched) isWhole(id tag, known map[tag]bool) bool {
 	return whole
 }
 
-// withValues returns the nodes that are present, and whose values the requests need.
-func (f fetched) withValues(requests []nodeRequest) map[tag]bool {
-	needed := map[tag]bool{}
-	walk(requests, func(request nodeRequest) record {
-		r := f[request.id].record
-		if request.values == 0 || !r.present() {
-			return nil
-		}
-		needed[request.id] = true
-		return r
-	})
-	return needed
-}
-
 // stamps returns those of a node and its ancestors, up to one that is absent.
 func (f fetched) stamps(id tag) []Stamp {
 	var stamps []Stamp

@@ -23,6 +23,8 @@ const (
 // a shelf does, with a stamp that must match. It is safe for concurrent use.
 type Cache struct {
 	limit int
+	// moves is read-locked while records change shelves, and locked by a deletion, which a move would undo.
+	moves sync.RWMutex
 
 	mu      sync.Mutex
 	shelves map[store.Shelf]*cachedShelf

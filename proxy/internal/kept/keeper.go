@@ -7,12 +7,15 @@ import (
 	"github.com/turnmend/turnmend/internal/store"
 )
 
-// A Keeper holds the responses of one owner, for one request. Either shelf may be nil.
+// A Keeper holds the responses of one owner, for one request. Any shelf may be nil.
 type Keeper struct {
 	Owner   string
 	Socket  store.Shelf // takes every response, and is read first
 	Lasting store.Shelf // takes those of requests that do not say store:false
 	Takes   Selection   // which of those
+	// Interim holds a response in place of Lasting until a client relies on it, or while Lasting fails.
+	Interim *store.MemoryShelf
+	AtOnce  bool // every response counts as relied on
 	Cache   *Cache
 	// Charge counts what is read against the body budget.
 	Charge func(bytes int) *apierror.Error
@@ -28,12 +31,16 @@ const (
 	Continued           // those that continue what is kept already
 )
 
-func (k Keeper) shelves(lasting bool) []store.Shelf {
-	var shelves []store.Shelf
+// shelves returns those to read, in order. A record's parent is on its own shelf or a later one.
+func (k Keeper) shelves() []store.Shelf {
+	shelves := make([]store.Shelf, 0, 3)
 	if k.Socket != nil {
 		shelves = append(shelves, k.Socket)
 	}
-	if k.Lasting != nil && lasting {
+	if k.Interim != nil {
+		shelves = append(shelves, k.Interim)
+	}
+	if k.Lasting != nil {
 		shelves = append(shelves, k.Lasting)
 	}
 	return shelves

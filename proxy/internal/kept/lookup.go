@@ -14,7 +14,9 @@ const parentField = "previous_response_id"
 type Lookup struct {
 	keeper  Keeper
 	request *responses.Request
-	writeTo []store.Shelf
+
+	onSocket bool        // the response is to be kept there
+	home     store.Shelf // where it is to outlast its socket, or nil
 
 	parent     string
 	chain      chain
@@ -34,14 +36,19 @@ func (k Keeper) Look(ctx context.Context, request *responses.Request, keep bool)
 			l.references[it.ID] = nil
 		}
 	}
+	stranded := keep && l.promoteNamed(ctx) != nil // the store reports its own failures
 	// A `conversation` is a history that we cannot see.
 	if keep && request.Get("conversation").IsEmpty() {
-		l.writeTo = k.shelves(l.mayLast())
+		l.onSocket = k.Socket != nil
+		l.home = l.chooseHome(stranded)
 	}
-	if len(l.writeTo) > 0 && l.parent == "" {
+	if l.Keeps() && l.parent == "" {
 		l.resending = resendingOf(request.Items())
 	}
-	for _, s := range k.shelves(true) {
+	for _, s := range k.shelves() {
+		if s == k.Lasting && l.isProvidersAlone() {
+			continue
+		}
 		if !l.Names() || l.lacksNothing() {
 			l.read(ctx, s)
 			continue
@@ -54,7 +61,8 @@ func (k Keeper) Look(ctx context.Context, request *responses.Request, keep bool)
 		l.read(ctx, s)
 	}
 	if k.Takes == Continued && !l.CanExpand() {
-		l.writeTo = nil
+		l.onSocket = false
+		l.home = nil
 	}
 	if size := l.chain.size() + 2*l.referencedSize(); size > 0 { // an index is about as large as a short item
 		if fault := k.Charge(size); fault != nil {
@@ -62,6 +70,33 @@ func (k Keeper) Look(ctx context.Context, request *responses.Request, keep bool)
 		}
 	}
 	return l, nil
+}
+
+// chooseHome returns the shelf on which the response is to outlast its socket, or nil.
+// With stranded, something that the request names could not leave the interim shelf.
+func (l *Lookup) chooseHome(stranded bool) store.Shelf {
+	k := l.keeper
+	if !l.mayLast() {
+		return nil
+	}
+	reliedOn := k.AtOnce || l.Names() || l.request.Get("store").IsTrue()
+	if k.Interim != nil && (stranded || !reliedOn) {
+		return k.Interim
+	}
+	return k.Lasting
+}
+
+// isProvidersAlone reports whether the turn has no use for the lasting shelf, which holds only our own replies.
+func (l *Lookup) isProvidersAlone() bool {
+	if l.keeper.Takes != OnlyOurs || l.home != nil || IsOurs(l.nextAncestor()) {
+		return false
+	}
+	for id := range l.references {
+		if IsOurs(id) {
+			return false
+		}
+	}
+	return true
 }
 
 // mayLast reports whether the response may be one for the lasting shelf.
@@ -99,7 +134,7 @@ func (l *Lookup) read(ctx context.Context, s store.Shelf) {
 			wants = append(wants, store.Want{Key: itemKey + id, Values: 1})
 		}
 	}
-	if len(l.writeTo) > 0 && s == l.writeTo[len(l.writeTo)-1] {
+	if l.Keeps() && s == cmp.Or(l.home, l.keeper.Socket) {
 		wants = append(wants, l.resending.wants()...)
 	}
 	if len(wants) == 0 {

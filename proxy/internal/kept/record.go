@@ -86,6 +86,18 @@ func decode(value string) (*record, error) {
 	return r, nil
 }
 
+// keys returns those of all the nodes that were written for the record's response.
+func (r *record) keys() []string {
+	keys := []string{recordKey + r.ID, objectKey + r.ID}
+	for _, it := range r.output {
+		keys = append(keys, itemKey+it.ID)
+	}
+	if r.Hash != "" {
+		keys = append(keys, inputKey+r.Hash)
+	}
+	return keys
+}
+
 // A chain is a response's record and those before it, the newest first.
 type chain []*record
 

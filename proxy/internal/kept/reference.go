@@ -15,8 +15,9 @@ const itemVersion = 2
 
 // itemFields are the last line of an item's value. The item comes before them.
 type itemFields struct {
-	Version  int  `json:"v"`
-	Unstored bool `json:"unstored,omitempty"`
+	Version  int    `json:"v"`
+	Unstored bool   `json:"unstored,omitempty"`
+	Response string `json:"response,omitempty"` // the id of the one that it is from
 }
 
 // A referenced is a kept item that a request names.
@@ -26,8 +27,8 @@ type referenced struct {
 }
 
 // itemValue holds the item itself, so that a reference costs only that, and not the history in its record.
-func itemValue(it *responses.Item, unstored bool) string {
-	fields, _ := json.Marshal(itemFields{itemVersion, unstored}) // a number and a boolean
+func itemValue(it *responses.Item, r record) string {
+	fields, _ := json.Marshal(itemFields{itemVersion, r.Unstored, r.ID}) // plain fields always encode
 	return it.Raw() + "\n" + string(fields)
 }
 

@@ -3,7 +3,6 @@ package kept
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -15,7 +14,8 @@ import (
 // A Pending is a record that waits for its response. It shares no memory with the request.
 type Pending struct {
 	owner           string
-	socket, lasting store.Shelf // either may be nil
+	socket, lasting store.Shelf        // either may be nil
+	fallback        *store.MemoryShelf // takes what lasting fails to, or nil
 	onlyOurs        bool
 	record          record
 	draft           draft
@@ -24,17 +24,17 @@ type Pending struct {
 }
 
 // Keeps reports whether the request's response is to be kept.
-func (l *Lookup) Keeps() bool { return len(l.writeTo) > 0 }
+func (l *Lookup) Keeps() bool { return l.onSocket || l.Lasts() }
 
 // Lasts reports whether the request's response is to be kept beyond its socket.
-func (l *Lookup) Lasts() bool { return slices.Contains(l.writeTo, l.keeper.Lasting) }
+func (l *Lookup) Lasts() bool { return l.home != nil }
 
 // Pending begins the record of the request's response.
 func (l *Lookup) Pending() *Pending {
 	k := l.keeper
-	p := &Pending{owner: k.Owner, socket: k.Socket, onlyOurs: k.Takes == OnlyOurs}
-	if l.Lasts() {
-		p.lasting = k.Lasting
+	p := &Pending{owner: k.Owner, socket: k.Socket, lasting: l.home, onlyOurs: k.Takes == OnlyOurs}
+	if l.home == k.Lasting {
+		p.fallback = k.Interim
 	}
 	p.record = record{Parent: strings.Clone(l.parent), Hash: l.resending.hash, Unstored: l.request.Get("store").IsFalse()}
 	p.record.Foreign = l.parent != "" && !l.chain.whole()
@@ -85,7 +85,11 @@ func (p *Pending) Keep(ctx context.Context, body string, measure Measure) error 
 		// Only GET reads the object, with its instructions and tools, so a socket does without it.
 		object := strings.Clone(responses.Edit(response).Raw("output", "[]").String())
 		own := nodes[0]
-		lasting = p.lasting.Write(ctx, p.owner, append(nodes, store.Node{Key: objectKey + id, Parent: own.Key, Value: object, Sum: own.Sum}))
+		nodes = append(nodes, store.Node{Key: objectKey + id, Parent: own.Key, Value: object, Sum: own.Sum})
+		lasting = p.lasting.Write(ctx, p.owner, nodes)
+		if lasting != nil && p.fallback != nil { // the store reports its own failures
+			lasting = p.fallback.Write(ctx, p.owner, nodes)
+		}
 	}
 	return errors.Join(onSocket, lasting)
 }
@@ -111,7 +115,7 @@ func (p *Pending) nodes(r record, response responses.Value) []store.Node {
 		if p.record.Unstored { // such a client seldom names items, so its socket is spared a copy
 			node.Parent = own.Key
 		} else {
-			node.Value = itemValue(it, r.Unstored)
+			node.Value = itemValue(it, r)
 		}
 		nodes = append(nodes, node)
 	}

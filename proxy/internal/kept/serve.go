@@ -25,12 +25,41 @@ func notKept(id string) error { return apierror.ResponseNotFound.With(id) }
 
 // stored returns a lasting response's object, and its record or its whole chain. It charges for them.
 func (k Keeper) stored(ctx context.Context, id string, inherited bool) (object string, c chain, err error) {
-	end, err := k.Cache.beginRead(ctx, k.Lasting)
+	if k.Takes == OnlyOurs && !IsOurs(id) {
+		return "", nil, notKept(id)
+	}
+	next := id
+	for _, s := range k.shelves() {
+		itsObject, more, err := k.storedOn(ctx, s, next, inherited)
+		if err != nil {
+			return "", nil, err
+		}
+		if len(more) == 0 {
+			continue
+		}
+		if len(c) == 0 {
+			object = itsObject
+		}
+		c = append(c, more...)
+		if !inherited || c.whole() {
+			break
+		}
+		next = c.oldest().Parent
+	}
+	if len(c) == 0 {
+		return "", nil, notKept(id)
+	}
+	return object, c, nil
+}
+
+// storedOn is stored for as much of the chain as one shelf has.
+func (k Keeper) storedOn(ctx context.Context, s store.Shelf, id string, inherited bool) (object string, c chain, err error) {
+	end, err := k.Cache.beginRead(ctx, s)
 	if err != nil {
 		return "", nil, err
 	}
 	defer end()
-	found, err := k.Lasting.Read(ctx, k.Owner, []store.Want{k.wantChain(k.Lasting, id), {Key: objectKey + id, Values: 1}})
+	found, err := s.Read(ctx, k.Owner, []store.Want{k.wantChain(s, id), {Key: objectKey + id, Values: 1}})
 	if err != nil {
 		return "", nil, apierror.StoreUnavailable
 	}
@@ -38,11 +67,11 @@ func (k Keeper) stored(ctx context.Context, id string, inherited bool) (object s
 	if !inherited {
 		records.Stamps = records.Stamps[:min(len(records.Stamps), 1)]
 	}
-	if c, err = k.chainOf(ctx, k.Lasting, id, records); err != nil {
+	if c, err = k.chainOf(ctx, s, id, records); err != nil {
 		return "", nil, apierror.StoreUnavailable
 	}
 	if len(c) == 0 {
-		return "", nil, notKept(id)
+		return "", nil, nil
 	}
 	object = strings.Join(found[1].Values, "")
 	if fault := k.Charge(c.size() + len(object)); fault != nil {
@@ -75,16 +104,14 @@ func (k Keeper) Delete(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	defer k.Cache.drop(k.Lasting, recordName{k.Owner, id})
-	keys := []string{recordKey + id, objectKey + id}
-	for _, it := range c[0].output {
-		keys = append(keys, itemKey+it.ID)
-	}
-	if c[0].Hash != "" {
-		keys = append(keys, inputKey+c[0].Hash)
-	}
-	if k.Lasting.Delete(ctx, k.Owner, keys) != nil {
-		return apierror.StoreUnavailable
+	k.Cache.moves.Lock()
+	defer k.Cache.moves.Unlock()
+	for _, s := range k.shelves() {
+		failure := s.Delete(ctx, k.Owner, c[0].keys())
+		k.Cache.drop(s, recordName{k.Owner, id})
+		if failure != nil {
+			return apierror.StoreUnavailable
+		}
 	}
 	return nil
 }

@@ -158,6 +158,8 @@ func (s *settings) aboutKeeping() string {
 	switch {
 	case s.Report:
 		return "This upstream is in report mode, so turnmend keeps no responses."
+	case s.Keeping() == proxy.KeepAuto:
+		return "Until a client relies on a response, turnmend may keep it only in this replica's memory, for an hour. To keep all of them over restarts and across replicas, change `auto` to `store`."
 	case s.Keeping() == proxy.KeepInMemory:
 		return "turnmend keeps responses in this replica's memory, for an hour. To keep them over restarts and across replicas, change `memory` to `store`."
 	case s.Keeping() == proxy.KeepInStore:

@@ -48,14 +48,11 @@ func (s *settings) windowOf(model string) int {
 // IDPolicy returns the policy with its default filled in.
 func (s *settings) IDPolicy() sanitize.IDPolicy { return cmp.Or(s.IDs, sanitize.IDsAuto) }
 
-// Keeping says where responses are really kept, so it is never auto.
+// Keeping says where responses are really kept, which may be nowhere whatever the config says.
 func (s *settings) Keeping() proxy.Keeping {
 	keeping := cmp.Or(s.KeepResponses, proxy.KeepAuto)
 	if s.Report || keeping == proxy.KeepAuto && s.Profile.Has(responses.KeepsHistory) {
 		return proxy.KeepNone
-	}
-	if keeping == proxy.KeepAuto {
-		return proxy.KeepInMemory
 	}
 	return keeping
 }

@@ -35,7 +35,7 @@ type Treatment struct {
 	NoCompaction   *bool     `key:"no_compaction" help:"Make and use no checkpoints."`
 	KeepTools      []Name    `key:"keep_tools" placeholder:"TOOL" help:"Tools whose outputs outlast masks and summaries, up to a sixth of the window."`
 	SummaryModel   *Name     `key:"summary_model" placeholder:"MODEL" help:"The model that writes summaries. By default the turn's own does."`
-	KeepResponses  *Keeping  `key:"keep_responses" placeholder:"auto|memory|store|off" help:"Where responses are kept for later requests that name them. Default: ${keep_responses}, which is memory unless the provider keeps them."`
+	KeepResponses  *Keeping  `key:"keep_responses" placeholder:"auto|memory|store|off" help:"Where responses are kept for later requests that name them. Default: ${keep_responses}, which stores those that a client relies on."`
 	TenantHeader   *Header   `key:"tenant_header" placeholder:"HEADER" help:"A request header that tells tenants apart, where credentials rotate."`
 	ClientHeader   *Header   `key:"client_header" placeholder:"HEADER" help:"A request header that names the calling service. Without it, the client is the SDK's family."`
 	Clients        []Name    `key:"clients" placeholder:"NAME" help:"Values of that header that get their own series in metrics. The rest count as other."`

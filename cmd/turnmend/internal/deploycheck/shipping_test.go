@@ -42,6 +42,7 @@ func TestKubernetesManifests(t *testing.T) {
 		{container, `ports.#(name=="http").containerPort`, matches(`TURNMEND_LISTEN=:(\d+)`, read(t, "../Dockerfile"))[0]},
 		{container, `ports.#(name=="admin").containerPort`, matches(`TURNMEND_ADMIN_LISTEN=:(\d+)`, read(t, "../Dockerfile"))[0]},
 		{container, "args.2", container.Get("volumeMounts.0.mountPath").Str + "/turnmend.yaml"},
+		{config, "keep_responses", "store"}, // there are several replicas
 		{deployment, "selector.matchLabels", labels},
 		{all, `#(kind=="Service")#.spec.selector`, "[" + labels + "," + labels + "]"},
 		{all, `#(kind=="PodDisruptionBudget").spec.selector.matchLabels`, labels},
