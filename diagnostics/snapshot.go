@@ -19,6 +19,7 @@ type UpstreamSnapshot struct {
 	Name     string
 	InFlight int64
 	Requests map[Outcome]int64
+	Turns    int64         // the requests of [KindTurn], however they ended
 	Trends   []Trend       // the reasons seen in the last hour
 	Repairs  []RuleRepairs // the rules that found something
 
@@ -66,6 +67,7 @@ func (u *Upstream) snapshot(now time.Time, rules label) UpstreamSnapshot {
 	}
 	for outcome, n := range sumsByLastLabel(u.requests) {
 		s.Requests[Outcome(outcome)] = n
+		s.Turns += count(u.requests, string(KindTurn), outcome)
 	}
 	for outcome, n := range sumsByLastLabel(u.compactions) {
 		if outcome == "committed" {

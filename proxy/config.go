@@ -124,6 +124,9 @@ func (u *Upstream) window(model string) int {
 	return u.Window
 }
 
+// WindowOf returns the window that is configured for a model, or 0.
+func (u *Upstream) WindowOf(model string) int { return u.window(model) }
+
 // names returns the clients and models that the operator has named.
 func (u *Upstream) names() diagnostics.Names {
 	models := slices.Concat(u.Models, slices.Collect(maps.Keys(u.Windows)), slices.Collect(maps.Keys(u.Prices)))

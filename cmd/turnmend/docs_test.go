@@ -20,6 +20,9 @@ var flagSection = regexp.MustCompile(`(?s)<!-- flags: (\w+) -->\n.*?<!-- end -->
 func TestFlagTablesAreCurrent(t *testing.T) {
 	tables := map[string]string{}
 	for _, command := range newParser(terminal{}).Model.Children {
+		if command.Name == "run" { // the rest are serve's
+			command.Flags = command.Flags[:1]
+		}
 		if len(command.Flags) > 0 {
 			tables[command.Name] = flagTables(command)
 		}

@@ -19,6 +19,7 @@ Each flag is also an environment variable: --context-window is TURNMEND_CONTEXT_
 Examples:
 
 	turnmend demo
+	turnmend run --upstream http://127.0.0.1:11434/v1 -- codex
 	turnmend serve --upstream https://api.openai.com/v1 --context-window 272k
 	turnmend serve --config turnmend.yaml
 	turnmend check --profile azure request.json
@@ -27,6 +28,7 @@ Examples:
 type commands struct {
 	ShowVersion kong.VersionFlag `name:"version" help:"Print the version."`
 
+	Agent   runCommand     `cmd:"" name:"run" help:"Run an agent through a proxy of its own."`
 	Serve   serveCommand   `cmd:"" help:"Run the proxy."`
 	Demo    demoCommand    `cmd:"" help:"Show what it does, offline, against a simulated provider."`
 	Check   checkCommand   `cmd:"" help:"Print what would be changed in a request, and why."`
@@ -48,9 +50,19 @@ var errFindings = errors.New("there are findings")
 // errUnsaid is a failure that cannot be printed, because nothing reads standard error.
 var errUnsaid = errors.New("standard error is blocked")
 
+// An exitError ends the program with a status of its own. A nil cause prints nothing.
+type exitError struct {
+	status int
+	cause  error
+}
+
+func exitWith(status int) error { return exitError{status: status} }
+
+func (e exitError) Error() string { return fmt.Sprint("exit status ", e.status) }
+
 func main() { os.Exit(run(os.Args[1:], terminal{os.Stdin, os.Stdout, os.Stderr})) }
 
-// run returns the exit status: 1 for findings, 2 for a failure.
+// run returns the exit status: 1 for findings, 2 for a failure, or an agent's own.
 func run(args []string, term terminal) int {
 	if len(args) == 0 {
 		args = []string{"--help"}
@@ -59,7 +71,13 @@ func run(args []string, term terminal) int {
 	if err == nil {
 		err = command.Run(term)
 	}
+	exit, hasStatus := errors.AsType[exitError](err)
 	switch {
+	case hasStatus:
+		if exit.cause != nil {
+			say(term.err, "%v", exit.cause)
+		}
+		return exit.status
 	case errors.Is(err, errFindings):
 		return 1
 	case errors.Is(err, errUnsaid):

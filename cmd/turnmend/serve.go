@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"log"
 	"log/slog"
 	"os"
@@ -16,8 +17,13 @@ import (
 )
 
 type serveCommand struct {
-	Config      config.Path `placeholder:"FILE" help:"A YAML file of settings. Flags and variables win over it."`
-	CheckConfig bool        `help:"Check the settings, print those in force, and exit."`
+	CheckConfig bool `help:"Check the settings, print those in force, and exit."`
+	settingFlags
+}
+
+// settingFlags are the flags that serve and run share.
+type settingFlags struct {
+	Config config.Path `placeholder:"FILE" help:"A YAML file of settings. Flags and variables win over it."`
 	config.Settings
 }
 
@@ -35,10 +41,7 @@ func (c *serveCommand) Run(term terminal, command *kong.Context) (err error) {
 	unknown := unknownVariables(command.Model)
 	settings, storeOptions, err := c.prepare()
 	if err != nil || c.CheckConfig {
-		// One of them may be why a setting is missing.
-		for _, v := range unknown {
-			fmt.Fprintf(term.err, "turnmend: warning: %s is not a setting, and is ignored; the nearest is %s\n", printable(v.name), v.nearest)
-		}
+		warnOfVariables(term.err, unknown) // one of them may be why a setting is missing
 	}
 	if err != nil {
 		return err
@@ -87,7 +90,13 @@ func (c *serveCommand) Run(term terminal, command *kong.Context) (err error) {
 	}
 }
 
-func (c *serveCommand) prepare() (*config.Config, store.Options, error) {
+func warnOfVariables(w io.Writer, unknown []unknownVariable) {
+	for _, v := range unknown {
+		say(w, "warning: %s is not a setting, and is ignored; the nearest is %s", v.name, v.nearest)
+	}
+}
+
+func (c *settingFlags) prepare() (*config.Config, store.Options, error) {
 	settings, err := c.load()
 	if err != nil {
 		return nil, store.Options{}, err
@@ -96,6 +105,6 @@ func (c *serveCommand) prepare() (*config.Config, store.Options, error) {
 	return settings, store.Options{Keys: keys, MaxBytes: int64(settings.StoreSize)}, err
 }
 
-func (c *serveCommand) load() (*config.Config, error) {
+func (c *settingFlags) load() (*config.Config, error) {
 	return config.Load(string(c.Config), c.Settings)
 }

@@ -36,6 +36,8 @@ type server struct {
 	proxy   *proxy.Proxy
 	admin   *http.Server
 	failed  chan error // a listener has stopped
+
+	address, adminAddress net.Addr
 }
 
 // startServer opens everything or nothing. The ports come first, so that a
@@ -63,6 +65,7 @@ func startServer(settings *config.Config, storeOptions store.Options, monitor *d
 		return nil, err
 	}
 	defer closeOnError(operators)
+	s.address, s.adminAddress = clients.Addr(), operators.Addr()
 	storeOptions.OnError = (&storeErrors{monitor: s.monitor, log: s.log}).report
 	s.store, err = store.Open(string(settings.Store), storeOptions)
 	if err != nil {
