@@ -24,6 +24,8 @@ type Options struct {
 	// Token returns the secret that guards all but the health routes, or ""
 	// for none. It is asked on every request, so a reload can change it.
 	Token   func() string
+	// Address is where the listener is bound. On loopback, it answers only to local names.
+	Address string
 	Version string
 	Lessons Lessons
 	// Config returns the config in force, which the page's advice must fit.
@@ -55,8 +57,7 @@ func Handler(o Options) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "healthy") })
 	mux.HandleFunc("GET /-/ready", o.serveReady)
-	// A browser sends a Basic password by itself, whichever site asks it to.
-	mux.Handle("/", http.NewCrossOriginProtection().Handler(o.requireToken(guarded)))
+	mux.Handle("/", o.guard(guarded))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -86,34 +87,4 @@ func (o Options) serveDiagnostics(w http.ResponseWriter, r *http.Request) {
 		Diagnostics []diagnostics.Diagnostic  `json:"diagnostics"`
 		Requests    []diagnostics.KeptRequest `json:"requests,omitempty"`
 	}{o.Monitor.Recent(filter), requestsWithID(o.Monitor, filter)})
-}
-
-// requireToken takes the token as a bearer token or, since a browser can ask
-// for nothing else, as the password of Basic authentication.
-func (o Options) requireToken(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if token := o.Token(); token != "" && !sameSecret(token, presentedToken(r)) {
-			w.Header().Add("WWW-Authenticate", `Basic realm="turnmend", charset="UTF-8"`)
-			w.Header().Add("WWW-Authenticate", `Bearer realm="turnmend"`)
-			http.Error(w, "send the admin token as a bearer token, or as the password with any user name", http.StatusUnauthorized)
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
-}
-
-func presentedToken(r *http.Request) string {
-	if _, password, ok := r.BasicAuth(); ok {
-		return password
-	}
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(token)
-	}
-	return ""
-}
-
-// sameSecret compares digests, so that its time does not give away the length either.
-func sameSecret(a, b string) bool {
-	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
-	return subtle.ConstantTimeCompare(x[:], y[:]) == 1
 }
