@@ -9,6 +9,7 @@ listen: 127.0.0.1:8080
 # Metrics, health, diagnostics and the status page.
 admin_listen: 127.0.0.1:9464
 # admin_token_file: admin-token
+# allowed_hosts: [llm.example.com]
 
 # A directory, "memory:" (in quotes) or a Redis URL. The default is the user's state directory.
 # Keep a URL with a password in TURNMEND_STORE. Sealing keys come from TURNMEND_KEYS, never from here.

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"net/http"
@@ -21,6 +22,7 @@ type caller struct {
 	target *url.URL
 	header http.Header // as the upstream gets it
 	model  string
+	who    identity
 	scope  string // the tenant and the upstream
 
 	conversation lessons.Conversation
@@ -32,28 +34,29 @@ type caller struct {
 	maxSilence time.Duration
 }
 
-var (
-	credentialHeaders = []string{"Authorization", "Api-Key", "X-Api-Key", "X-Goog-Api-Key", "Ocp-Apim-Subscription-Key", "Openai-Organization", "Openai-Project"}
-	credentialParams  = []string{"key", "api-key", "api_key", "subscription-key"}
-)
-
-// identify finds the tenant, which is a credential and an end user. The store
-// hashes it again under a secret of its own.
-func (p *Proxy) identify(a arrival, header http.Header, request *responses.Request) *caller {
-	tenant := hmac.New(sha256.New, credential(a.route.Profile.TenantHeader, a.target, header))
-	for _, name := range [...]string{"safety_identifier", "user"} {
-		tenant.Write([]byte(responses.Quote(request.Get(name).Str())))
-	}
+// identify returns a request's caller. The upstream gets the headers in outbound.
+func (p *Proxy) identify(ctx context.Context, a arrival, header, outbound http.Header, request *responses.Request) *caller {
+	who := p.identityOf(ctx, a, header, outbound)
 	model := request.Get("model").Str()
 	c := &caller{
-		proxy: p, route: a.route, target: a.target, asker: a.asker,
+		proxy: p, route: a.route, target: a.target, header: outbound, asker: a.asker, who: who,
 		model:        strings.Clone(model[:min(len(model), 300)]),
-		scope:        string(tenant.Sum(nil)) + a.route.scope,
+		scope:        a.route.scopeOf(who.tenant, request),
 		conversation: lessons.ConversationOf(request),
 	}
 	c.nameModel()
 	c.asker.tenant = p.tenantID(c.scope)
 	return c
+}
+
+// scopeOf names a tenant, which is a credential and an end user, and the upstream.
+// The store hashes it again under a secret of its own.
+func (r *route) scopeOf(credentials []byte, request *responses.Request) string {
+	tenant := hmac.New(sha256.New, credentials)
+	for _, name := range [...]string{"safety_identifier", "user"} {
+		tenant.Write([]byte(responses.Quote(request.Get(name).Str())))
+	}
+	return string(tenant.Sum(nil)) + r.scope
 }
 
 func (c *caller) nameModel() {
@@ -64,30 +67,4 @@ func (c *caller) nameModel() {
 // warn logs something about the caller's request.
 func (c *caller) warn(message string, fields ...any) {
 	c.proxy.log.With("request_id", c.asker.requestID, "upstream", c.route.Name).Warn(message, fields...)
-}
-
-// credential returns the request's keys, or the header that stands for them where tokens rotate.
-func credential(tenantHeader string, target *url.URL, header http.Header) []byte {
-	if tenantHeader != "" && header.Get(tenantHeader) != "" {
-		return appendPair(nil, tenantHeader, header.Get(tenantHeader))
-	}
-	var pairs []byte
-	for _, name := range credentialHeaders {
-		pairs = appendPair(pairs, name, strings.Join(header[name], ","))
-	}
-	if target.RawQuery == "" {
-		return pairs
-	}
-	query := target.Query()
-	for _, name := range credentialParams {
-		pairs = appendPair(pairs, name, query.Get(name))
-	}
-	return pairs
-}
-
-func appendPair(pairs []byte, name, value string) []byte {
-	if value == "" {
-		return pairs
-	}
-	return append(pairs, name+"\x00"+value+"\x00"...)
 }

@@ -37,6 +37,8 @@ type Config struct {
 	BodyBudget int64 // bytes of all requests in flight
 	// NoWebSocket answers a WebSocket on /responses with 426.
 	NoWebSocket bool
+	// AllowedHosts are the names that a Host or a page's Origin may have, beside the local ones.
+	AllowedHosts []string
 }
 
 // An Upstream is one provider, and how its requests are treated.

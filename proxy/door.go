@@ -52,8 +52,7 @@ type inbound struct {
 
 // runTurn takes a request through the stages. The upstream gets the headers in outbound.
 func (p *Proxy) runTurn(ctx context.Context, a arrival, request *responses.Request, in inbound, outbound http.Header) (*reply.Reply, error) {
-	c := p.identify(a, in.clientHeader, request)
-	c.header = outbound
+	c := p.identify(ctx, a, in.clientHeader, outbound, request)
 	a.record.identified(c.asker)
 	var err error
 	if c.may, err = permissionsOf(&a.route.Upstream, in.clientHeader); err != nil {

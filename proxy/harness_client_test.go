@@ -210,7 +210,7 @@ func (w wire) reply() reply { return w.rig.finish(http.ReadResponse(w.in, nil)) 
 
 // head returns a request's head, given its method and target and its header lines.
 func head(line string, headers ...string) string {
-	return strings.Join(append([]string{line + " HTTP/1.1", "Host: proxy"}, headers...), "\r\n") + "\r\n\r\n"
+	return strings.Join(append([]string{line + " HTTP/1.1", "Host: localhost"}, headers...), "\r\n") + "\r\n\r\n"
 }
 
 func contentLength(size int) string { return fmt.Sprint("Content-Length: ", size) }

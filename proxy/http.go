@@ -20,7 +20,7 @@ const indexCacheSize = 32 << 20
 // serveHTTP is the front door: it turns a call into a turn, and delivers the reply.
 func (p *Proxy) serveHTTP(call *transport.Call) {
 	routing := p.routing.Load()
-	if route, target := routing.socketRoute(call); route != nil {
+	if route, target := routing.socketRoute(call); route != nil && routing.guard(call) == nil {
 		p.serveSocket(call, route, target, routing.maxBody)
 		return
 	}
@@ -42,6 +42,9 @@ func (p *Proxy) serveHTTP(call *transport.Call) {
 
 func (p *Proxy) answerHTTP(call *transport.Call, requestID string, rec *record) (*reply.Reply, error) {
 	routing := p.routing.Load()
+	if fault := routing.guard(call); fault != nil {
+		return nil, fault
+	}
 	route, rest := routing.find(call.Target)
 	if route == nil {
 		return nil, apierror.NoUpstream

@@ -43,13 +43,13 @@ var errCollidingID = errors.New("it has the provider's id, which another respons
 // keepResponses puts the kept responses and items that a request names into its
 // input, and keeps its own response. Only a provider that is known to keep history goes first.
 func keepResponses(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
-	keeper := t.proxy.keeper(t.route, t.target, t.clientHeader, t.memory)
+	keeper := t.proxy.keeper(t.route, t.who.owner, t.memory)
 	keeper.Socket = t.socket
 	keepsNothing := keeper.Socket == nil && keeper.Lasting == nil
 	if keepsNothing && isRefusedFurtherOn(t) {
 		return next(ctx, t)
 	}
-	lookup, err := keeper.Look(ctx, t.request, t.kind == diagnostics.KindTurn && t.may.send)
+	lookup, err := t.look(ctx, keeper)
 	if err != nil {
 		return nil, err
 	}
@@ -65,6 +65,24 @@ func keepResponses(ctx context.Context, t turn, next handler) (*reply.Reply, err
 		k.keepAtEnd(answer, lookup.Pending())
 	}
 	return answer, nil
+}
+
+// look reads what a request names. A chain that its token began under its former owner goes on there.
+func (t *turn) look(ctx context.Context, keeper kept.Keeper) (*kept.Lookup, error) {
+	keep := t.kind == diagnostics.KindTurn && t.may.send
+	lookup, err := keeper.Look(ctx, t.request, keep)
+	if err != nil || t.who.formerOwner == "" {
+		return lookup, err
+	}
+	if !lookup.Names() || lookup.CanExpand() {
+		return lookup, nil
+	}
+	keeper.Owner = t.who.formerOwner
+	former, err := keeper.Look(ctx, t.request, keep)
+	if err != nil || former.CanExpand() {
+		return former, err
+	}
+	return lookup, nil
 }
 
 // isRefusedFurtherOn reports whether a later stage, or the provider, refuses a parent in plainer words than a miss.
@@ -177,6 +195,9 @@ func (k *keeping) answerIfParentIsShown(ctx context.Context, next handler) (*rep
 // missed answers as OpenAI does, so that a client sends the whole history if it can.
 func (k *keeping) missed(err error) error {
 	if errors.Is(err, apierror.PreviousResponseNotFound) || errors.Is(err, apierror.ItemNotFound) {
+		if k.who.expired { // the client must renew its token, and not give its chain up
+			return apierror.TokenExpired
+		}
 		k.record.refusedAs(rejection.Reason(apierror.Of(err).Code))
 	}
 	return err

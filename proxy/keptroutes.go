@@ -26,8 +26,14 @@ func (p *Proxy) serveKept(call *transport.Call, a arrival) (*reply.Reply, error)
 	}
 	memory := p.budget.EmptyBody()
 	call.Defer(memory.Release)
-	keeper := p.keeper(a.route, a.target, call.Header, memory)
+	who := p.identityOf(call.Context(), a, call.Header, call.JSONHeader())
+	keeper := p.keeper(a.route, who.owner, memory)
 	id := match[1]
+	if who.formerOwner != "" && keeper.Lasting != nil {
+		if _, err := keeper.Response(call.Context(), id); errors.Is(err, apierror.ResponseNotFound) {
+			keeper.Owner = who.formerOwner
+		}
+	}
 	listsItems := match[2] != ""
 	serves := a.route.Profile.Has(responses.KeepsNoHistory) && !a.route.Report || kept.IsOurs(id)
 	var body string
@@ -52,6 +58,8 @@ func (p *Proxy) serveKept(call *transport.Call, a arrival) (*reply.Reply, error)
 		return nil, err
 	case !serves:
 		return nil, nil
+	case err != nil && who.expired:
+		return nil, apierror.TokenExpired
 	case err != nil:
 		a.record.refusedAs(rejection.PreviousResponseNotFound)
 		return nil, err

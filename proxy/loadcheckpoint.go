@@ -24,12 +24,25 @@ func loadCheckpoint(ctx context.Context, t turn, next handler) (*reply.Reply, er
 	ofModel := t.window.OfModel()
 	t.learn(known.AppliedAs(ofModel))
 	s := t.summarizer()
-	t.compaction = t.proxy.engine.Begin(ctx, t.request, compaction.Options{
+	t.compaction = t.beginCompaction(ctx, compaction.Options{
 		Settings: t.route.Compaction, Scope: t.scope, Window: ofModel.Tokens, Profile: t.route.Profile,
 		ClientThreshold: t.session.DropsParam(contextManagement), SummaryModel: t.route.SummaryModel,
 		Summarizer: s, Observe: s.observe, OnPanic: s.panicked,
 	})
 	return next(ctx, t)
+}
+
+// beginCompaction stays in a token's former scope if only that has a checkpoint.
+func (t *turn) beginCompaction(ctx context.Context, options compaction.Options) *compaction.Turn {
+	begun := t.proxy.engine.Begin(ctx, t.request, options)
+	if t.who.formerTenant == nil || begun.Result().Method != "" {
+		return begun
+	}
+	options.Scope = t.route.scopeOf(t.who.formerTenant, t.request)
+	if former := t.proxy.engine.Begin(ctx, t.request, options); former.Result().Method != "" {
+		return former
+	}
+	return begun
 }
 
 func (t *turn) usesCheckpoints() bool {

@@ -20,6 +20,7 @@ import (
 	"github.com/turnmend/turnmend/internal/tracing"
 	"github.com/turnmend/turnmend/internal/window"
 	"github.com/turnmend/turnmend/proxy/internal/lessons"
+	"github.com/turnmend/turnmend/proxy/internal/provider"
 	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
@@ -58,6 +59,8 @@ type Proxy struct {
 	tracer  tracing.Tracer
 
 	tenantKey tenantKey
+	verdicts  provider.Verdicts
+	started   time.Time
 
 	routing  atomic.Pointer[routing]
 	draining atomic.Bool
@@ -88,7 +91,7 @@ func New(config Config, options Options) (*Proxy, error) {
 		return nil, errors.New("there is no store")
 	}
 	p := &Proxy{
-		parsing: make(chan struct{}, runtime.GOMAXPROCS(0)), shelves: newShelves(options),
+		parsing: make(chan struct{}, runtime.GOMAXPROCS(0)), shelves: newShelves(options), started: time.Now(),
 		monitor: options.Monitor, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
 		tracer: tracing.NewTracer(options.Traces), tenantKey: newTenantKey(options.Keys), indexes: responses.NewCache(indexCacheSize),
 	}

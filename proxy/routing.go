@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/hosts"
 	"github.com/turnmend/turnmend/proxy/internal/provider"
 	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
@@ -17,6 +18,7 @@ type routing struct {
 	routes      []*route // longest prefix first
 	maxBody     int
 	noWebSocket bool
+	hosts       hosts.Allowed
 }
 
 type route struct {
@@ -31,7 +33,7 @@ type route struct {
 }
 
 func newRouting(config Config, monitor *diagnostics.Monitor, log *slog.Logger) *routing {
-	r := &routing{maxBody: cmp.Or(config.MaxBody, DefaultMaxBody), noWebSocket: config.NoWebSocket}
+	r := &routing{maxBody: cmp.Or(config.MaxBody, DefaultMaxBody), noWebSocket: config.NoWebSocket, hosts: config.AllowedHosts}
 	for _, u := range config.Upstreams {
 		u.Prefix = strings.TrimRight(u.Prefix, "/")
 		builtIn, _ := responses.ProfileNamed(u.Profile.Name)

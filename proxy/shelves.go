@@ -2,10 +2,7 @@ package proxy
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
-	"net/http"
-	"net/url"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -95,9 +92,9 @@ func (s shelves) of(u *Upstream) store.Shelf {
 	return s.memory
 }
 
-// keeper returns the kept responses of a request's credential. What it reads is charged to memory.
-func (p *Proxy) keeper(route *route, target *url.URL, header http.Header, memory *transport.Body) kept.Keeper {
-	keeper := kept.Keeper{Owner: ownerOf(route, target, header), Lasting: p.shelves.of(&route.Upstream), Cache: p.shelves.parsed, Charge: memory.Charge}
+// keeper returns the kept responses of an owner. What it reads is charged to memory.
+func (p *Proxy) keeper(route *route, owner string, memory *transport.Body) kept.Keeper {
+	keeper := kept.Keeper{Owner: owner, Lasting: p.shelves.of(&route.Upstream), Cache: p.shelves.parsed, Charge: memory.Charge}
 	switch {
 	case isAuto(&route.Upstream) && route.Profile.Has(responses.KeepsHistory):
 		keeper.Takes = kept.OnlyOurs
@@ -110,16 +107,4 @@ func (p *Proxy) keeper(route *route, target *url.URL, header http.Header, memory
 		keeper.AtOnce = keeper.Takes == kept.OnlyOurs || slices.Contains(selfHosted, route.Profile.Name)
 	}
 	return keeper
-}
-
-// ownerOf names a request's credential and upstream. A tenant header stands for
-// the credential only if the operator set it, since what an owner has kept is
-// used without asking the provider, and anyone can send a header.
-func ownerOf(route *route, target *url.URL, header http.Header) string {
-	tenantHeader := ""
-	if route.operatorsTenant {
-		tenantHeader = route.Profile.TenantHeader
-	}
-	owner := sha256.Sum256(credential(tenantHeader, target, header))
-	return string(owner[:]) + route.scope
 }

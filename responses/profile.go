@@ -79,6 +79,8 @@ const (
 	TruncatesSilently Quirk = "truncates_silently"
 	// DisputesStoreFalse: our own requests send store:false only if the client does.
 	DisputesStoreFalse Quirk = "disputes_store_false"
+	// VerifiesTokens: a bearer JWT is checked, so one that is accepted stands for its subject.
+	VerifiesTokens Quirk = "verifies_tokens"
 )
 
 // Quirks lists every quirk.
@@ -91,7 +93,7 @@ func Quirks() []Quirk {
 		NoReasoningItems, OneSystemMessage, OnlyTextOutputs, NoImages, NoFiles, OnlyFunctionTools, NoHostedTools,
 		NeedsArrayItems, CompleteReplies, FreeFormIDs, Stateless, IgnoresServerHistory, TruncatesSilently, DisputesStoreFalse,
 		NoChatForms, KeepsHistory, KeepsNoHistory, CollidingIDs, ShortToolText,
-		NoUpdates, OnlyPlainParts, NoAudio, NoVideo, NeedsWholeCharacters, NeedsCallReasoning,
+		NoUpdates, OnlyPlainParts, NoAudio, NoVideo, NeedsWholeCharacters, NeedsCallReasoning, VerifiesTokens,
 		NoDeveloperRole, IgnoresJSONObject, NeedsResponseFormat, IgnoresChosenTools, IgnoresToolChoice, IgnoresImageIDs, IgnoresPrompt,
 	}
 }
@@ -114,7 +116,7 @@ type Profile struct {
 	Quirks       []Quirk
 	DropParams   []string // top-level parameters that it rejects
 	KeepParams   []string // parameters that no rule or lesson may edit
-	TenantHeader string   // identifies the tenant where tokens rotate
+	TenantHeader string   // names the tenant; a built-in one counts only where an accepted token names the same
 
 	Compact, Trigger, ContextManagement Support
 }
@@ -133,12 +135,12 @@ func Profiles() []Profile {
 		},
 		{
 			Name: "azure", Hosts: []string{"*.openai.azure.com", "*.cognitiveservices.azure.com", "*.services.ai.azure.com"},
-			Quirks:  []Quirk{SummaryCallsTools, OnlyComputerActions, ShortCallIDs, ShortToolText, NeedsArrayItems, CompleteReplies, DisputesStoreFalse, KeepsHistory},
+			Quirks:  []Quirk{SummaryCallsTools, OnlyComputerActions, ShortCallIDs, ShortToolText, NeedsArrayItems, CompleteReplies, DisputesStoreFalse, KeepsHistory, VerifiesTokens},
 			Compact: Supported, Trigger: Supported,
 		},
 		{
 			Name: "codex", Hosts: []string{"chatgpt.com"}, TenantHeader: "Chatgpt-Account-Id",
-			Quirks:     []Quirk{NeedsStoreFalse, NeedsStream, NeedsInstructions, NeedsInputArray, NoSystemRole, NoReasoningContent, ShortCallIDs, ShortToolText, NeedsArrayItems, KeepsNoHistory},
+			Quirks:     []Quirk{NeedsStoreFalse, NeedsStream, NeedsInstructions, NeedsInputArray, NoSystemRole, NoReasoningContent, ShortCallIDs, ShortToolText, NeedsArrayItems, KeepsNoHistory, VerifiesTokens},
 			DropParams: []string{"max_output_tokens", "temperature", "metadata", "prompt_cache_retention", "context_management"},
 			Compact:    Unsupported, Trigger: Supported, ContextManagement: Unsupported,
 		},

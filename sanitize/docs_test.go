@@ -83,6 +83,7 @@ const quirkDetails = `
 | ` + "`keeps_no_history`" + ` | It keeps neither, so turnmend always puts what a request names into the request. |
 | ` + "`colliding_ids`" + ` | Two of its responses or items may get the same id. |
 | ` + "`truncates_silently`" + ` | The server answers from a part of a history that is too long. One that cannot be made to fit gets an overflow from turnmend, and is not sent. |
+| ` + "`verifies_tokens`" + ` | A [renewed token](security.md#renewed-tokens) keeps its data. |
 | ` + "`disputes_store_false`" + ` | turnmend's summary requests send ` + "`store:false`" + ` only if the client does. |
 `
 

@@ -83,7 +83,7 @@ func startServer(settings *config.Config, storeOptions store.Options, monitor *d
 	if err != nil {
 		return nil, err
 	}
-	s.admin = s.newAdmin()
+	s.admin = s.newAdmin(operators.Addr())
 	limitMemory(settings.Proxy, int64(s.fixed.ResponsesSize))
 
 	s.events.Info("listening", "listen", clients.Addr().String(), "tls", settings.TLS, "admin_listen", operators.Addr().String(),
@@ -118,10 +118,10 @@ func (s *server) withTLS(listener net.Listener) net.Listener {
 	})
 }
 
-func (s *server) newAdmin() *http.Server {
+func (s *server) newAdmin(address net.Addr) *http.Server {
 	return &http.Server{
 		Handler: admin.Handler(admin.Options{
-			Monitor: s.monitor, Ready: s.proxy.Ready, Version: version(), Lessons: s.proxy,
+			Monitor: s.monitor, Ready: s.proxy.Ready, Version: version(), Lessons: s.proxy, Address: address.String(),
 			Token:  func() string { return string(s.settings.Load().AdminToken) },
 			Config: func() proxy.Config { return s.settings.Load().Proxy },
 		}),

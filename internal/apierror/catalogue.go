@@ -243,6 +243,24 @@ var (
 		Cause:   "No upstream has a prefix that matches the request's path.",
 		Fix:     "Check the client's base URL against each upstream's `prefix`.",
 	})
+	ForeignHost = declare(Error{
+		Code: "foreign_host", Status: 403, Party: Operator,
+		Message: "turnmend does not answer to this host name. Use localhost or an IP address, or add the name to --allowed-hosts.",
+		Cause:   "The `Host` header is not a local name. A web page whose name points at this machine would send such a one.",
+		Fix:     "Use `localhost` or an IP address, or add the name to `allowed_hosts`.",
+	})
+	ForeignOrigin = declare(Error{
+		Code: "foreign_origin", Status: 403, Party: Operator,
+		Message: "turnmend does not answer pages of other sites. If the page is yours, add its host to --allowed-hosts.",
+		Cause:   "A browser sent the request for a page that is not on this machine.",
+		Fix:     "If the page is yours, add its host to `allowed_hosts`.",
+	})
+	TokenExpired = declare(Error{
+		Code: "token_expired", Status: 401, Party: Client,
+		Message: "The token has expired. Renew it to go on with this conversation.",
+		Cause:   "The request names a kept response or item, and the provider refuses its expired token.",
+		Fix:     "Renew the token, and send the request again.",
+	})
 	TooManyBodies = declare(Error{
 		Code: "too_many_bodies", Status: 503, Party: Operator, RetryAfter: 2,
 		Message: "Too many large requests are in flight. Try again shortly.",

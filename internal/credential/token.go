@@ -14,20 +14,18 @@ import (
 type Token struct {
 	Subject string    // the issuer, the audiences and the subject, which a renewal keeps
 	Account string    // the ChatGPT account, if it names one
+	Issued  time.Time // zero if it does not say
 	Expires time.Time // zero for never
 
 	signed, signature string
 }
 
-// HasToken reports, cheaply, whether [TokenOf] may find one.
-func HasToken(header http.Header) bool { return strings.Count(bearer(header), ".") == 2 }
-
 // TokenOf reads a request's bearer token, if that is a signed JWT with an issuer and a subject.
 func TokenOf(header http.Header) (Token, bool) {
-	if !HasToken(header) {
+	parts := strings.SplitN(bearer(header), ".", 4)
+	if len(parts) != 3 {
 		return Token{}, false
 	}
-	parts := strings.Split(bearer(header), ".")
 	payload, err := base64.RawURLEncoding.DecodeString(parts[1])
 	if err != nil || parts[2] == "" {
 		return Token{}, false
@@ -46,6 +44,9 @@ func TokenOf(header http.Header) (Token, bool) {
 		Subject: issuer.Raw + subject.Raw + strings.Join(audiences, ""),
 		Account: claims.Get(`https://api\.openai\.com/auth.chatgpt_account_id`).Str,
 		signed:  parts[0] + "." + parts[1], signature: parts[2],
+	}
+	if issued := claims.Get("iat"); issued.Exists() {
+		token.Issued = time.Unix(issued.Int(), 0)
 	}
 	if expires := claims.Get("exp"); expires.Exists() {
 		token.Expires = time.Unix(expires.Int(), 0)

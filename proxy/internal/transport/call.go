@@ -56,6 +56,9 @@ func (c *Call) Upgrade() string {
 	return protocol
 }
 
+// OnPlainLoopback reports whether the listener is bound to loopback, and has no certificate to prove its name.
+func (c *Call) OnPlainLoopback() bool { return c.upload.conn.plainLoopback }
+
 // Screen shows check each piece of the body that is read from now on. Its error
 // breaks the upload off before that piece. Call it before Pass.
 func (c *Call) Screen(check func(piece []byte) error) { c.upload.screen = check }

@@ -2,11 +2,14 @@ package transport
 
 import (
 	"bufio"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
 	"sync/atomic"
 	"time"
+
+	"github.com/turnmend/turnmend/internal/hosts"
 )
 
 // minRate is the slowest transfer, in bytes a second, that is not a stall.
@@ -26,8 +29,10 @@ func (l connListener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	_, secure := inner.(*tls.Conn)
+	plainLoopback := !secure && hosts.IsLoopback(l.Addr().String())
 	inner = newSocket(inner)
-	return &conn{Conn: inner, in: bufio.NewReaderSize(inner, connBuffer), timeout: l.timeout}, nil
+	return &conn{Conn: inner, in: bufio.NewReaderSize(inner, connBuffer), timeout: l.timeout, plainLoopback: plainLoopback}, nil
 }
 
 // A conn is a client's connection. fasthttp reads heads from it through Read;
@@ -39,6 +44,7 @@ type conn struct {
 	afterCR       bool
 	timeout       time.Duration
 	writeDeadline time.Time
+	plainLoopback bool
 	linger        atomic.Bool // the client may still be sending
 }
 

@@ -3,12 +3,9 @@
 package admin
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
@@ -23,7 +20,7 @@ type Options struct {
 	Ready func() bool
 	// Token returns the secret that guards all but the health routes, or ""
 	// for none. It is asked on every request, so a reload can change it.
-	Token   func() string
+	Token func() string
 	// Address is where the listener is bound. On loopback, it answers only to local names.
 	Address string
 	Version string

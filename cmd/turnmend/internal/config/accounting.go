@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/turnmend/turnmend/internal/credential"
 	"github.com/turnmend/turnmend/proxy"
 )
 
@@ -67,10 +67,8 @@ func (s *source) prices(u *upstream) (map[string]proxy.Price, error) {
 	return prices, nil
 }
 
-var credentialHeader = regexp.MustCompile(`(?i)authorization$|^cookie$|(api|subscription)[-_]?key$`)
-
 func (s *source) checkClientHeader(u *upstream) error {
-	if credentialHeader.MatchString(string(Value(u.ClientHeader))) {
+	if credential.IsName(string(Value(u.ClientHeader))) {
 		return s.blame("client_header", errors.New("this header holds a credential, and a client's name is logged: choose another"), u.ClientHeader)
 	}
 	return nil

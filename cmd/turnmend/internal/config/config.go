@@ -116,6 +116,9 @@ func (s *source) resolve(flags Settings) (_ *Config, err error) {
 	c.Proxy.MaxBody = int(*p.MaxBody)
 	c.Proxy.BodyBudget = int64(*p.BodyBudget)
 	c.Proxy.NoWebSocket = Value(p.NoWebSocket)
+	for _, host := range p.AllowedHosts {
+		c.Proxy.AllowedHosts = append(c.Proxy.AllowedHosts, string(host))
+	}
 	c.Fixed = Fixed{
 		Listen: *p.Listen, AdminListen: *p.AdminListen, TLS: c.Certificate != nil, Store: *p.Store, StoreSize: Value(p.StoreSize),
 		ResponsesSize: *p.ResponsesSize, ClientTimeout: time.Duration(*p.ClientTimeout), LogFormat: *p.LogFormat,

@@ -85,3 +85,13 @@ func (p *Pattern) UnmarshalText(text []byte) (err error) {
 	}
 	return err
 }
+
+// A Host is a host's name or address, or a pattern for names.
+type Host string
+
+var hostSyntax = regexp.MustCompile(`^(\*|(\*\.)?[\w.-]+|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*)$`)
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (h *Host) UnmarshalText(text []byte) error {
+	return match(h, text, hostSyntax, "a host: write one such as llm.example.com or *.example.com, with no scheme or port")
+}

@@ -78,6 +78,7 @@ type Process struct {
 	AdminListen    *Address   `key:"admin_listen" placeholder:"HOST:PORT" help:"Where metrics, health, diagnostics and the status page are served. Default: ${admin_listen}."`
 	AdminToken     *Token     `key:"admin_token" placeholder:"TOKEN" help:"A bearer token for all admin routes but health. Other users can see a flag: prefer the variable or a file."`
 	AdminTokenFile *Path      `key:"admin_token_file" placeholder:"FILE" help:"A file that holds that token."`
+	AllowedHosts   []Host     `key:"allowed_hosts" placeholder:"HOST" help:"Names by which turnmend is reached, and sites whose pages may call it, beside the local ones. *.example.com covers a domain."`
 	Store          *Location  `key:"store" placeholder:"DIR|memory:|URL" help:"Where checkpoints and lessons are kept: a directory, memory: or a redis:// URL. Default: the user's state directory."`
 	StoreSize      *Size      `key:"store_size" placeholder:"SIZE" help:"The cap on what a directory or memory: holds. The default depends on the store."`
 	ResponsesSize  *Size      `key:"responses_size" placeholder:"SIZE" help:"The cap on kept responses, in memory and in the store each. Default: ${responses_size}."`

@@ -102,6 +102,7 @@ func Start(o Options) (_ *Stage, err error) {
 		return nil, err
 	}
 	s.AdminURL = s.serve(o.Admin, admin.Handler(admin.Options{
+		Address: o.Admin.Addr().String(),
 		Monitor: monitor, Ready: s.proxy.Ready, Version: o.Version, Lessons: s.proxy, Config: func() proxy.Config { return config },
 	}))
 	o.Proxy, err = orFreePort(o.Proxy)
