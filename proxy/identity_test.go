@@ -120,7 +120,7 @@ func TestCheckpointsOutlastAnUpgradeAndARenewal(t *testing.T) {
 			r.reload(withRenewal)
 			dryRun := func(signature string) string {
 				signed := strings.Replace(token[1], ".good1", "."+signature, 1)
-				return r.turn(request(nil, toolLoop(21, 1000)...), "Authorization", signed, "X-Turnmend-Dry-Run", "1").ok().body
+				return r.turn(request(nil, toolLoop(21, 1000)...), "Authorization", signed, "X-Turnmend-Dry-Run", "1").is(http.StatusOK).body
 			}
 			contains(t, "the next request", dryRun(c.next), stubMark)
 			lacks(t, "a made-up token's request", dryRun("made-up"), stubMark)

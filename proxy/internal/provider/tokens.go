@@ -78,7 +78,7 @@ func modelsBeside(posted *url.URL, header http.Header) *url.URL {
 	target.RawPath = ""
 	if header.Get("Chatgpt-Account-Id") != "" { // the Codex backend insists on a version
 		query := target.Query()
-		query.Set("client_version", cmp.Or(header.Get("Version"), "1.0.0"))
+		query.Set("client_version", cmp.Or(header.Get("Version"), "99.0.0"))
 		target.RawQuery = query.Encode()
 	}
 	return &target
