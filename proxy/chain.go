@@ -78,6 +78,7 @@ type turn struct {
 type origin struct {
 	expanded bool // from kept responses
 	unsealed bool // from our sealed items
+	unproven bool // only the reply's count can show that the provider has the parent
 	ownIDs   bool // the response and its items get ids of ours
 	// firstTry is set while a provider is asked to continue a history that we could send it whole.
 	firstTry  *firstTry

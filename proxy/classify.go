@@ -23,6 +23,7 @@ func classify(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
 func classified(t turn) (kind diagnostics.Kind, options sanitize.Options) {
 	options = t.route.repairOptions()
 	kind, options.Purpose = purposeOf(t)
+	options.KeepsChain = kind == diagnostics.KindTurn // see takeOverChain
 	lacksManagement := t.route.Profile.ContextManagement == responses.Unsupported
 	if lacksManagement && t.usesCheckpoints() && t.request.Get(contextManagement).Exists() {
 		options.Remedies = []sanitize.Remedy{{Params: []string{contextManagement}}} // our checkpoints serve it

@@ -171,10 +171,23 @@ func (k *keeping) answerIfParentIsShown(ctx context.Context, next handler) (*rep
 	tokens, countable := k.lookup.TokensWithoutParent(k.request)
 	k.counted = holding == provider.Unshown && !isWarmUp
 	cannotShow := k.counted && (!countable || k.kind != diagnostics.KindTurn)
-	miss := k.lookup.MissingParent()
 	if holding == provider.NotHeld || cannotShow {
-		return nil, k.missed(miss)
+		return nil, k.missed(k.lookup.MissingParent())
 	}
+	if !k.counted || k.lookup.ParentWasCounted() {
+		return k.answerFromParent(ctx, next, tokens)
+	}
+	// Until a chain has been shown once, the client sees nothing that may stand on lost context.
+	k.origin.unproven = true
+	waiting := *k
+	return k.keepingAlive(ctx, func(ctx context.Context, _ turn) (*reply.Reply, error) {
+		return waiting.answerFromParent(ctx, next, tokens)
+	})
+}
+
+// answerFromParent turns each sign that the provider has not read the parent into a miss.
+func (k *keeping) answerFromParent(ctx context.Context, next handler, tokens int) (*reply.Reply, error) {
+	miss := k.lookup.MissingParent()
 	// A stand-in for an output's call would hide that the parent was not read.
 	answer, stopped, err := k.tryProvider(ctx, next, slices.ContainsFunc(k.request.Items(), (*responses.Item).IsOutput))
 	if stopped && slices.Contains(lostParentReasons, answer.Rejection.Reason) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"strings"
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/apierror"
@@ -36,6 +37,10 @@ func (p *Proxy) serveKept(call *transport.Call, a arrival) (*reply.Reply, error)
 	}
 	listsItems := match[2] != ""
 	serves := a.route.Profile.Has(responses.KeepsNoHistory) && !a.route.Report || kept.IsOurs(id)
+	if providersID, marked := strings.CutSuffix(id, responses.OwnIDMark); marked && call.Method == http.MethodDelete {
+		a.target.Path = strings.Replace(a.target.Path, id, providersID, 1) // it has a copy too
+		serves = false
+	}
 	var body string
 	var err error
 	switch {

@@ -48,6 +48,7 @@ func (s *sender) run(ctx context.Context) (*reply.Reply, error) {
 		s.learnAtEnd(answer, open)
 	}
 	s.billAtEnd(answer)
+	s.takeOverChain(answer)
 	s.prepareNextCheckpoint(answer)
 	answer.Edit(reply.OverflowWording{Taught: s.route.Wordings, Repairs: s.record.repairsOfReply()}) // a stream may still end in one
 	return answer, nil
@@ -117,7 +118,7 @@ func (s *sender) send(ctx context.Context, header http.Header) (*reply.Reply, er
 		Expected: provider.Expected{
 			Model:          s.model,
 			Assemble:       assemble,
-			HoldToEnd:      s.compaction != nil && s.judgesCounts() && s.compaction.MayBeCut(),
+			HoldToEnd:      s.origin.unproven || s.compaction != nil && s.judgesCounts() && s.compaction.MayBeCut(),
 			NeedsSubstance: s.checksReplies(),
 			Verbatim:       !s.may.intervene && !assemble,
 			Background:     s.request.Get("background").IsTrue(),

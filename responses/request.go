@@ -282,6 +282,11 @@ func (r *Request) HistoryOnServer() bool {
 	return !r.Get("previous_response_id").IsEmpty() || !r.Get("conversation").IsEmpty()
 }
 
+// ItemsDefineTools reports whether the history holds an item that may put tools on offer.
+func (r *Request) ItemsDefineTools() bool {
+	return slices.ContainsFunc(r.items, func(it *Item) bool { return it.Kind.DefinesTools })
+}
+
 // Has reports whether the history holds an item of a type.
 func (r *Request) Has(itemType string) bool {
 	return slices.ContainsFunc(r.items, func(it *Item) bool { return it.Type == itemType })

@@ -52,8 +52,8 @@ programs, searches that the provider ran and outputs with no ` + "`call_id`" + `
 
 A ` + "`configuration_update`" + ` changes settings or tools in the middle of a history. For a server that lacks the item, what is in
 force at the end goes into the request's own fields. The updates stay, for the server to refuse, if that would lose
-something: when the provider keeps the history, when one removes a single method of an MCP server, or when they set
-more than 64 settings, the model, the input or the form of the reply.
+something: in a stored conversation or a background request, when one may change tools that only the provider knows of or
+removes a single method of an MCP server, or when they set more than 64 settings, the model, the input or the form of the reply.
 
 ### Summary requests
 

@@ -1,6 +1,7 @@
 package sanitize
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -61,7 +62,7 @@ func addMissingOutputs(p *pass) {
 		named := func(it *responses.Item) bool { return it.CallID == remedy.ServerCall }
 		if remedy.ServerCall != "" && !slices.ContainsFunc(p.items, named) {
 			p.recordRepair(-1)
-			standIns = append(standIns, insertion{0, standInOutput(responses.FunctionCallOutput, remedy.ServerCall)})
+			standIns = append(standIns, insertion{0, standInOutput(cmp.Or(remedy.ServerOutput, responses.FunctionCallOutput), remedy.ServerCall)})
 		}
 	}
 	end := 0

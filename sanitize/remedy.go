@@ -37,8 +37,10 @@ type Remedy struct {
 	// Guess: the provider did not state this, so it holds for one conversation only.
 	Guess bool `json:"guess,omitempty"`
 
-	// ServerCall is a function call on the provider's side that waits for its output.
+	// ServerCall is the id of a call on the provider's side that waits for its output.
 	ServerCall string `json:"-"`
+	// ServerOutput is the type of that output, if it is not a function's.
+	ServerOutput string `json:"-"`
 	// OutputRoom is how many tokens the window leaves for this request's output.
 	OutputRoom int `json:"-"`
 }

@@ -40,7 +40,9 @@ type Options struct {
 	Off     []string // names of rules to leave out
 	// DropTools are the types of tool that a remedy may remove.
 	DropTools []string
-	Remedies  []Remedy // what the provider's rejections have called for
+	// KeepsChain: the caller puts this request's items in each one that continues it.
+	KeepsChain bool
+	Remedies   []Remedy // what the provider's rejections have called for
 }
 
 // Has reports whether the profile or a remedy names a quirk.

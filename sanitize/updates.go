@@ -65,10 +65,10 @@ func foldUpdates(p *pass) {
 	if !slices.ContainsFunc(p.items, isUpdate) {
 		return
 	}
-	if p.request.HistoryOnServer() {
-		return // the provider would keep the history without the update, and the next turn would lose it
-	}
 	inForce := p.settings()
+	if p.foldWouldMissHistory(inForce.Updates()) {
+		return
+	}
 	settings, movable := settingsOf(inForce.Updates())
 	wouldRestoreMethod := inForce.RemovesOneMethod() && !p.Has(responses.NoHostedTools)
 	if !movable || wouldRestoreMethod {
@@ -86,6 +86,28 @@ func foldUpdates(p *pass) {
 		}
 		return it
 	})
+}
+
+// foldWouldMissHistory reports whether some updates must be in a history that the
+// provider keeps: for the next turn's sake, or since they may be about its tools.
+func (p *pass) foldWouldMissHistory(updates []*responses.Item) bool {
+	switch {
+	case p.request.Get("background").IsTrue() && !p.Has(responses.KeepsNoHistory), !p.request.Get("conversation").IsEmpty():
+		return true
+	case p.request.HistoryOnServer():
+		return !p.KeepsChain || slices.ContainsFunc(updates, namesEarlierTools)
+	}
+	return false
+}
+
+func namesEarlierTools(update *responses.Item) bool {
+	tools := update.Get("tools")
+	for entry := range tools.Get("add").All() {
+		if entry.Get("reference").IsObject() {
+			return true
+		}
+	}
+	return tools.Get("replace").IsArray() || !tools.Get("remove").IsEmpty()
 }
 
 // mergeUpdates makes one update of each run of them.

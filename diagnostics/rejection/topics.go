@@ -17,7 +17,6 @@ const (
 	Roles               // what a role or a tool's output may hold
 	OutputFormat
 	CompactionBlob
-	FunctionCall
 	Encoding // of characters
 )
 
@@ -31,7 +30,6 @@ var topics = [...]*regexp.Regexp{
 	Roles:          regexp.MustCompile(`(?i)\brole\b|tool (?:message|result|output|call)`),
 	OutputFormat:   regexp.MustCompile(`response_format`),
 	CompactionBlob: regexp.MustCompile(`compaction blob`),
-	FunctionCall:   regexp.MustCompile(`function call`),
 	Encoding:       regexp.MustCompile(`(?i)unicode|\butf-?(?:8|16)\b|code ?point|\bescape\b`),
 }
 

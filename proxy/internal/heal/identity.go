@@ -72,8 +72,8 @@ func pairRemedy(r rejection.Rejection, sent *responses.Request) sanitize.Remedy 
 		return sanitize.Remedy{Calls: marks(sent, func(it *responses.Item) string { return it.CallID })}
 	case slices.ContainsFunc(sent.Items(), func(it *responses.Item) bool { return named(it) && it.IsOutput() }):
 		return sanitize.Remedy{Quirks: []responses.Quirk{responses.NeedsAdjacentOutputs}}
-	case !inRequest && sent.HistoryOnServer() && r.About(rejection.FunctionCall):
-		return sanitize.Remedy{ServerCall: r.ItemID}
+	case !inRequest && sent.HistoryOnServer() && awaitedOutput(r) != "":
+		return sanitize.Remedy{ServerCall: r.ItemID, ServerOutput: awaitedOutput(r)}
 	}
 	return sanitize.Remedy{Calls: marks(sent, func(it *responses.Item) string {
 		if it.IsCall() {
@@ -81,4 +81,19 @@ func pairRemedy(r rejection.Rejection, sent *responses.Request) sanitize.Remedy 
 		}
 		return ""
 	})}
+}
+
+// answerableCalls can be given a stand-in output without being seen. A computer
+// call cannot, since it needs a screenshot. A name comes before any that it contains.
+var answerableCalls = []string{
+	responses.FunctionCall, responses.CustomToolCall, "apply_patch_call", responses.LocalShellCall, "shell_call", responses.ToolSearchCall,
+}
+
+// awaitedOutput returns the type that answers the call which a rejection speaks of, or "".
+func awaitedOutput(r rejection.Rejection) string {
+	at := slices.IndexFunc(answerableCalls, r.Mentions)
+	if at < 0 {
+		return ""
+	}
+	return responses.NewItem(responses.NewObject().Str("type", answerableCalls[at]).String()).Kind.Output
 }

@@ -130,7 +130,12 @@ func TestPairRemedyTouchesOnlyWhatTheProviderLacks(t *testing.T) {
 	sent := parse(t, fields{"previous_response_id": "resp_1"}, simulator.Output("call_1", "a"), simulator.Output("call_2", "b"))
 	same(t, likeliest(rejectionOf("input", "No tool call found for function call output with call_id call_2."), sent),
 		sanitize.Remedy{Calls: sanitize.NewMarks("call_2")})
-	same(t, likeliest(rejectionOf("input", "No tool output found for function call call_3."), sent), sanitize.Remedy{ServerCall: "call_3"})
+	for call, output := range map[string]string{
+		"function": "function_call_output", "custom tool": "custom_tool_call_output", "apply patch": "apply_patch_call_output",
+		"shell": "shell_call_output", "local shell": "local_shell_call_output", "tool search": "tool_search_output",
+	} {
+		same(t, likeliest(rejectionOf("input", "No tool output found for "+call+" call call_3."), sent), sanitize.Remedy{ServerCall: "call_3", ServerOutput: output})
+	}
 }
 
 // A request lies in memory that the next one reuses, and a lesson outlives it.

@@ -17,12 +17,15 @@ func (l *Lookup) TokensWithoutParent(expanded *responses.Request) (int, bool) {
 		return 0, false
 	}
 	// The provider has followed this chain before. Its count may shrink a little, as when old reasoning goes.
-	if l.chain.whole() && l.chain[0].Counted > 0 {
+	if l.ParentWasCounted() {
 		return l.chain[0].Counted * 9 / 10, true
 	}
 	// No token is shorter than a byte.
 	return expanded.Size() + templateTokens, holdsOnlyText(expanded)
 }
+
+// ParentWasCounted reports whether an earlier reply's count has shown that the provider follows this chain.
+func (l *Lookup) ParentWasCounted() bool { return l.chain.whole() && l.chain[0].Counted > 0 }
 
 // holdsOnlyText is false if a model may read more than the request's bytes.
 func holdsOnlyText(request *responses.Request) bool {

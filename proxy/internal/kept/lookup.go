@@ -105,7 +105,8 @@ func (l *Lookup) mayLast() bool {
 	case l.request.Get("store").IsFalse():
 		return false
 	case l.keeper.Takes == OnlyOurs:
-		return l.request.EndsInTrigger() || l.request.Get("generate").IsFalse()
+		mayBeTakenOver := IsOurs(l.parent) || l.request.ItemsDefineTools()
+		return mayBeTakenOver || l.request.EndsInTrigger() || l.request.Get("generate").IsFalse()
 	case l.keeper.Takes == Continued:
 		return l.Names()
 	}

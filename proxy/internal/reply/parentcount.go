@@ -9,10 +9,14 @@ import (
 
 // RequireParent lets a reply complete only if its input count is over a number
 // of tokens, which shows that the provider has read a parent. Otherwise it
-// returns miss, or for a stream, breaks off with it before any call is finished.
+// returns miss. A stream that has yet to end breaks off with it before any call is finished.
 func (r *Reply) RequireParent(tokens int, miss error) error {
-	check := &parentCount{tokens: tokens, miss: miss}
+	check := &parentCount{tokens: tokens, miss: miss, holding: r.Settled}
 	switch {
+	case r.Form == Stream && r.Settled && !hasFailed(r.Rejection) && r.Usage.Input <= tokens:
+		r.endIn(nil) // it was billed all the same
+		r.Close()
+		return miss
 	case r.Form == Stream:
 		r.Edit(check)
 	case r.Status != http.StatusOK || hasFailed(r.Rejection):
@@ -28,10 +32,11 @@ func (r *Reply) RequireParent(tokens int, miss error) error {
 
 // A parentCount is the editor that holds a stream back from the end of its first call until the count is known.
 type parentCount struct {
-	tokens int
-	miss   error
-	held   []*responses.Event
-	size   int
+	tokens  int
+	miss    error
+	holding bool
+	held    []*responses.Event
+	size    int
 }
 
 func (p *parentCount) isShownBy(response *responses.Object) bool {
@@ -46,7 +51,7 @@ func (p *parentCount) isShownBy(response *responses.Object) bool {
 func (p *parentCount) EditEvent(event *responses.Event, emit func(*responses.Event)) error {
 	switch {
 	case event.IsError() || event.Type == responses.EventFailed:
-		p.held = nil
+		p.held, p.holding = nil, false
 	case event.IsFinal():
 		if !p.isShownBy(event.In("response")) {
 			return p.miss
@@ -54,8 +59,9 @@ func (p *parentCount) EditEvent(event *responses.Event, emit func(*responses.Eve
 		for _, held := range p.held {
 			emit(held)
 		}
-		p.held = nil
-	case len(p.held) > 0 || finishesCall(event):
+		p.held, p.holding = nil, false
+	case p.holding || finishesCall(event):
+		p.holding = true
 		held := event.Clone()
 		p.held = append(p.held, held)
 		p.size += len(held.Wire)

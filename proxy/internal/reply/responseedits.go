@@ -28,6 +28,15 @@ func Parent(id string) Editor {
 	return responseEdit(func(response *responses.Object) { response.Raw("previous_response_id", quoted) })
 }
 
+// MarkedID returns the editor that makes a response's id one of ours, by adding our mark to its end.
+func MarkedID() Editor {
+	return responseEdit(func(response *responses.Object) {
+		if id := response.Get("id").Str(); id != "" {
+			response.Str("id", id+responses.OwnIDMark)
+		}
+	})
+}
+
 // InflatedTotal returns the editor that makes Codex compact its own history: it
 // reports a total_tokens that is over any window. The input and output counts stay true.
 func InflatedTotal() Editor {

@@ -95,6 +95,8 @@ func (w *sseWriter) finish(cause error, addsNothing bool) error {
 	case failed && failure.needsNoMore():
 	case failed:
 		w.fail(failure.wire, failure.Told)
+	case errors.Is(cause, apierror.PreviousResponseNotFound):
+		w.fail(apierror.Of(cause).Wire(), false) // a retry would meet it again
 	default:
 		// pi retries only if the message says "server error".
 		w.fail(apierror.StreamBroke.With(apierror.Of(cause)).Wire(), false)
