@@ -16,6 +16,7 @@ type scaleCase struct {
 
 func cases() []scaleCase {
 	llama := []string{"--profile", "llamacpp"}
+	inMemory := []string{"--profile", "llamacpp", "--keep-responses", "memory"}
 	stored := []string{"--profile", "llamacpp", "--keep-responses", "store"}
 	named := []string{"--client-header", clientHeader}
 	return []scaleCase{
@@ -26,9 +27,9 @@ func cases() []scaleCase {
 		{name: "Translation: KB in one custom call", usual: 500, flags: llama, drive: hugeCustomCall, rounds: 3},
 		{name: "Healing, 2 turns: properties to loosen", usual: 500, drive: largeSchema, rounds: 3},
 		{name: "Healing, 2 turns: images of 20 KB to evict", usual: 100, drive: manyImages, rounds: 3},
-		{name: "Chain in memory, 10 more turns: turns", usual: 200, flags: llama, drive: longChain, rounds: 1},
+		{name: "Chain in memory, 10 more turns: turns", usual: 200, flags: inMemory, drive: longChain, rounds: 1},
 		{name: "Chain in a directory, 10 more turns: turns", usual: 200, flags: stored, drive: longChain, rounds: 1},
-		{name: "References in memory: items", usual: 200, flags: llama, drive: manyReferences, rounds: 3},
+		{name: "References in memory: items", usual: 200, flags: inMemory, drive: manyReferences, rounds: 3},
 		{name: "References in a directory: items", usual: 200, flags: stored, drive: manyReferences, rounds: 3},
 		{name: "WebSocket: KB in a message", usual: 3000, drive: largeMessage, rounds: 3},
 		{name: "WebSocket: open sockets", usual: 200, drive: manySockets, rounds: 1},
