@@ -15,6 +15,8 @@ services:
       TURNMEND_CONTEXT_WINDOW: ${TURNMEND_CONTEXT_WINDOW:-}
       TURNMEND_STORE: redis://valkey:6379
       TURNMEND_KEEP_RESPONSES: ${TURNMEND_KEEP_RESPONSES:-auto} # more than one replica needs store
+      TURNMEND_ALLOWED_HOSTS: ${TURNMEND_ALLOWED_HOSTS:-turnmend}
+      TURNMEND_ADMIN_TOKEN: ${TURNMEND_ADMIN_TOKEN:-} # to delete lessons; Prometheus then needs it too
       TURNMEND_DRAIN_TIMEOUT: 10m
       GOMEMLIMIT: 1280MiB
     ports: ["127.0.0.1:8080:8080", "127.0.0.1:9464:9464"]
