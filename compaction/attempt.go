@@ -60,6 +60,7 @@ const (
 	Empty       Outcome = "empty"
 	Incomplete  Outcome = "incomplete"
 	ToolCall    Outcome = "tool_call"
+	WrongShape  Outcome = "wrong_shape"
 	Rejected    Outcome = "rejected"
 	Unreachable Outcome = "unreachable"
 	Internal    Outcome = "internal"
@@ -76,7 +77,7 @@ func (o Outcome) Error() string {
 // Passing reports whether trying again soon may end otherwise.
 func (o Outcome) Passing() bool {
 	switch o {
-	case NoGain, Empty, Incomplete, ToolCall, Rejected, Internal:
+	case NoGain, Empty, Incomplete, ToolCall, WrongShape, Rejected, Internal:
 		return false
 	}
 	return true

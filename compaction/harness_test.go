@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/turnmend/turnmend/compaction"
+	"github.com/turnmend/turnmend/internal/simulator"
 	"github.com/turnmend/turnmend/internal/store"
 	"github.com/turnmend/turnmend/responses"
 )
@@ -167,8 +168,8 @@ func (r *rig) Summarize(ctx context.Context, request *responses.Request, _ bool)
 	return completed(say(fmt.Sprintf("SUMMARY-%d.", number) + enoughWords).Raw()), nil
 }
 
-// enoughWords makes a summary long enough to be taken for one.
-var enoughWords = strings.Repeat(" And so it went on.", 14)
+// enoughWords gives a summary the length and the shape to be taken for one.
+const enoughWords = " " + simulator.SummaryFiller
 
 // hold makes summaries wait, and returns a channel that tells of each and the function that lets them go.
 func (r *rig) hold() (started <-chan struct{}, release func()) {

@@ -29,7 +29,7 @@ type storedNotes struct {
 // request updates the notes of the one before.
 type reading struct {
 	job      *job
-	ask      *responses.Item
+	question question
 	model    string
 	replaced cut.Tokens // what the summary takes the place of
 	notes    string
@@ -42,6 +42,9 @@ func (r *reading) read(ctx context.Context, chunks *cut.Chunks) (string, error) 
 		chunk, size := chunks.Current()
 		notes, err := r.readChunk(ctx, chunk, size)
 		if errors.Is(err, ErrTooLong) && chunks.Halve() {
+			continue
+		}
+		if r.question.simplifyAfter(err) {
 			continue
 		}
 		if r.summaryModelDenied(ctx, err) {
@@ -69,7 +72,7 @@ func (r *reading) readChunk(ctx context.Context, chunk []*responses.Item, size c
 		items = append(items, cut.SummaryMessage(r.notes))
 	}
 	items = append(items, chunk...)
-	items = append(items, r.ask)
+	items = append(items, r.question.message())
 
 	group := notesGroup + t.options.Scope
 	key, secret := notesKey(r.model, items)
@@ -80,7 +83,7 @@ func (r *reading) readChunk(ctx context.Context, chunk []*responses.Item, size c
 		return stored.Notes, nil
 	}
 	request := t.portableRequest(items, r.model)
-	notes, err := r.job.call(ctx, request, true, min(r.replaced, r.done+size))
+	notes, err := r.job.call(ctx, request, r.question, true, min(r.replaced, r.done+size))
 	if err != nil {
 		return "", err
 	}

@@ -54,15 +54,19 @@ func (j *job) summarizer() Summarizer {
 }
 
 // summarize asks first in the form that hits the provider's cache, and then in
-// the form that any provider takes.
+// the form that any provider takes. Notes of the wrong shape are asked for once
+// more, with fewer headings.
 func (j *job) summarize(ctx context.Context, p *plan) (string, error) {
 	t := j.turn
-	ask := responses.NewMessage("user", prompt(t.estimator().toCounted(p.SummaryTokens())))
-	reserved := cut.EstimateItem(ask) + 2*p.SummaryTokens() // for the question and its answer
+	q := question{fullOutline, t.estimator().toCounted(p.SummaryTokens())}
+	reserved := cut.EstimateItem(q.message()) + 2*p.SummaryTokens() // for the question and its answer
 	fits := t.window() == 0 || t.estimator().predict(t.fixedTokens+p.Head.Total()+reserved) <= t.window()
 	model := cmp.Or(t.options.SummaryModel, t.model)
 	if fits && model == t.model {
-		text, err := j.call(ctx, t.continuationRequest(p.Head, ask), false, p.Freeable())
+		text, err := j.call(ctx, t.continuationRequest(p.Head, q.message()), q, false, p.Freeable())
+		if q.simplifyAfter(err) {
+			text, err = j.call(ctx, t.continuationRequest(p.Head, q.message()), q, false, p.Freeable())
+		}
 		if err == nil || ctx.Err() != nil || endsJob(err) {
 			return text, err
 		}
@@ -70,7 +74,7 @@ func (j *job) summarize(ctx context.Context, p *plan) (string, error) {
 	}
 	// A chunk may fill the model's window, even if the goal's is smaller.
 	window := resized(p.window, p.goal.window, max(t.window(), p.goal.window))
-	r := reading{job: j, ask: ask, model: model, replaced: p.Freeable()}
+	r := reading{job: j, question: q, model: model, replaced: p.Freeable()}
 	return r.read(ctx, cut.NewChunks(p.Head, max(window.Share(0.8)-reserved, window.Share(0.25))))
 }
 
@@ -88,11 +92,11 @@ func retryAfter(err error) time.Duration {
 }
 
 // call gets one summary, of items of a size, and waits out a brief rate limit.
-func (j *job) call(ctx context.Context, request *responses.Request, portable bool, replaced cut.Tokens) (string, error) {
+func (j *job) call(ctx context.Context, request *responses.Request, q question, portable bool, replaced cut.Tokens) (string, error) {
 	for retries := 0; ; retries++ {
 		reply, err := j.pay(ctx, request, portable)
 		if err == nil {
-			return summaryIn(reply, replaced)
+			return q.notesIn(reply, replaced)
 		}
 		wait := retryAfter(err)
 		if wait == 0 || wait > maxRetryWait || retries == maxRetries {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -52,6 +53,40 @@ func TestARefusalIsNotCommitted(t *testing.T) {
 	r.advance(chat(20))
 	r.wantOutcome(compaction.Empty, 2)
 	r.wantMethod(chat(21), "")
+}
+
+func TestNotesOfTheWrongShapeAreAskedForWithFewerHeadings(t *testing.T) {
+	essay := completed(say(strings.Repeat("Bread needs flour, water, salt and time. ", 20)).Raw())
+	short := completed(say("Goal: bread.\nDone: " + strings.Repeat("It was kneaded. ", 20) + "\nNext steps: bake.").Raw())
+	t.Run("a model that can keep to three", func(t *testing.T) {
+		for _, turns := range []int{20, 90} { // whole, and in chunks
+			r := newRig(t)
+			var essays atomic.Int32
+			r.reply = func(_ context.Context, request *responses.Request) (string, error) {
+				if strings.Contains(request.String(), "## Decisions") {
+					essays.Add(1)
+					return essay, nil
+				}
+				return short, nil
+			}
+			if turns == 20 {
+				r.advance(chat(turns))
+			} else {
+				r.fit(chat(turns))
+			}
+			wantText(t, r.forwards(chat(turns+1)), true, "It was kneaded.")
+			if essays.Load() != 1 {
+				t.Errorf("the full outline was asked for %d times", essays.Load())
+			}
+		}
+	})
+	t.Run("one that cannot", func(t *testing.T) {
+		r := newRig(t)
+		r.reply = func(context.Context, *responses.Request) (string, error) { return essay, nil }
+		r.advance(chat(20))
+		r.wantOutcome(compaction.WrongShape, 3)
+		r.wantMethod(chat(21), "")
+	})
 }
 
 func TestFinishedChunksAreNotPaidForAgain(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 )
 
 // Local servers report a refusal, a few words and a call written as text all as
-// completed. Length is the one test that works in any language: a summary has at
+// completed. Whatever its shape and its language, a summary has at
 // least this many tokens, or this share of what it replaces if that is less.
 const (
 	minSummaryLength cut.Tokens = 60
@@ -19,6 +19,15 @@ const (
 // callAsText matches the start of a tool call in the markup of the common chat templates.
 var callAsText = regexp.MustCompile("^(?:```\\w*\\s*)?(?:" +
 	`<\W{0,4}(?:(?:seed:|minimax:)?tool[_▁]calls?|function[=_ ]|invoke |DSML|channel|python_tag)|\[TOOL_CALLS\]|\[?\s*\{\s*"(?:name|tool|tool_calls|function)"\s*:)`)
+
+// notesIn returns the text of a reply if it answers the question, or the Outcome that says why not.
+func (q question) notesIn(reply string, replaced cut.Tokens) (string, error) {
+	text, err := summaryIn(reply, replaced)
+	if err == nil && !q.isAnsweredBy(text) {
+		return "", WrongShape
+	}
+	return text, err
+}
 
 // summaryIn returns the text of a reply, or the Outcome that says why it is no summary.
 func summaryIn(reply string, replaced cut.Tokens) (string, error) {

@@ -3,7 +3,7 @@ package diagnostics
 import "github.com/prometheus/client_golang/prometheus"
 
 func newAuditCounters(r prometheus.Registerer) counters {
-	lost := labelOf("lost", "history", "instructions", "message", "encrypted_message", "output", "call", "tool", "required_tool", "setting", other)
+	lost := labelOf("lost", "history", "instructions", "message", "encrypted_message", "image", "output", "call", "tool", "required_tool", "setting", other)
 	return newCounters(r, definition{
 		name: "audit_failures_total", labels: []label{lost},
 		help: "Forms of a request that were not sent, by what the model would have missed. Another form may have served the turn.",

@@ -91,7 +91,7 @@ var (
 	healLabel      = labelOf("outcome", "healed", "failed")
 	stateLabel     = labelOf("state", Reported, RevertedRepair, Applied)
 	replyRuleLabel = labelOf("rule", "response_fields", "item_fields", "event_fields", "item_id", "missing_event", "final_output",
-		"sequence_number", "cut_call", "tool_call", "integer_argument", "token_limit", "json_as_stream", "bad_call", "overflow_wording", other)
+		"sequence_number", "cut_call", "tool_call", "integer_argument", "token_limit", "json_as_stream", "bad_call", "missing_call", "overflow_wording", other)
 	tokenLabel   = labelOf("type", "input", "cached", "output")
 	storeLabel   = labelOf("op", "read", "write", "claim", other)
 	reloadLabel  = labelOf("outcome", "ok", "failed")
@@ -99,7 +99,7 @@ var (
 	methodLabel  = labelOf("method", "mask", "summary", "trim", other)
 
 	benignCompactions = []string{"committed", "reported", "no_gain", "claim_held", "busy", "shutdown"}
-	failedCompactions = []string{"empty", "incomplete", "tool_call", "rejected", "unreachable", "claim_lost", "store_error", "internal"}
+	failedCompactions = []string{"empty", "incomplete", "tool_call", "wrong_shape", "rejected", "unreachable", "claim_lost", "store_error", "internal"}
 	compactionLabel   = labelOf("outcome", slices.Concat(benignCompactions, failedCompactions, []string{other})...)
 )
 

@@ -2,17 +2,16 @@
 
 package e2e
 
+import "github.com/turnmend/turnmend/internal/simulator"
+
 // chatTemplate shows the model every role, tool and call, so that they all count as tokens.
 const chatTemplate = `{% if tools %}tools: {{ tools | tojson }}
 {% endif %}{% for message in messages %}{{ message.role }}: {{ message.content }}
 {% for call in message.tool_calls or [] %}<tool_call>{"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}</tool_call>
 {% endfor %}{% endfor %}{% if add_generation_prompt %}assistant:{% endif %}`
 
-// parrotReply is over 60 estimated tokens, so it passes for a summary of any history.
-const parrotReply = "The files were read in the order given, and nothing in them was changed. " +
-	"Each is a chapter of the same manual, and tells of a fox and a dog. " +
-	"No tool failed, and no question is open. " +
-	"What is left is to read the next chapter when the user asks for it."
+// parrotReply passes for a summary of any history.
+const parrotReply = simulator.SummaryFiller
 
 // parrotModel returns a one-layer llama that reads a token for each byte, and
 // answers anything with parrotReply, however the server samples.

@@ -18,6 +18,9 @@ func checkReply(ctx context.Context, t turn, next handler) (*reply.Reply, error)
 	if limit := t.session.Next().Request.Get("max_output_tokens").Int(); limit > 0 {
 		answer.Edit(reply.TokenLimit{Tokens: limit, Repairs: t.record.repairsOfReply()})
 	}
+	if t.route.Profile.Has(responses.IgnoresToolChoice) && t.session.Next().Request.Settings().DemandsCall() {
+		answer.Edit(reply.RequiredCall{Repairs: t.record.repairsOfReply()})
+	}
 	if answer.Form == reply.Whole && t.request.Get("stream").IsTrue() && t.kind != diagnostics.KindOwnSummary {
 		answer.AsStream(t.record.repairsOfReply())
 	}

@@ -113,5 +113,6 @@ func (m *meter) summary(request *responses.Request, window int) string {
 	m.summaries++
 	m.cost += float64(tokens) * outputPrice
 	const fiveTokens = "Work so far, noted "
-	return strings.Repeat(fiveTokens, tokens/5)
+	const headings = "Goal: \nDone: \nState: \nNext steps: work" // as long as two of those
+	return headings + strings.Repeat(fiveTokens, tokens/5-2)
 }

@@ -39,6 +39,12 @@ var (
 		Cause:   "The model's last call is unfinished, probably because it ran out of output tokens.",
 		Fix:     "Raise `max_output_tokens`, or the server's own limit.",
 	})
+	CallMissing = declare(Error{
+		Code: "call_missing", Status: 502, Party: Operator,
+		Message: "The model called no tool, though tool_choice demands a call.",
+		Cause:   "This server ignores `tool_choice`, and its model answered without the call that was demanded.",
+		Fix:     "Ask for the call in the prompt too, or use a server that enforces `tool_choice`.",
+	})
 	EmptyReply = declare(Error{
 		Code: "empty_reply", Status: 502, Party: Provider,
 		Message: "The upstream completed a response that has no output and no usage.",
@@ -178,6 +184,12 @@ var (
 		Message: "the model called a tool in place of writing a summary",
 		Cause:   "The model called a tool in place of writing a summary.",
 		Fix:     "Check `profile`, or set `summary_model`.",
+	})
+	CompactionWrongShape = declareCompaction(Error{
+		Code: "compaction_wrong_shape", Status: 502, Party: Operator,
+		Message: "the model's summary was not the notes that were asked for",
+		Cause:   "The model's summary lacked the headings that were asked for, or repeated the request.",
+		Fix:     "Raise the server's output limit, or set `summary_model`.",
 	})
 	CompactionRejected = declareCompaction(Error{
 		Code: "compaction_rejected", Status: 502, Party: Operator,

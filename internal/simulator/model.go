@@ -117,10 +117,10 @@ func summary(history []Item) string {
 		len(history), goal, calls, SummaryFiller)
 }
 
-// SummaryFiller makes a scripted summary long enough. turnmend takes a reply of
-// under about 60 tokens for a refusal, and does not use it.
-const SummaryFiller = "The earlier requests were dealt with in the order in which they came, and none of them is still open. " +
-	"Each action that was taken has been checked, and need not be repeated. Nothing was promised that is not done. " +
-	"The rules that were given at the start still hold for the rest of the work."
+// SummaryFiller gives a scripted summary the length and the headings that turnmend
+// wants. It is one line, so that it reads the same inside JSON.
+const SummaryFiller = "## Goal: To finish the work. ## Standing instructions: The rules that were given at the start still hold. " +
+	"## Done: The earlier requests were dealt with in the order in which they came. ## Decisions: None is open. " +
+	"## State: Each action has been checked. ## Next steps: Go on from the latest request."
 
 func clip(s string) string { return fmt.Sprintf("%.120s", s) }

@@ -3,12 +3,12 @@ package audit_test
 import (
 	"context"
 	"slices"
-	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/turnmend/turnmend/compaction"
+	"github.com/turnmend/turnmend/internal/simulator"
 	"github.com/turnmend/turnmend/internal/simulator/histories"
 	"github.com/turnmend/turnmend/internal/simulator/workload"
 	"github.com/turnmend/turnmend/internal/testenv"
@@ -45,8 +45,7 @@ func TestMendedHistoriesPass(t *testing.T) {
 type notes struct{}
 
 func (notes) Summarize(context.Context, *responses.Request, bool) (string, error) {
-	text := strings.Repeat("The user asked for more, and was told more. ", 8)
-	return `{"status":"completed","output":[{"type":"message","role":"assistant","content":"` + text + `"}]}`, nil
+	return `{"status":"completed","output":[{"type":"message","role":"assistant","content":"` + simulator.SummaryFiller + `"}]}`, nil
 }
 
 // compacted returns a request as it goes to a model with a window of some tokens.
