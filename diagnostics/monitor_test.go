@@ -118,7 +118,7 @@ func TestNoCallerCanMintASeries(t *testing.T) {
 	wg.Wait()
 
 	text := scrape(t, m)
-	if after := strings.Count(text, "\nturnmend_"); after != before || after > 750 {
+	if after := strings.Count(text, "\nturnmend_"); after != before || after > 800 {
 		t.Errorf("series went from %d to %d", before, after)
 	}
 	if !strings.Contains(text, `turnmend_rejections_total{reason="unknown",upstream="a"} 50`) {

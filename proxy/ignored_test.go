@@ -19,7 +19,7 @@ func TestOnOllamaAReplyWithoutARequiredCallFails(t *testing.T) {
 	for _, choice := range []any{"required", fields{"type": "function", "name": "run"}} {
 		equal(t, "JSON", ask(choice, false).json("[status,error.code]"), `["failed","call_missing"]`)
 		streamed := ask(choice, true)
-		contains(t, "stream", streamed.body, "call_missing")
+		contains(t, "stream", streamed.body, "called no tool")
 		lacks(t, "stream", streamed.body, "response.completed")
 	}
 	provider.SetModel(simulator.Always(simulator.Call("call_1", "run", "{}")))

@@ -85,6 +85,9 @@ func ChosenTools(choice Value) (chosen []Value, mode string) {
 	return []Value{choice}, "required"
 }
 
+// AllowsCall reports whether the model may call a tool.
+func (s Settings) AllowsCall() bool { return s.ToolChoice().Str() != "none" && s.request.OffersTools() }
+
 // DemandsCall reports whether the model must call a tool.
 func (s Settings) DemandsCall() bool {
 	_, mode := ChosenTools(s.ToolChoice())

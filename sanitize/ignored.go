@@ -54,9 +54,10 @@ func withholdTools(p *pass) {
 	}
 }
 
+// jsonObjectAsSchema does nothing beside tools: a server that holds its model to a format lets it call none.
 func jsonObjectAsSchema(p *pass) {
 	text := p.request.Get("text")
-	if text.Get("format").Get("type").Str() != "json_object" {
+	if text.Get("format").Get("type").Str() != "json_object" || p.settings().AllowsCall() {
 		return
 	}
 	format := responses.NewObject().Str("type", "json_schema").Str("name", "object").Raw("schema", responses.AnyObjectSchema)
@@ -64,14 +65,18 @@ func jsonObjectAsSchema(p *pass) {
 }
 
 // addResponseFormat leaves `text.format`, which a later version of the server may read.
+// Like jsonObjectAsSchema, it does nothing beside tools.
 func addResponseFormat(p *pass) {
 	format := p.request.Get("text").Get("format")
 	kind := format.Get("type").Str()
+	if kind == "" || p.settings().AllowsCall() {
+		return
+	}
 	chatForm := responses.NewObject().Str("type", kind)
 	switch kind {
 	case "json_schema":
 		p.setParam("response_format", chatForm.Raw("json_schema", responses.Edit(format).Delete("type").String()).String())
-	case "json_object": // llama-server takes a schema here, and may constrain nothing without one
+	case "json_object": // llama-server takes a schema here, and constrains nothing without one
 		p.setParam("response_format", chatForm.Raw("schema", responses.AnyObjectSchema).String())
 	}
 }

@@ -63,10 +63,13 @@ func ignoresFormat(server responses.Profile, sent *responses.Request) bool {
 		return false
 	}
 	if server.Has(responses.NeedsResponseFormat) {
+		if settings := sent.Settings(); settings.AllowsCall() {
+			return !settings.DemandsCall() // it keeps to the format or lets the model call, never both
+		}
 		read := sent.Get("response_format")
 		return read.Get("type").Str() != kind || read.Get("json_schema").Get("schema").Raw() != format.Get("schema").Raw()
 	}
-	return kind == "json_object" && server.Has(responses.IgnoresJSONObject)
+	return kind == "json_object" && server.Has(responses.IgnoresJSONObject) && !sent.Settings().DemandsCall()
 }
 
 // ignoresChoice passes `required`, which only the reply can show to be unmet.
