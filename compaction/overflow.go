@@ -14,6 +14,9 @@ func (t *Turn) window() countedTokens {
 	return t.conversation.window.Limit(countedTokens(t.options.Window))
 }
 
+// HasOverflowed reports whether the provider has lately found this conversation too long.
+func (t *Turn) HasOverflowed() bool { return t.conversation.window.HasOverflowed() }
+
 // OwnWindow returns the window that the provider's numbers have shown for this conversation, if any.
 func (t *Turn) OwnWindow() window.Window { return t.conversation.window.Own() }
 

@@ -57,8 +57,19 @@ func newRig(t *testing.T, c client, s script, provider simulator.Options, flags 
 	if !slices.Contains(flags, "--profile") {
 		flags = append(flags, "--profile", provider.Dialect)
 	}
-	r.turnmend = startProxy(t, listen(t, r.provider), flags...)
+	r.turnmend = startProxy(t, listen(t, withoutLookUps(r.provider)), flags...)
 	return r
+}
+
+// withoutLookUps keeps the proxy's questions about the server out of a provider's record.
+func withoutLookUps(provider http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !strings.Contains(r.URL.Path, "/responses") {
+			http.NotFound(w, r)
+			return
+		}
+		provider.ServeHTTP(w, r)
+	})
 }
 
 func listen(t *testing.T, h http.Handler) string {

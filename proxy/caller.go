@@ -27,6 +27,7 @@ type caller struct {
 
 	conversation lessons.Conversation
 	asker        asker
+	listing      listing
 	// modelWindow is what is known of the model's context window, in tokens, or 0.
 	modelWindow int
 	may         permissions
@@ -37,10 +38,9 @@ type caller struct {
 // identify returns a request's caller. The upstream gets the headers in outbound.
 func (p *Proxy) identify(ctx context.Context, a arrival, header, outbound http.Header, request *responses.Request) *caller {
 	who := p.identityOf(ctx, a, header, outbound)
-	model := request.Get("model").Str()
 	c := &caller{
 		proxy: p, route: a.route, target: a.target, header: outbound, asker: a.asker, who: who,
-		model:        strings.Clone(model[:min(len(model), 300)]),
+		model:        modelOf(request),
 		scope:        a.route.scopeOf(who.tenant, request),
 		conversation: lessons.ConversationOf(request),
 	}
@@ -57,6 +57,12 @@ func (r *route) scopeOf(credentials []byte, request *responses.Request) string {
 		tenant.Write([]byte(responses.Quote(request.Get(name).Str())))
 	}
 	return string(tenant.Sum(nil)) + r.scope
+}
+
+// modelOf returns a name that is short, and shares no memory with the request.
+func modelOf(request *responses.Request) string {
+	model := request.Get("model").Str()
+	return strings.Clone(model[:min(len(model), 300)])
 }
 
 func (c *caller) nameModel() {

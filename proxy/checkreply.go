@@ -15,7 +15,7 @@ func checkReply(ctx context.Context, t turn, next handler) (*reply.Reply, error)
 	if err != nil || answer.Status != http.StatusOK || !t.checksReplies() {
 		return answer, err
 	}
-	if limit := t.session.Next().Request.Get("max_output_tokens").Int(); limit > 0 {
+	if limit := t.outputCap(t.session.Next().Request); limit > 0 {
 		answer.Edit(reply.TokenLimit{Tokens: limit, Repairs: t.record.repairsOfReply()})
 	}
 	if t.route.Profile.Has(responses.IgnoresToolChoice) && t.session.Next().Request.Settings().DemandsCall() {

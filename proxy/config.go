@@ -47,6 +47,8 @@ type Upstream struct {
 	Prefix  string // of the paths that go here; it is removed. "" takes the rest
 	URL     *url.URL
 	Profile responses.Profile
+	// Discovery has the upstream asked for its kind and its windows. With nil, it is asked nothing.
+	Discovery *Discovery
 	// Report counts what would be done, and changes nothing. Our own
 	// compaction items are still opened, and existing checkpoints applied.
 	Report bool
@@ -60,7 +62,7 @@ type Upstream struct {
 
 	NoCompaction bool
 	Compaction   compaction.Settings
-	Window       int            // tokens, for models that Windows lacks; 0 learns it
+	Window       int            // tokens, for models that Windows lacks; 0 finds it
 	Windows      map[string]int // by model; a name that ends in * is a prefix
 	SummaryModel string
 

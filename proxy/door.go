@@ -2,11 +2,13 @@ package proxy
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"time"
 
 	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/apierror"
 	"github.com/turnmend/turnmend/internal/store"
 	"github.com/turnmend/turnmend/internal/tracing"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
@@ -52,11 +54,18 @@ type inbound struct {
 
 // runTurn takes a request through the stages. The upstream gets the headers in outbound.
 func (p *Proxy) runTurn(ctx context.Context, a arrival, request *responses.Request, in inbound, outbound http.Header) (*reply.Reply, error) {
+	var listed listing
+	a.route, listed = p.discover(ctx, a, request, in.clientHeader, outbound)
 	c := p.identify(ctx, a, in.clientHeader, outbound, request)
+	c.listing = listed
 	a.record.identified(c.asker)
 	var err error
 	if c.may, err = permissionsOf(&a.route.Upstream, in.clientHeader); err != nil {
 		return nil, err
 	}
-	return p.turns(ctx, turn{caller: c, inbound: in, record: a.record, kind: a.kind, request: request})
+	answer, err := p.turns(ctx, turn{caller: c, inbound: in, record: a.record, kind: a.kind, request: request})
+	if errors.Is(err, apierror.UpstreamUnreachable) || errors.Is(err, apierror.ConnectTimeout) {
+		p.lookUps.Forget(listed.key)
+	}
+	return answer, err
 }

@@ -25,6 +25,7 @@ func (p *Proxy) serveKept(call *transport.Call, a arrival) (*reply.Reply, error)
 	if match == nil {
 		return nil, nil
 	}
+	a.route, _ = p.discover(call.Context(), a, nil, call.Header, call.JSONHeader())
 	memory := p.budget.EmptyBody()
 	call.Defer(memory.Release)
 	who := p.identityOf(call.Context(), a, call.Header, call.JSONHeader())

@@ -15,6 +15,7 @@ func loadCheckpoint(ctx context.Context, t turn, next handler) (*reply.Reply, er
 	known := t.session.Lessons()
 	t.window.Recall(known.WindowEvidence())
 	t.recordWindow()
+	t.noteFacts(t.window.OfModel())
 	informed := *t.caller // background work may be reading the caller
 	informed.modelWindow = t.window.OfModel().Tokens
 	t.caller = &informed

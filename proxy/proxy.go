@@ -13,10 +13,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/maypok86/otter/v2"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/discovery"
 	"github.com/turnmend/turnmend/internal/tracing"
 	"github.com/turnmend/turnmend/internal/window"
 	"github.com/turnmend/turnmend/proxy/internal/lessons"
@@ -51,6 +53,8 @@ type Proxy struct {
 	indexes *responses.Cache
 	lessons *lessons.Book
 	windows *window.Tracker
+	lookUps *discovery.Cache
+	facts   *otter.Cache[factsKey, Facts]
 	shelves shelves
 	engine  *compaction.Engine
 	sealer  *compaction.Sealer
@@ -111,6 +115,8 @@ func New(config Config, options Options) (*Proxy, error) {
 	p.turns = turnChain()
 	p.lessons = p.newBook(options.Store)
 	p.windows = window.NewTracker()
+	p.lookUps = discovery.NewCache()
+	p.facts = newFacts()
 	p.engine = compaction.New(options.Store)
 	p.server = transport.NewServer(p.serveHTTP, cmp.Or(options.ClientTimeout, DefaultClientTimeout), p.log)
 	p.monitor.BodyBytes(p.budget.Used)
@@ -147,6 +153,7 @@ func (p *Proxy) Shutdown(ctx context.Context) error {
 	err := p.server.Shutdown(ctx)
 	p.engine.Close(ctx)
 	p.lessons.Close()
+	p.lookUps.Close()
 	p.shelves.memory.Clear()
 	p.shelves.parsed.Clear()
 	p.routing.Load().close()

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/internal/hosts"
@@ -30,35 +31,50 @@ type route struct {
 	operatorsTenant bool
 	names           diagnostics.Names
 	caches          promptCaches
+	log             *slog.Logger
+	variants        sync.Map // from variant to *route: this one, with the profile of a server that was recognised
 }
 
 func newRouting(config Config, monitor *diagnostics.Monitor, log *slog.Logger) *routing {
 	r := &routing{maxBody: cmp.Or(config.MaxBody, DefaultMaxBody), noWebSocket: config.NoWebSocket, hosts: config.AllowedHosts}
 	for _, u := range config.Upstreams {
 		u.Prefix = strings.TrimRight(u.Prefix, "/")
-		builtIn, _ := responses.ProfileNamed(u.Profile.Name)
-		r.routes = append(r.routes, &route{
-			operatorsTenant: u.Profile.TenantHeader != builtIn.TenantHeader,
-			Upstream:        u, metrics: monitor.Upstream(u.Name), names: u.names(), scope: u.Name + "\x00" + u.URL.Host + u.URL.Path,
-			client: provider.Client{Wordings: u.Wordings, Upstream: transport.NewUpstream(u.URL, u.RootCAs, transport.Timeouts{
-				Connect: cmp.Or(u.ConnectTimeout, DefaultConnectTimeout),
-				Header:  cmp.Or(u.HeaderTimeout, DefaultHeaderTimeout),
-				Idle:    cmp.Or(u.IdleTimeout, DefaultIdleTimeout),
-			}, transport.Reuse{
-				Never: u.Profile.Name == "llamacpp", // llama-server closes a connection after each stream
-				Log:   log.With("upstream", u.Name),
-			})},
-		})
+		r.routes = append(r.routes, newRoute(u, monitor.Upstream(u.Name), log))
 	}
 	slices.SortFunc(r.routes, func(a, b *route) int { return len(b.Prefix) - len(a.Prefix) })
 	return r
 }
 
+func newRoute(u Upstream, metrics *diagnostics.Upstream, log *slog.Logger) *route {
+	builtIn, _ := responses.ProfileNamed(u.Profile.Name)
+	timeouts := transport.Timeouts{
+		Connect: cmp.Or(u.ConnectTimeout, DefaultConnectTimeout),
+		Header:  cmp.Or(u.HeaderTimeout, DefaultHeaderTimeout),
+		Idle:    cmp.Or(u.IdleTimeout, DefaultIdleTimeout),
+	}
+	reuse := transport.Reuse{
+		Never: u.Profile.Name == "llamacpp", // llama-server closes a connection after each stream
+		Log:   log.With("upstream", u.Name),
+	}
+	return &route{
+		Upstream: u, metrics: metrics, log: log, names: u.names(), scope: u.Name + "\x00" + u.URL.Host + u.URL.Path,
+		operatorsTenant: u.Profile.TenantHeader != builtIn.TenantHeader,
+		client:          provider.Client{Wordings: u.Wordings, Upstream: transport.NewUpstream(u.URL, u.RootCAs, timeouts, reuse)},
+	}
+}
+
 func (r *routing) close() {
 	if r != nil {
 		for _, route := range r.routes {
-			route.client.Close()
+			route.close()
 		}
+	}
+}
+
+func (r *route) close() {
+	r.client.Close()
+	for _, variant := range r.variants.Range {
+		variant.(*route).close()
 	}
 }
 

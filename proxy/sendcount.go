@@ -56,7 +56,7 @@ func (s *sender) judgeCount(answer *reply.Reply, sent *compaction.Sent) {
 	answer.RefuseAsOverflow(s.knownCutOff())
 }
 
-const cutWarning = "the server seems to read only a part of the history: set --context-window to its real window"
+const cutWarning = "the server seems to read only a part of the history"
 
 // knownCutOff returns the window of a server that is known to cut, or 0.
 func (c *caller) knownCutOff() int {

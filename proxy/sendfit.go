@@ -12,6 +12,7 @@ import (
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/internal/window"
 	"github.com/turnmend/turnmend/proxy/internal/heal"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
@@ -36,7 +37,9 @@ func (s *sender) fitWindow(ctx context.Context) error {
 	if s.kind == diagnostics.KindTurn {
 		s.compaction.Prepare(maxMaskWait)
 	}
-	if s.compaction.Fits() {
+	// A published limit may be out of date, so the provider decides.
+	isGuess := s.window.InForce().Source == window.Published && !s.compaction.HasOverflowed()
+	if isGuess || s.compaction.Fits() {
 		return nil
 	}
 	defer s.record.stalledSince(time.Now())

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -58,7 +59,7 @@ func (e *summaryRefused) RetryAfter() time.Duration {
 
 // Summarize implements compaction.Summarizer. Its request is repaired and healed like any other.
 func (s *summarizer) Summarize(ctx context.Context, request *responses.Request, portable bool) (string, error) {
-	t := s.newTurn(request, portable)
+	t := s.newTurn(ctx, request, portable)
 	defer t.record.write()
 	answer, err := summaryChain()(ctx, t)
 	if err != nil {
@@ -80,7 +81,7 @@ func (s *summarizer) Summarize(ctx context.Context, request *responses.Request, 
 	return "", compaction.Rejected
 }
 
-func (s *summarizer) newTurn(request *responses.Request, portable bool) turn {
+func (s *summarizer) newTurn(ctx context.Context, request *responses.Request, portable bool) turn {
 	t := turn{caller: s.forSummary(), kind: diagnostics.KindOwnSummary, request: request, options: s.caller.route.repairOptions()}
 	if portable {
 		t.options.Purpose = sanitize.Summary
@@ -88,7 +89,8 @@ func (s *summarizer) newTurn(request *responses.Request, portable bool) turn {
 	if t.route.SummaryModel != "" && request.Get("model").Str() == t.route.SummaryModel {
 		t.model = t.route.SummaryModel
 		t.nameModel()
-		t.modelWindow = t.route.window(t.model)
+		_, t.listing = t.proxy.discover(ctx, arrival{route: t.route, target: t.target}, request, t.header, t.header)
+		t.modelWindow = cmp.Or(t.route.window(t.model), t.listing.Window)
 	}
 	t.record = newRecord(s.caller.asker.requestID, t.proxy.log)
 	t.record.kind = t.kind

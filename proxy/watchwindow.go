@@ -13,7 +13,7 @@ import (
 // watchWindow begins what the turn knows of the context window. The stages
 // share one watch, so an early one sees at the reply's end what the sends have shown.
 func watchWindow(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
-	t.window = t.proxy.windows.Watch(window.Model{Key: t.scope + t.model, Configured: t.route.window(t.model)})
+	t.window = t.proxy.windows.Watch(t.windowModel())
 	return next(ctx, t)
 }
 

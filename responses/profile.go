@@ -116,6 +116,7 @@ type Profile struct {
 	Quirks       []Quirk
 	DropParams   []string // top-level parameters that it rejects
 	KeepParams   []string // parameters that no rule or lesson may edit
+	RunsTools    []string // types of hosted tool that it runs, in spite of NoHostedTools
 	TenantHeader string   // names the tenant; a built-in one counts only where an accepted token names the same
 
 	Compact, Trigger, ContextManagement Support
@@ -123,6 +124,11 @@ type Profile struct {
 
 // Has reports whether the profile has a quirk.
 func (p Profile) Has(quirk Quirk) bool { return slices.Contains(p.Quirks, quirk) }
+
+// CannotRun reports whether the provider is known not to run a type of hosted tool.
+func (p Profile) CannotRun(toolType string) bool {
+	return p.Has(NoHostedTools) && !slices.Contains(p.RunsTools, toolType)
+}
 
 // Profiles returns every profile. The first, generic, assumes nothing.
 func Profiles() []Profile {
@@ -174,6 +180,8 @@ func Profiles() []Profile {
 			DropParams: []string{"store", "include", "truncation", "prompt_cache_key"},
 		},
 		{Name: "vllm", Quirks: []Quirk{NeedsStringContent, ToolChoiceNeedsTools, OnlyFunctionTools, NoUpdates, NeedsWholeCharacters, KeepsNoHistory}},
+		{Name: "sglang", Quirks: []Quirk{ToolChoiceNeedsTools, OnlyFunctionTools, NoUpdates}},
+		{Name: "lmstudio", Quirks: []Quirk{OnlyFunctionTools, NoHostedTools, NoUpdates, TruncatesSilently}, RunsTools: []string{"mcp"}},
 		{
 			Name: "llamacpp",
 			Quirks: []Quirk{

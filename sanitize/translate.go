@@ -1,6 +1,8 @@
 package sanitize
 
 import (
+	"slices"
+
 	"github.com/turnmend/turnmend/internal/toolmap"
 	"github.com/turnmend/turnmend/responses"
 )
@@ -35,11 +37,13 @@ func asFunctionItem(it *responses.Item, functions *toolmap.Map) *responses.Item 
 }
 
 // dropHostedTools leaves a tool that the request forces, for the provider to refuse.
-func dropHostedTools(p *pass) { p.dropHostedExcept(p.forcedToolType()) }
+func dropHostedTools(p *pass) {
+	p.dropHostedExcept(append([]string{p.forcedToolType()}, p.Profile.RunsTools...)...)
+}
 
-func (p *pass) dropHostedExcept(forced string) {
+func (p *pass) dropHostedExcept(kept ...string) {
 	p.editTools(func(tool responses.Value) string {
-		if toolmap.IsHosted(tool) && tool.Get("type").Str() != forced {
+		if toolmap.IsHosted(tool) && !slices.Contains(kept, tool.Get("type").Str()) {
 			return ""
 		}
 		return tool.Raw()
@@ -49,6 +53,6 @@ func (p *pass) dropHostedExcept(forced string) {
 // WithoutHostedTools returns the request as a server that runs no tool itself shows it to its model.
 func WithoutHostedTools(request *responses.Request) *responses.Request {
 	p := pass{request: request, items: request.Items()}
-	p.dropHostedExcept("")
+	p.dropHostedExcept()
 	return p.current()
 }

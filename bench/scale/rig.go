@@ -95,6 +95,10 @@ func (r *rig) startCounting() (err error) {
 func (r *rig) provide(p provider) { r.provider.Store(&p) }
 
 func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	if !strings.Contains(request.URL.Path, "/responses") { // a look-up is no send
+		http.NotFound(w, request)
+		return
+	}
 	body, err := io.ReadAll(request.Body)
 	if err != nil {
 		return

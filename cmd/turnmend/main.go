@@ -20,7 +20,7 @@ Examples:
 
 	turnmend demo
 	turnmend run --upstream http://127.0.0.1:11434/v1 -- codex
-	turnmend serve --upstream https://api.openai.com/v1 --context-window 272k
+	turnmend serve --upstream https://api.openai.com/v1
 	turnmend serve --config turnmend.yaml
 	turnmend check --profile azure request.json
 	echo "No tool output found for function call call_1." | turnmend explain`

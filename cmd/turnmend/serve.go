@@ -32,8 +32,8 @@ func (*serveCommand) Help() string {
 
 Examples:
 
-	turnmend serve --upstream https://api.openai.com/v1 --context-window 272k
-	turnmend serve --upstream http://127.0.0.1:8000/v1 --profile vllm --mode report
+	turnmend serve --upstream https://api.openai.com/v1
+	turnmend serve --upstream http://127.0.0.1:8000/v1 --mode report
 	turnmend serve --config turnmend.yaml --check-config`
 }
 

@@ -42,7 +42,7 @@ func TestServeNeedsOnlyAnUpstream(t *testing.T) {
 	p := newProcess(t)
 	url, _ := p.provider("Hi")
 	p.serve("--upstream", url+"?api-key=hunter2")
-	if u := p.started.Get("upstreams.default"); u.Get("url").Str != url || u.Get("profile").Str != "generic" || strings.Contains(p.started.Raw, "hunter2") {
+	if u := p.started.Get("upstreams.default"); u.Get("url").Str != url || u.Get("profile").Str != "auto" || strings.Contains(p.started.Raw, "hunter2") {
 		t.Error(p.started)
 	}
 	if _, err := os.Stat(filepath.Join(p.started.Get("store").Str, "turnmend.keys")); err != nil || !strings.HasPrefix(p.started.Get("store").Str, p.dir) {

@@ -121,7 +121,7 @@ func (s *server) withTLS(listener net.Listener) net.Listener {
 func (s *server) newAdmin(address net.Addr) *http.Server {
 	return &http.Server{
 		Handler: admin.Handler(admin.Options{
-			Monitor: s.monitor, Ready: s.proxy.Ready, Version: version(), Lessons: s.proxy, Address: address.String(),
+			Monitor: s.monitor, Ready: s.proxy.Ready, Version: version(), Lessons: s.proxy, Facts: s.proxy.Facts, Address: address.String(),
 			Token:  func() string { return string(s.settings.Load().AdminToken) },
 			Config: func() proxy.Config { return s.settings.Load().Proxy },
 		}),

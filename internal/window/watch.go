@@ -24,6 +24,8 @@ func NewTracker() *Tracker {
 type Model struct {
 	Key        string // names one tenant's use of it, at one upstream
 	Configured int    // the operator's window, or 0
+	Listed     int    // the server's, or 0
+	Published  int    // from a built-in table, or 0
 }
 
 // A Watch is one turn's knowledge of the window. It holds nothing of the
@@ -51,12 +53,17 @@ func (w *Watch) Recall(evidence Evidence) {
 	w.ofModel = w.choose()
 }
 
-// choose ranks the sources of a model's window.
+// choose ranks the sources of a model's window. A listed one is an upper bound, which overflows may lower.
 func (w *Watch) choose() Window {
 	if w.model.Configured > 0 {
 		return Window{w.model.Configured, Configured}
 	}
-	return w.evidence.window(w.largest())
+	known := Window{w.model.Listed, Listed}.orSmaller(w.evidence.window(w.largest()))
+	isOutdated := max(w.largest(), w.evidence.Accepted) > w.model.Published
+	if known.Known() || w.model.Published == 0 || isOutdated {
+		return known
+	}
+	return Window{w.model.Published, Published}
 }
 
 // OfModel returns the window that holds for all of the model's conversations.
@@ -100,7 +107,8 @@ func (w *Watch) Accepted(count Count) Evidence {
 
 // Overflowed takes in the window that an overflow showed, if any, and returns the evidence to store.
 func (w *Watch) Overflowed(shown Window) Evidence {
-	if w.conversation == "" || !shown.Known() {
+	isListed := w.model.Listed > 0 && shown.Tokens >= w.model.Listed // stored, it would outlast a restart with a larger window
+	if w.conversation == "" || !shown.Known() || isListed {
 		return Evidence{}
 	}
 	found := Evidence{Overflows: []Overflow{{shown, w.conversation}}}

@@ -13,6 +13,8 @@ type Source string
 // The sources, as the log names them.
 const (
 	Configured Source = "configured" // by the operator
+	Listed     Source = "listed"     // by the server, when it was asked
+	Published  Source = "published"  // by OpenAI, for a model of that name
 	Stated     Source = "stated"     // by the provider, in an overflow
 	Accepted   Source = "accepted"   // it is a count that the provider took
 )

@@ -74,7 +74,7 @@ func readsEveryForm(server responses.Profile) bool {
 }
 
 func cannotRun(server responses.Profile, tool responses.Tool) bool {
-	return server.Has(responses.NoHostedTools) && toolmap.IsHosted(tool.Definition)
+	return server.CannotRun(tool.Definition.Get("type").Str()) && toolmap.IsHosted(tool.Definition)
 }
 
 // readsTool reports whether the server shows its model a tool in the form and the place that it has.

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -29,4 +30,17 @@ func Below(parent *url.URL, segment string) *url.URL {
 	child.Path = strings.TrimSuffix(parent.Path, "/") + "/" + segment
 	child.RawPath = strings.TrimSuffix(parent.EscapedPath(), "/") + "/" + url.PathEscape(segment)
 	return &child
+}
+
+// RoundTrip implements http.RoundTripper, for small requests of our own.
+func (u *Upstream) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.ContentLength == 0 {
+		return u.send(request.Context(), request, nil)
+	}
+	defer request.Body.Close()
+	body, err := io.ReadAll(request.Body)
+	if err != nil {
+		return nil, err
+	}
+	return u.send(request.Context(), request, &payload{pieces: []string{string(body)}})
 }

@@ -27,6 +27,8 @@ type Options struct {
 	Lessons Lessons
 	// Config returns the config in force, which the page's advice must fit.
 	Config func() proxy.Config
+	// Facts returns what is known of each model in use.
+	Facts func() []proxy.Facts
 }
 
 // Handler returns the admin listener's routes.
@@ -42,6 +44,9 @@ func Handler(o Options) http.Handler {
 	}
 	if o.Config == nil {
 		o.Config = func() proxy.Config { return proxy.Config{} }
+	}
+	if o.Facts == nil {
+		o.Facts = func() []proxy.Facts { return nil }
 	}
 	guarded := http.NewServeMux()
 	guarded.Handle("GET /metrics", promhttp.HandlerFor(o.Monitor.Gatherer(), promhttp.HandlerOpts{EnableOpenMetrics: true}))

@@ -26,6 +26,18 @@ func (c config) of(name string) *settings {
 	return &settings{c[at]}
 }
 
+// recognised returns the config with the profile that each upstream's turns have had.
+func (c config) recognised(facts []proxy.Facts) config {
+	c = slices.Clone(c)
+	for _, f := range facts {
+		at := slices.IndexFunc(c, func(u proxy.Upstream) bool { return u.Name == f.Upstream })
+		if at >= 0 && f.Server != "" {
+			c[at].Profile.Name = f.Profile
+		}
+	}
+	return c
+}
+
 // Reporting returns the names of the upstreams in report mode.
 func (c config) Reporting() []string {
 	var names []string

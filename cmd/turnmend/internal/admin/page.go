@@ -63,11 +63,12 @@ func (p statusPage) serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	s := newStatus(p.Monitor, p.Config().Upstreams, filter)
+	s := newStatus(p.Monitor, config(p.Config().Upstreams).recognised(p.Facts()), filter)
 	if len(s.Query) == 0 || s.FiltersNames() {
 		s.Lessons = listLessons(r.Context(), p.Lessons, filter, s.Taken)
 	}
 	s.Deleted = r.URL.Query().Get("deleted")
+	s.Facts = p.Facts()
 	s.Version = p.Version
 	s.Draining = !p.Ready()
 	s.Live = r.URL.Query().Has("live")

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/proxy"
 )
 
 // The most rows that a table shows. A filter reaches the rest.
@@ -21,6 +22,7 @@ const (
 type status struct {
 	diagnostics.Snapshot
 	Config         config
+	Facts          []proxy.Facts
 	Version        string
 	Uptime         time.Duration
 	Draining, Live bool

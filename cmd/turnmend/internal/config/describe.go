@@ -1,11 +1,15 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"log/slog"
 	"reflect"
 	"strings"
+
+	"github.com/turnmend/turnmend/internal/discovery"
+	"github.com/turnmend/turnmend/responses"
 )
 
 // HelpValues returns what the flags' help texts refer to: the default of each
@@ -31,6 +35,7 @@ func (c *Config) String() string {
 			fmt.Fprintf(&text, "  %s %s: %s\n", bullet, key, value)
 			bullet = " "
 		}
+		fmt.Fprintf(&text, "    # %s\n", u.known())
 	}
 	return text.String()
 }
@@ -40,9 +45,32 @@ func (c *Config) Upstreams() slog.Attr {
 	var groups []slog.Attr
 	for _, u := range c.upstreams {
 		groups = append(groups, slog.Group(string(*u.Name),
-			"prefix", string(Value(u.Prefix))+"/", "url", u.URL.String(), "profile", *u.Profile, "mode", *u.Mode))
+			"prefix", string(Value(u.Prefix))+"/", "url", u.URL.String(), "profile", cmp.Or(Value(u.Profile), "auto"), "mode", *u.Mode,
+			"known", u.known()))
 	}
 	return slog.GroupAttrs("upstreams", groups...)
+}
+
+// known says where the kind of server and the window come from. Nothing is asked before a turn brings a credential.
+func (u *upstream) known() string {
+	profile := "the kind of server is asked for at the first turn"
+	if u.Profile != nil {
+		profile = "the profile is configured"
+		if byHost := responses.ProfileForHost(u.URL.url.Hostname()); len(byHost.Hosts) > 0 && byHost.Name == string(*u.Profile) {
+			profile = "the profile is that of the host name"
+		}
+	}
+	if u.ContextWindow != nil {
+		return profile + "; the window is configured"
+	}
+	windows := "; windows"
+	if len(u.Windows) > 0 {
+		windows = "; other models' windows"
+	}
+	if discovery.Kind(Value(u.Profile)).ListsLimits() {
+		return profile + windows + " are asked for, or else learnt"
+	}
+	return profile + windows + " are OpenAI's published ones, or else learnt"
 }
 
 // given yields the settings that have a value, as text. A section's keys are dotted.

@@ -25,13 +25,13 @@ type Settings struct {
 
 // A Treatment holds the settings that each upstream can have for itself.
 type Treatment struct {
-	Profile        *Profile  `key:"profile" placeholder:"NAME" help:"The kind of provider: ${profiles}. By default it follows the host name."`
+	Profile        *Profile  `key:"profile" placeholder:"NAME" help:"The kind of provider: ${profiles}. By default it follows the host name, or else the server is asked."`
 	Mode           *Mode     `key:"mode" placeholder:"enforce|report" help:"Edit requests, or only count what would be edited. Default: ${mode}."`
 	IDs            *IDPolicy `key:"ids" name:"ids" placeholder:"auto|strip|keep" help:"When items lose their ids. Default: ${ids}."`
 	RulesOff       []Rule    `key:"rules_off" placeholder:"RULE" help:"Rules to leave out."`
 	RequireTools   []Name    `key:"require_tools" placeholder:"TOOL" help:"Refuse a turn that does not offer all of these tools."`
 	DropTools      []Name    `key:"drop_tools" placeholder:"TYPE" help:"Types of tool to remove from requests, such as image_generation."`
-	ContextWindow  *Tokens   `key:"context_window" placeholder:"TOKENS" help:"The model's context window, such as 128k. By default it is learnt from overflows."`
+	ContextWindow  *Tokens   `key:"context_window" placeholder:"TOKENS" help:"The model's context window, such as 128k. By default the server is asked, or else it is learnt from overflows."`
 	NoCompaction   *bool     `key:"no_compaction" help:"Make and use no checkpoints."`
 	KeepTools      []Name    `key:"keep_tools" placeholder:"TOOL" help:"Tools whose outputs outlast masks and summaries, up to a sixth of the window."`
 	SummaryModel   *Name     `key:"summary_model" placeholder:"MODEL" help:"The model that writes summaries. By default the turn's own does."`

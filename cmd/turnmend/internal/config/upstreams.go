@@ -47,7 +47,9 @@ func (s *source) routes(flags Settings) ([]*upstream, error) {
 		case taken:
 			return nil, s.blame("prefix", fmt.Errorf("upstream %q takes the same paths: give each its own, such as /%s", other, *u.Name), u.Prefix, entry)
 		}
-		u.Profile = cmp.Or(u.Profile, new(Profile(responses.ProfileForHost(u.URL.url.Hostname()).Name)))
+		if byHost := responses.ProfileForHost(u.URL.url.Hostname()); len(byHost.Hosts) > 0 {
+			u.Profile = cmp.Or(u.Profile, new(Profile(byHost.Name)))
+		}
 		names[*u.Name] = true
 		prefixes[Value(u.Prefix)] = *u.Name
 		routes = append(routes, u)
@@ -90,6 +92,7 @@ func (s *source) build(u *upstream) (built proxy.Upstream, err error) {
 	if err != nil {
 		return built, err
 	}
+	built.Discovery = &proxy.Discovery{KeepProfile: u.Profile != nil, Overrides: u.override}
 	built.RootCAs, err = s.roots(u.UpstreamCA)
 	return built, err
 }
@@ -107,13 +110,21 @@ func (s *source) compaction(u *upstream) (compaction.Settings, error) {
 }
 
 func (s *source) profile(u *upstream) (responses.Profile, error) {
-	p, _ := responses.ProfileNamed(string(*u.Profile))
+	p, _ := responses.ProfileNamed(cmp.Or(string(Value(u.Profile)), "generic"))
 	o := u.ProfileOverrides
-	p.Quirks = slices.DeleteFunc(p.Quirks, func(q responses.Quirk) bool { return slices.Contains(o.RemoveQuirks, Quirk(q)) })
 	for at, quirk := range o.AddQuirks {
 		if slices.Contains(o.RemoveQuirks, quirk) {
 			return p, s.blame("add_quirks", fmt.Errorf("%q is in remove_quirks too: keep one of the two", quirk), &o.AddQuirks[at])
 		}
+	}
+	return u.override(p), nil
+}
+
+// override applies the operator's settings to a built-in profile.
+func (u *upstream) override(p responses.Profile) responses.Profile {
+	o := u.ProfileOverrides
+	p.Quirks = slices.DeleteFunc(p.Quirks, func(q responses.Quirk) bool { return slices.Contains(o.RemoveQuirks, Quirk(q)) })
+	for _, quirk := range o.AddQuirks {
 		p.Quirks = append(p.Quirks, responses.Quirk(quirk))
 	}
 	p.DropParams = slices.DeleteFunc(append(p.DropParams, Strings(o.DropParams)...), func(param string) bool { return slices.Contains(o.KeepParams, Name(param)) })
@@ -122,7 +133,7 @@ func (s *source) profile(u *upstream) (responses.Profile, error) {
 	p.Trigger = o.Trigger.or(p.Trigger)
 	p.ContextManagement = o.ContextManagement.or(p.ContextManagement)
 	p.TenantHeader = cmp.Or(string(Value(u.TenantHeader)), p.TenantHeader)
-	return p, nil
+	return p
 }
 
 func (s *source) roots(path *Path) (*x509.CertPool, error) {
