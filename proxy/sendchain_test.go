@@ -52,3 +52,12 @@ func TestAStreamWithoutItsParentIsAMissThatNoClientRetries(t *testing.T) {
 		t.Errorf("a chain that was shown once got %s", late)
 	}
 }
+
+func TestDeletingAMarkedResponseErasesTheProvidersCopyToo(t *testing.T) {
+	provider := play(saying("a", ""), answer(http.StatusOK, `{"deleted":true}`))
+	r := start(t, provider, profile("xai"))
+	id := r.turn(`{"model":"m","input":` + raiseEffort + `}`).ok().json("id")
+	r.finish(r.open(http.MethodDelete, "/v1/responses/"+id, nil)).is(200)
+	equal(t, "the path", provider.last().URL.Path, "/v1/responses/resp_a")
+	r.turn(chained(id, "More")).refused(400, "previous_response_not_found")
+}

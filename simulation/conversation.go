@@ -36,6 +36,7 @@ type position struct {
 	history []item
 	reply   []item // the end of history
 	parent  string
+	lapses  int // the world's, when the proxy could keep that reply
 }
 
 // A turn is what a client adds to its conversation, and asks of that one reply.

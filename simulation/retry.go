@@ -30,9 +30,14 @@ func (w *world) takeTurn(c *conversation, t turn) ([]Finding, error) {
 			if findings == nil {
 				w.result.Counts["completed: "+string(c.style)]++
 				c.accept(t, got)
+				c.now.lapses = w.lapses
+				if reporting || storeDown {
+					w.lapses++
+				}
 				return nil, nil
 			}
-			if reporting && !slices.ContainsFunc(findings, bindsReportMode) {
+			binds := func(f Finding) bool { return bindsReportMode(f, c.now.lapses == w.lapses) }
+			if reporting && !slices.ContainsFunc(findings, binds) {
 				continue
 			}
 			return findings, nil
@@ -64,7 +69,10 @@ func (w *world) takeTurn(c *conversation, t turn) ([]Finding, error) {
 
 // bindsReportMode reports whether a finding is the proxy's even while it mends nothing.
 // The others are then the server's own, and the user asks again.
-func bindsReportMode(f Finding) bool { return f.Fault == LostParent || f.Fault == ForeignContext }
+// It refuses nothing, so it answers only for a parent that it has kept.
+func bindsReportMode(f Finding, parentKept bool) bool {
+	return f.Fault == LostParent && parentKept || f.Fault == ForeignContext
+}
 
 func (w *world) send(c *conversation, t turn) (received, error) {
 	r := c.spelt(t)

@@ -33,6 +33,7 @@ type world struct {
 	marks         marker
 	calm          bool // it has no mishaps
 	mayMiss       bool // there is a reason why a chain may be lost
+	lapses        int  // how often the proxy may have lost sight of a chain
 	trace         *log.Logger
 	result        Result
 }
@@ -113,11 +114,13 @@ func (w *world) cause(m mishap, c *conversation) error {
 	switch m {
 	case restart:
 		w.hangUp()
+		w.lapses++
 		err = w.host.restart()
 	case storeOutage:
 		w.host.store.down.Store(true)
 	case renewedKey:
 		w.hangUp()
+		w.lapses++
 		w.keys[c.tenant] += "+"
 	case reportMode:
 		err = w.host.setReport(true)

@@ -53,6 +53,7 @@ func TestOneCountOfAServerThatCutsCanTell(t *testing.T) {
 	}{
 		"far below":                      {2000, 900, 2100, window.Whole, false},
 		"at the window":                  {7500, 500, 8100, window.Cut, true},
+		"dense text, a message short":    {6500, 1100, 6750, window.Cut, true},
 		"one large message went":         {7000, 6900, 8, window.Cut, true},
 		"near, with room for any":        {7000, 100, 7500, window.Whole, true},
 		"a window larger than was said":  {7500, 500, 9000, window.Whole, true},

@@ -87,7 +87,7 @@ func (r Request) lostAMessage(count, most, window Counted) bool {
 	if count+mostPerEstimated*Counted(r.LargestOld)+markup <= window {
 		return false // there was room for any one of them
 	}
-	atWindow := count >= window*9/10
+	atWindow := count >= window*9/10 || most > window && count >= window*3/4 // a compaction is nearly due anyway
 	tooLow := most > window && count < Counted(r.Text)*4/5
 	farTooLow := count < Counted(r.Text)/2
 	return atWindow || tooLow || farTooLow

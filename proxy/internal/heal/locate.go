@@ -81,7 +81,9 @@ func locate(r rejection.Rejection, sent *responses.Request) []target {
 			atEnd := len(path) > 1 && t.key() == path[len(path)-1]
 			return atEnd && (t.value.Exists() || missingThere)
 		}
-		if len(path) > 0 && !slices.ContainsFunc(resolved, arrived) {
+		// An item may have `tools` too, but a longer path has shown which are meant.
+		isSettled := len(targets) > 0 && slices.Equal(path, []string{"tools"})
+		if len(path) > 0 && !isSettled && !slices.ContainsFunc(resolved, arrived) {
 			names = append(names, path[len(path)-1]) // the path may be into a relay's translation
 		}
 	}
@@ -101,7 +103,7 @@ func locate(r rejection.Rejection, sent *responses.Request) []target {
 // byPlainWords returns the parameters that a message mentions, and the other
 // fields that it mentions by an alias, or by both their key and their value.
 func byPlainWords(r rejection.Rejection, sent *responses.Request, fields []target) []target {
-	words := r.Words()
+	words := slices.DeleteFunc(r.Words(), func(word string) bool { return slices.Contains(r.Allowed, word) })
 	var targets []target
 	for _, word := range words {
 		if v := sanitize.ParamAt(sent, word); v.Exists() && word != "input" && word != "tools" {

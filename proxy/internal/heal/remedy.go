@@ -37,10 +37,6 @@ func Remedies(r rejection.Rejection, sent, own *responses.Request) []sanitize.Re
 		return remedies
 	}
 	targets := locate(r, sent)
-	if r.Reason == rejection.UnsupportedItemType && slices.ContainsFunc(targets, func(t target) bool { return t.item != nil }) {
-		// Among the types that it lists is `reasoning`, which is a parameter's name too.
-		targets = slices.DeleteFunc(targets, func(t target) bool { return t.area == sanitize.InParam })
-	}
 	remedies := slices.Concat(f.signRemedies(), respellRemedies(targets), f.wordsAsText(targets), f.loosenRemedies(targets))
 	// An image need not go for the sake of its `detail`.
 	if !slices.ContainsFunc(targets, func(t target) bool { return t.key() == "detail" && t.value.Exists() }) {

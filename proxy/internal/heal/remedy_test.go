@@ -150,3 +150,16 @@ func TestRemedySharesNoMemoryWithTheRequest(t *testing.T) {
 	same(t, field.Fields, []sanitize.Field{{Type: "message", Path: "mood"}})
 	same(t, include.Includes, []string{"a.b"})
 }
+
+func TestNothingIsBlamedForAValueThatARejectionAllows(t *testing.T) {
+	update := item{"type": "configuration_update", "tools": fields{"add": []fields{{"definition": fields{"type": "function", "name": "f"}}}}}
+	sent := parse(t, fields{"reasoning": fields{"effort": "low"}, "tools": []fields{{"type": "custom", "name": "exec"}}}, simulator.User("hi"), update)
+	same(t, likeliest(rejectionOf("tools[0].type", "Invalid value: 'custom'. Supported values are: 'function'."), sent),
+		sanitize.Remedy{Quirks: []responses.Quirk{responses.OnlyFunctionTools}})
+	ofItem := rejectionOf("input[1].type", "Invalid value: 'configuration_update'. Supported values are: 'message' and 'reasoning'.")
+	for _, remedy := range heal.Remedies(ofItem, sent, sent) {
+		if len(remedy.Params)+len(remedy.Edits) > 0 {
+			t.Errorf("got %+v", remedy)
+		}
+	}
+}
