@@ -45,7 +45,7 @@ func (w *world) takeTurn(c *conversation, t turn) ([]Finding, error) {
 		w.trace.Printf("  failed: %v", failure)
 		switch {
 		case reporting, storeDown:
-		case strings.Contains(failure.Error(), overloadCode):
+		case strings.Contains(failure.Error(), overloadCode) && !strings.HasPrefix(failure.Error(), "503"):
 			return found(DeadEnd, "no client retries this: %v", failure), nil
 		case len(w.server.ambush.past()) > mishapsBefore:
 			failures = 0
