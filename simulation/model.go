@@ -15,6 +15,7 @@ type reading struct {
 	tools      []string // their identities
 	effort     string
 	toolChoice string
+	trimmed    bool // one of the newest outputs says that a part of it was cut
 	text       string
 	calls      []writtenCall
 }
@@ -52,6 +53,12 @@ func (m *model) answer(shown request, misname func() bool) []item {
 	r := reading{marks: append(marksIn(shown.Instructions), marksOf(shown.Input)...), effort: effort, toolChoice: shown.ToolChoice}
 	for _, t := range tools {
 		r.tools = append(r.tools, t.identity())
+	}
+	for _, it := range slices.Backward(shown.Input) {
+		if it.isCall() {
+			break
+		}
+		r.trimmed = r.trimmed || it.isOutput() && strings.Contains(it.text(), "[turnmend") && !strings.HasPrefix(it.text(), "[turnmend")
 	}
 	own := m.marks.next(fromReply)
 	r.text = own + " I have gone through the parcels, and this is where things stand now."

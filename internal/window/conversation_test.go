@@ -72,6 +72,8 @@ func TestAGuessFallsFasterWhenItFailsAndIsNeverShown(t *testing.T) {
 	var c window.Conversation
 	same(t, c.Overflowed(text(10_000), window.Refusal{}), window.Window{})
 	same(t, c.Limit(0), 9000)
+	c.Overflowed(text(10_000), window.Refusal{})
+	same(t, c.Limit(0), 9000) // the same request again shows nothing new
 	c.Overflowed(text(9000), window.Refusal{})
 	same(t, c.Limit(0), 4500)
 	same(t, c.Limit(4000), 4000)

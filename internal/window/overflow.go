@@ -89,7 +89,8 @@ func (c *Conversation) acceptedJustBefore(r Request) Counted {
 // last guess was too high as well. It is not under a request that was accepted.
 func (c *Conversation) guess(size Estimated) Estimated {
 	little := max(size*9/10, 1)
-	if !c.overflow.open {
+	guessUntried := c.overflow.guess > 0 && size > c.overflow.guess // as when a client tries again
+	if !c.overflow.open || guessUntried {
 		return little
 	}
 	return min(max(size/2, c.last.estimated, 1), little)
