@@ -21,6 +21,7 @@ func turnChain() handler {
 		recordReply,      // notes how the turn ends, for the headers, the log and the metrics
 		watchWindow,      // begins what the turn knows of the context window
 		keepResponses,    // expands the responses and items that a request names, and keeps its own
+		fetchChain,       // fetches a long history that only the provider holds
 		restore,          // opens our sealed items
 		classify,         // tells a turn from a summary or a compaction request
 		admit,            // refuses a request of which no form could pass the audit
@@ -28,6 +29,7 @@ func turnChain() handler {
 		waitOutOverload,  // tries again while the provider is too busy
 		loadLessons,      // begins the session with what earlier turns have taught
 		loadCheckpoint,   // finds the stored short form of the history
+		awaitShortForm,   // lets a fetched history go on only if it has one
 		dryRun,           // shows what would be sent, if the client asks
 		limitGrowth,      // makes a client compact before its body is too large
 		compactForClient, // answers a compaction request if the provider cannot
@@ -77,6 +79,7 @@ type turn struct {
 // An origin says where a request's history has come from, beyond the client's body.
 type origin struct {
 	expanded bool // from kept responses
+	fetched  bool // from the provider
 	unsealed bool // from our sealed items
 	unproven bool // only the reply's count can show that the provider has the parent
 	ownIDs   bool // the response and its items get ids of ours
@@ -84,12 +87,13 @@ type origin struct {
 	firstTry  *firstTry
 	sendsUsed int           // by that try
 	overload  *overloadWait // nil if none is waited out
+	held      *heldChain    // nil unless the provider's chain may be fetched
 }
 
 // triesAgain reports whether an earlier stage will take the turn through the later ones again.
 func (o origin) triesAgain() bool {
 	lacksHistory := o.firstTry != nil && o.firstTry.lacksHistory
-	return lacksHistory || o.overload != nil && o.overload.retries
+	return lacksHistory || o.held.triesAgain() || o.overload != nil && o.overload.retries
 }
 
 // detached returns work that may outlast the chain, and so keeps the request's memory for it. It must be run.

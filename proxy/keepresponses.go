@@ -1,13 +1,11 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
-	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/apierror"
@@ -220,9 +218,7 @@ func (k *keeping) missed(err error) error {
 // If that fails, the reply is still delivered, and a later miss says so.
 func (k *keeping) keepAtEnd(answer *reply.Reply, pending *kept.Pending) {
 	caller := k.caller
-	watch := k.window
-	compacts := !k.route.NoCompaction
-	start := cmp.Or(k.route.Compaction.Start, compaction.DefaultStart)
+	isDue := k.dueTest()
 	needsOwnID := k.origin.ownIDs
 	counted := k.counted
 	shelves := k.proxy.shelves
@@ -242,10 +238,7 @@ func (k *keeping) keepAtEnd(answer *reply.Reply, pending *kept.Pending) {
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), keepTimeout)
 		defer cancel()
-		inForce := watch.InForce()
-		measured := inForce.Known() && !end.RanHostedTool
-		due := float64(end.Usage.Input+end.Usage.Output) >= start*float64(inForce.Tokens)
-		measure := kept.Measure{Long: compacts && measured && due}
+		measure := kept.Measure{Long: isDue(end)}
 		if counted {
 			measure.Counted = end.Usage.Input
 		}

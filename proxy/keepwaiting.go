@@ -89,6 +89,7 @@ func holdIfNearWindow(ctx context.Context, t turn, next handler) (*reply.Reply, 
 // keepingAlive runs the rest of a turn, which may take minutes. It may then return before that has ended.
 func (t turn) keepingAlive(ctx context.Context, rest handler) (*reply.Reply, error) {
 	t.origin.firstTry = nil // the stage that asked first may be gone when the answer comes
+	t.origin.held = nil
 	work := func(ctx context.Context) (*reply.Reply, error) { return rest(ctx, t) }
 	if !t.request.Get("stream").IsTrue() {
 		return work(ctx)

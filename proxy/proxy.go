@@ -62,9 +62,10 @@ type Proxy struct {
 	log     *slog.Logger
 	tracer  tracing.Tracer
 
-	tenantKey tenantKey
-	verdicts  provider.Verdicts
-	started   time.Time
+	tenantKey  tenantKey
+	verdicts   provider.Verdicts
+	longChains longChains
+	started    time.Time
 
 	routing  atomic.Pointer[routing]
 	draining atomic.Bool
@@ -117,6 +118,7 @@ func New(config Config, options Options) (*Proxy, error) {
 	p.windows = window.NewTracker()
 	p.lookUps = discovery.NewCache()
 	p.facts = newFacts()
+	p.longChains = newLongChains()
 	p.engine = compaction.New(options.Store)
 	p.server = transport.NewServer(p.serveHTTP, cmp.Or(options.ClientTimeout, DefaultClientTimeout), p.log)
 	p.monitor.BodyBytes(p.budget.Used)

@@ -91,6 +91,8 @@ func (s *sender) sendUntilDecided(ctx context.Context) (*reply.Reply, error) {
 		switch {
 		case err != nil:
 			return nil, err
+		case s.origin.held.triesAgain():
+			return answer, nil
 		case decision.Step == heal.Expand:
 			*s.origin.firstTry = firstTry{lacksHistory: true, sends: s.sends}
 			return answer, nil
@@ -141,6 +143,9 @@ func (s *sender) decide(ctx context.Context, answer *reply.Reply) (heal.Decision
 		result = s.compactAfterOverflow(ctx, *rejected)
 	case heal.ReplaceCheckpoint:
 		result = s.replaceCheckpoint(ctx)
+	}
+	if result.decision == (heal.Decision{Action: diagnostics.Relayed}) {
+		result.decision.Action = s.origin.held.instead(ctx, s, answer)
 	}
 	if result.decision.Step == heal.RelayPrevious {
 		s.record.rejected(*rejected, answer.Header, blamed, diagnostics.Discarded)

@@ -9,6 +9,7 @@ import (
 type memory struct {
 	items     recent[string, issuedItem]
 	responses recent[string, []Item] // the history with the output; nil if it was not stored
+	objects   recent[string, Object] // the responses that were stored
 	prefixes  recent[[sha256.Size]byte, struct{}]
 }
 
@@ -22,6 +23,7 @@ func newMemory() *memory {
 	m := new(memory)
 	m.items.budget = 4 << 20
 	m.responses.budget = 2 << 20
+	m.objects.budget = 2 << 20
 	m.prefixes.budget = 1 << 17
 	return m
 }

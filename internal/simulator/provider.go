@@ -29,7 +29,8 @@ type Options struct {
 }
 
 // A Provider serves POSTs to any path that ends in /responses,
-// /responses/compact or /responses/input_tokens. It is safe for concurrent use.
+// /responses/compact or /responses/input_tokens. As OpenAI or Azure, it also
+// serves GETs of stored responses and their input items. It is safe for concurrent use.
 type Provider struct {
 	dialect dialect
 	options Options
@@ -94,6 +95,9 @@ func (p *Provider) route(r *http.Request) route {
 }
 
 func (p *Provider) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
+	if p.retrieve(w, hr) {
+		return
+	}
 	p.mu.Lock()
 	model := p.model
 	knows := p.knows

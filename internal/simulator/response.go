@@ -77,6 +77,9 @@ func (p *Provider) respond(ctx context.Context, w http.ResponseWriter, r *Reques
 	if reply.Incomplete {
 		maps.Copy(final, Object{"status": "incomplete", "completed_at": nil, "incomplete_details": Object{"reason": "max_output_tokens"}})
 	}
+	if p.dialect.stores(r) {
+		p.memory.objects.put(opening.ID(), maps.Clone(final), 64+r.Tokens)
+	}
 	if r.Stream {
 		if p.dialect.emptyFinal {
 			final["output"] = []Item{}

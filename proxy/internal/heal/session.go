@@ -140,6 +140,9 @@ func (s *Session) Start(history History, fallback Fallback) error {
 // Next returns what is to be sent. After the last answer, it is the send whose answer the client gets.
 func (s *Session) Next() Send { return s.next }
 
+// MaySendAgain reports whether the turn has a send left after those that were rejected.
+func (s *Session) MaySendAgain() bool { return setback{session: s}.sendsLeft() > 0 }
+
 // Base returns the request of which [Session.Next] is the mended form.
 func (s *Session) Base() *responses.Request { return s.history.Base }
 

@@ -31,11 +31,8 @@ const (
 
 // Holds asks for a response with GET, given the target and the headers of a request that names it.
 func (c Client) Holds(ctx context.Context, posted *url.URL, header http.Header, id string) Holding {
-	const route = "/responses"
-	collection := *posted
-	collection.Path = posted.Path[:strings.LastIndex(posted.Path, route)+len(route)]
-	target := transport.Below(&collection, id)
-	if target == nil || len(id) > maxResponseID {
+	target := responseURL(posted, id)
+	if target == nil {
 		return Unshown
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxHoldingWait)
@@ -50,6 +47,17 @@ func (c Client) Holds(ctx context.Context, posted *url.URL, header http.Header, 
 		return Unshown
 	}
 	return holdingOf(answer.StatusCode, gjson.ParseBytes(body), id)
+}
+
+// responseURL returns the address of a response, or nil if its id cannot go in a path.
+func responseURL(posted *url.URL, id string) *url.URL {
+	const route = "/responses"
+	if len(id) > maxResponseID {
+		return nil
+	}
+	collection := *posted
+	collection.Path = posted.Path[:strings.LastIndex(posted.Path, route)+len(route)]
+	return transport.Below(&collection, id)
 }
 
 // holdingOf goes by the body, since some servers answer any path with 200, and a missing route is a 404 too.
