@@ -71,6 +71,7 @@ const (
 	normalToken  = 1
 	unknownToken = 2
 	controlToken = 3
+	markToken    = 4 // read as one wherever its text is
 	byteToken    = 6
 )
 
@@ -83,9 +84,9 @@ const (
 	firstWordToken = spaceToken + 1
 )
 
-// newLlama starts a llama with one layer, which reads a token for each byte
-// and can also write the words. The caller adds the weights.
-func newLlama(width, heads int, template string, words []string) *gguf {
+// newLlama starts a llama with one layer, which has a token for each byte,
+// word and mark, in that order. The caller adds the weights.
+func newLlama(width, heads int, template string, words []string, marks ...string) *gguf {
 	tokens := []any{"<unk>", "<s>", "</s>"}
 	kinds := []int32{unknownToken, controlToken, controlToken}
 	for b := range 256 {
@@ -95,6 +96,10 @@ func newLlama(width, heads int, template string, words []string) *gguf {
 	for _, word := range slices.Concat([]string{" "}, words) {
 		tokens = append(tokens, strings.ReplaceAll(word, " ", "▁")) // the tokenizer's spelling of a space
 		kinds = append(kinds, normalToken)
+	}
+	for _, mark := range marks {
+		tokens = append(tokens, mark)
+		kinds = append(kinds, markToken)
 	}
 	size := uint64(len(tokens))
 
@@ -117,12 +122,18 @@ func newLlama(width, heads int, template string, words []string) *gguf {
 	return g
 }
 
-// addZeroLayer appends a layer that adds nothing, and norms that scale nothing.
-func (g *gguf) addZeroLayer(width int) {
+// A matrix holds the weights that are not zero.
+type matrix map[[2]int]float32
+
+func (m matrix) set(row, column int, weight float32) { m[[2]int{row, column}] = weight }
+func (m matrix) at(row, column int) float32          { return m[[2]int{row, column}] }
+
+// addLayer appends a layer that is zero but for the weights, and norms that scale nothing.
+func (g *gguf) addLayer(width int, weights map[string]matrix) {
 	for _, name := range []string{"output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"} {
 		g.add(name, 1, width, func(int, int) float32 { return 1 })
 	}
 	for _, name := range []string{"attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"} {
-		g.add("blk.0."+name, width, width, func(int, int) float32 { return 0 })
+		g.add("blk.0."+name, width, width, weights[name].at)
 	}
 }

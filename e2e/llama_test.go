@@ -26,7 +26,12 @@ type result struct {
 
 func post(t *testing.T, url string, stream bool, items ...simulator.Item) result {
 	t.Helper()
-	reply, err := http.Post(url, "application/json", bytes.NewReader(simulator.Body(simulator.Object{"stream": stream}, items...)))
+	return postBody(t, url, simulator.Body(simulator.Object{"stream": stream}, items...))
+}
+
+func postBody(t *testing.T, url string, request []byte) result {
+	t.Helper()
+	reply, err := http.Post(url, "application/json", bytes.NewReader(request))
 	if err != nil {
 		t.Fatal(err)
 	}

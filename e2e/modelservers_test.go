@@ -29,20 +29,24 @@ func ollamaServer() modelServer { return modelServer{"ollama", startOllama} }
 
 func startLlama(tb testing.TB, model []byte) *server {
 	tb.Helper()
+	return startLlamaWith(tb, model, "--ctx-size", strconv.Itoa(llamaWindow), "--parallel", "1", "--cache-ram", "0", "--seed", "1")
+}
+
+func startLlamaWith(tb testing.TB, model []byte, flags ...string) *server {
+	tb.Helper()
 	file := filepath.Join(tb.TempDir(), "model.gguf")
 	write(tb, file, string(model))
 	address := freeAddress()
 	host, port, _ := net.SplitHostPort(address)
 	s := serve(tb, "http://"+address+"/health", nil, testenv.Program(tb, "llama-server"),
-		"--offline", "--model", file, "--host", host, "--port", port,
-		"--ctx-size", strconv.Itoa(llamaWindow), "--parallel", "1", "--threads", "1", "--cache-ram", "0", "--seed", "1")
+		append([]string{"--offline", "--model", file, "--host", host, "--port", port, "--threads", "1"}, flags...)...)
 	s.origin = "http://" + address
 	return s
 }
 
 const modelfile = `FROM ./model.gguf
 PARAMETER num_thread 1
-PARAMETER num_ctx %d
+%s
 TEMPLATE """%s"""
 `
 
@@ -53,15 +57,20 @@ func startOllama(t *testing.T, name string, model scriptedModel) *server {
 
 func startOllamaWith(t *testing.T, name string, model []byte, template string) *server {
 	t.Helper()
+	return startOllamaFrom(t, name, model, fmt.Sprintf(modelfile, fmt.Sprint("PARAMETER num_ctx ", llamaWindow), template))
+}
+
+func startOllamaFrom(t *testing.T, name string, model []byte, recipe string, env ...string) *server {
+	t.Helper()
 	ollama := testenv.Program(t, "ollama")
 	address := freeAddress()
 	host := "OLLAMA_HOST=" + address
-	s := serve(t, "http://"+address+"/api/version", []string{host}, ollama, "serve")
+	s := serve(t, "http://"+address+"/api/version", append(env, host), ollama, "serve")
 	s.origin = "http://" + address
 
 	dir := t.TempDir()
 	write(t, filepath.Join(dir, "model.gguf"), string(model))
-	write(t, filepath.Join(dir, "Modelfile"), fmt.Sprintf(modelfile, llamaWindow, template))
+	write(t, filepath.Join(dir, "Modelfile"), recipe)
 	create := command(t, dir, ollama, "create", name)
 	create.Env = append(create.Env, host)
 	output(t, create)

@@ -35,6 +35,6 @@ func parrotModel() []byte {
 	g := newLlama(width, 1, chatTemplate, []string{parrotReply})
 	g.add("token_embd", replyToken+1, width, embedding)
 	g.add("output", replyToken+1, width, output)
-	g.addZeroLayer(width)
+	g.addLayer(width, nil)
 	return g.bytes()
 }

@@ -79,7 +79,7 @@ func (m scriptedModel) gguf() []byte {
 	g := newLlama(width, 1, m.jinjaTemplate(), words)
 	g.add("token_embd", firstWordToken+len(words), width, picks(from, 1))
 	g.add("output", firstWordToken+len(words), width, picks(to, 10))
-	g.addZeroLayer(width)
+	g.addLayer(width, nil)
 	return g.bytes()
 }
 
