@@ -23,7 +23,8 @@ const (
 	longTask                        = taskMark + " Read the files."
 )
 
-// A stockServer is given a model and a window, and keeps its other defaults, but for its threads.
+// A stockServer is given a model and a window, and keeps its other defaults, but for
+// one thread and, on Ollama, the faster attention that llama-server has by default.
 type stockServer struct {
 	name  string
 	start func(t *testing.T, model []byte) *server
@@ -38,7 +39,8 @@ func startStockLlama(t *testing.T, model []byte) *server {
 }
 
 func startStockOllama(t *testing.T, model []byte) *server {
-	return startOllamaFrom(t, "local", model, fmt.Sprintf(modelfile, "", wholeGoTemplate), fmt.Sprint("OLLAMA_CONTEXT_LENGTH=", stockWindow))
+	return startOllamaFrom(t, "local", model, fmt.Sprintf(modelfile, "", wholeGoTemplate),
+		fmt.Sprint("OLLAMA_CONTEXT_LENGTH=", stockWindow), "OLLAMA_FLASH_ATTENTION=1")
 }
 
 // A launchedAgent has no setting of a provider or a model in its files or its arguments.
