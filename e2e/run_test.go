@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,9 +18,11 @@ import (
 )
 
 const (
-	stockWindow = 32768
+	stockWindow = 24576
+	// readingTime bounds a run. Ollama takes minutes of a busy core to attend to so many tokens.
+	readingTime = 5 * patience
 	// The files alone are over the window. Each is under the 10,000 bytes at which Codex cuts an output.
-	longTaskFiles, longTaskFileSize = 10, 9000
+	longTaskFiles, longTaskFileSize = 8, 9000
 	longTask                        = taskMark + " Read the files."
 )
 
@@ -94,7 +97,9 @@ func (a launchedAgent) reads(t *testing.T, files int) (model readingModel, dir s
 // --upstream. It returns the standard error of both programs.
 func (a launchedAgent) finish(t *testing.T, dir string, s *server, args ...string) (said string) {
 	t.Helper()
-	cmd := command(t, dir, os.Getenv(binaryVariable), slices.Concat([]string{"run", "--upstream", s.origin + "/v1", "--", a.program(t)}, a.args, args)...)
+	ctx, cancel := context.WithTimeout(t.Context(), readingTime)
+	defer cancel()
+	cmd := quietCommand(ctx, dir, os.Getenv(binaryVariable), slices.Concat([]string{"run", "--upstream", s.origin + "/v1", "--", a.program(t)}, a.args, args)...)
 	cmd.Env = append(cmd.Env, "OPENAI_API_KEY=", "TMPDIR="+t.TempDir())
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
@@ -122,9 +127,11 @@ func needFull(t *testing.T) {
 
 func TestRunFinishesATaskThatOutgrowsTheWindow(t *testing.T) {
 	needFull(t)
+	t.Parallel()
 	for _, a := range launchedAgents() {
 		for _, stock := range stockServers() {
 			t.Run(a.name+"/"+stock.name, func(t *testing.T) {
+				t.Parallel()
 				model, dir := a.reads(t, longTaskFiles)
 				s := stock.start(t, model.gguf())
 				said := a.finish(t, dir, s, longTask)
@@ -134,7 +141,7 @@ func TestRunFinishesATaskThatOutgrowsTheWindow(t *testing.T) {
 				if !regexp.MustCompile(fmt.Sprintf(`turnmend: %d turns, .* [1-9]\d* cuts? of`, longTaskFiles+1)).MatchString(said) {
 					t.Error("want a turn for each file and for the answer, and a cut")
 				}
-				// Another run resumes the session, and finds its checkpoint.
+				// Another run resumes the session.
 				said = a.finish(t, dir, s, append(a.resumeArgs, "Is that all?")...)
 				if !strings.Contains(said, "turnmend: 1 turn, 0 healed") {
 					t.Error("want one turn, which is not rejected first")
@@ -153,7 +160,7 @@ func TestRunGivesCodexItsPatchTool(t *testing.T) {
 	if notes, _ := os.ReadFile(filepath.Join(dir, "notes.txt")); string(notes) != stepMark(0)+"\n" {
 		t.Errorf("the patch left %q", notes)
 	}
-	if !strings.Contains(said, "window 32,768") {
+	if !strings.Contains(said, "window 24,576") {
 		t.Error("Codex was not told the window")
 	}
 }
