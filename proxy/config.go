@@ -120,16 +120,13 @@ func (c Config) Validate() error {
 	return nil
 }
 
-// window returns the configured window of a model, or 0.
-func (u *Upstream) window(model string) int {
+// WindowOf returns the window that is configured for a model, or 0.
+func (u *Upstream) WindowOf(model string) int {
 	if name, ok := diagnostics.BestMatch(maps.Keys(u.Windows), model); ok {
 		return u.Windows[name]
 	}
 	return u.Window
 }
-
-// WindowOf returns the window that is configured for a model, or 0.
-func (u *Upstream) WindowOf(model string) int { return u.window(model) }
 
 // names returns the clients and models that the operator has named.
 func (u *Upstream) names() diagnostics.Names {

@@ -41,7 +41,7 @@ func (p *Proxy) discover(ctx context.Context, a arrival, request *responses.Requ
 	if request != nil {
 		q.Model = modelOf(request)
 		mayBeLong := request.Size() > shortTurn || request.HistoryOnServer()
-		q.Long = mayBeLong && a.route.window(q.Model) == 0
+		q.Long = mayBeLong && a.route.WindowOf(q.Model) == 0
 	}
 	if !a.route.asksAbout(q.Model) || isSigned(clientHeader) { // a signature holds for one request only
 		return a.route, listing{}
@@ -65,7 +65,7 @@ func (u *Upstream) asksAbout(model string) bool {
 	if !u.Discovery.KeepProfile || kind == discovery.Ollama { // whose version and output cap count too
 		return true
 	}
-	return model != "" && kind.ListsLimits() && u.window(model) == 0
+	return model != "" && kind.ListsLimits() && u.WindowOf(model) == 0
 }
 
 // baseOf returns the URL that a route of the Responses API lies under.
@@ -113,7 +113,7 @@ func (r *route) variantFor(server discovery.Server) *route {
 
 // windowModel returns what is known of the caller's model before any answer of it.
 func (c *caller) windowModel() window.Model {
-	model := window.Model{Key: c.scope + c.model, Configured: c.route.window(c.model), Listed: c.listing.Window}
+	model := window.Model{Key: c.scope + c.model, Configured: c.route.WindowOf(c.model), Listed: c.listing.Window}
 	// A local server may go by the name of one of OpenAI's models, and one that cuts would refuse what is over.
 	if c.route.Discovery != nil && !c.route.Profile.Has(responses.TruncatesSilently) {
 		model.Published = discovery.Published(c.model)

@@ -90,7 +90,7 @@ func (s *summarizer) newTurn(ctx context.Context, request *responses.Request, po
 		t.model = t.route.SummaryModel
 		t.nameModel()
 		_, t.listing = t.proxy.discover(ctx, arrival{route: t.route, target: t.target}, request, t.header, t.header)
-		t.modelWindow = cmp.Or(t.route.window(t.model), t.listing.Window)
+		t.modelWindow = cmp.Or(t.route.WindowOf(t.model), t.listing.Window)
 	}
 	t.record = newRecord(s.caller.asker.requestID, t.proxy.log)
 	t.record.kind = t.kind

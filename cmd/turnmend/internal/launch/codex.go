@@ -48,7 +48,8 @@ type codexTruncation struct {
 }
 
 func setUpCodex(ctx context.Context, a *Agent, t Target, dir string) (additions, error) {
-	settings := codexProvider(t)
+	// Codex cannot use its shared background server with -c, and would warn of that.
+	settings := append([]string{"features.daemon_auto_start=false"}, codexProvider(t)...)
 	if t.Model != "" {
 		settings = append(settings, "model="+quote(t.Model))
 	}
