@@ -136,7 +136,7 @@ func TestRunFinishesATaskThatOutgrowsTheWindow(t *testing.T) {
 				s := stock.start(t, model.gguf())
 				said := a.finish(t, dir, s, longTask)
 				if ran := ranIn(t, dir); !slices.Equal(ran, series(longTaskFiles, fileName)) {
-					t.Errorf("the tool ran on %q, want each file once", ran)
+					t.Errorf("the agent compacted by itself %d times, and the tool ran on %q, want each file once", strings.Count(said, "context compacted"), ran)
 				}
 				if !regexp.MustCompile(fmt.Sprintf(`turnmend: %d turns, .* [1-9]\d* cuts? of`, longTaskFiles+1)).MatchString(said) {
 					t.Error("want a turn for each file and for the answer, and a cut")

@@ -20,9 +20,9 @@ import (
 )
 
 // waitingAgent prints its base URL, and then exits with the status that it reads.
-const waitingAgent = `trap 'echo interrupted' INT; trap 'exit 9' TERM
+const waitingAgent = `trap '' INT
 echo "$OPENAI_BASE_URL"
-until read status; do :; done
+read status
 [ "$status" = killed ] && kill -KILL $$
 exit "$status"`
 
@@ -131,7 +131,7 @@ func TestRunEndsWithItsAgentAndNoSooner(t *testing.T) {
 
 	r = p.runIn("a", upstream)
 	p.must(r.command.Process.Signal(syscall.SIGTERM))
-	r.end("", 9)
+	r.end("", 143)
 
 	if said := p.runIn("a", upstream).end("killed\n", 137); !strings.Contains(said, "no turn came through") {
 		t.Errorf("it said %q", said)
