@@ -49,7 +49,7 @@ func (t turn) repairCalls(answer *reply.Reply, repairs reply.Repairs) {
 	if sent.Translated() {
 		answer.Edit(&reply.ToolCalls{Map: toolmap.NewMap(t.session.Base()), Repairs: repairs})
 	} else if others := toolmap.OtherKinds(sent.Request); others != nil {
-		answer.Edit(&reply.ToolCalls{Map: others, Repairs: repairs, OnFirst: t.caller.learnOnlyFunctions})
+		answer.Edit(&reply.ToolCalls{Map: others, Repairs: repairs, OnFirst: t.learnOnlyFunctions})
 	}
 }
 
