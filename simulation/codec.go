@@ -17,6 +17,7 @@ func (c responsesCodec) routes() http.Handler {
 	mux.HandleFunc("POST /v1/responses", c.create)
 	if c.has(keepsHistory) {
 		mux.HandleFunc("GET /v1/responses/{id}", c.retrieve)
+		mux.HandleFunc("GET /v1/responses/{id}/input_items", c.listInput)
 	}
 	return mux
 }

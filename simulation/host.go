@@ -54,11 +54,6 @@ func (h *host) config() proxy.Config { return proxy.Config{Upstreams: []proxy.Up
 
 func (h *host) url() string { return "http://" + h.listener.Addr().String() + "/responses" }
 
-// leavesHistoryToServer reports whether the proxy keeps no chain, and so cannot compact one.
-func (h *host) leavesHistoryToServer() bool {
-	return h.upstream.KeepResponses == proxy.KeepAuto && h.upstream.Profile.Has(responses.KeepsHistory)
-}
-
 func (h *host) start() (err error) {
 	if h.proxy, err = proxy.New(h.config(), proxy.Options{Store: h.store, Keys: h.store.Keys(), Log: h.log}); err != nil {
 		return err

@@ -62,7 +62,6 @@ func Run(seed uint64, trace io.Writer) (result Result, err error) {
 
 func (w *world) populate() {
 	w.calm = oneIn(w.random, 8)
-	w.mayMiss = w.host.leavesHistoryToServer()
 	for tenant := range pick(w.random, 1, 2) {
 		w.keys = append(w.keys, fmt.Sprint("sk-tenant", tenant))
 	}
