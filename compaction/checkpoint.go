@@ -48,6 +48,7 @@ type origin struct {
 	window   countedTokens // 0 if none was known
 	model    string        // a hash of its name
 	madeFrom int           // items in the history, which may be longer than the prefix
+	builtOn  int           // entries of the checkpoint that a mask went on from; 0 for none
 }
 
 func hashOfModel(name string) string { return strconv.FormatUint(xxh3.HashString(name), 36) }
@@ -60,8 +61,9 @@ type entry struct {
 }
 
 // encodeCheckpoint writes this, deflated. Version 1 has only the method and the items.
+// A reader may ignore built_on, and early writers of version 2 left it out.
 //
-//	{"version":2,"method":"mask","summarised":false,"window":128000,"model":"1x7","made_from":9,"items":[0,1,{...},4]}
+//	{"version":2,"method":"mask","summarised":false,"window":128000,"model":"1x7","made_from":9,"built_on":2,"items":[0,1,{...},4]}
 func encodeCheckpoint(o origin, view cut.View) []byte {
 	items := make([]string, len(view))
 	for at, e := range view {
@@ -78,6 +80,7 @@ func encodeCheckpoint(o origin, view cut.View) []byte {
 		Int("window", int(o.window)).
 		Str("model", o.model).
 		Int("made_from", o.madeFrom).
+		Int("built_on", o.builtOn).
 		Raw("items", responses.Array(items...))
 	return pack(stored.String())
 }
@@ -121,6 +124,7 @@ func decodeOrigin(stored responses.Value, length int) origin {
 	o := origin{
 		method: Mask, form: masked, window: countedTokens(stored.Get("window").Int()),
 		model: stored.Get("model").Str(), madeFrom: max(stored.Get("made_from").Int(), length),
+		builtOn: max(stored.Get("built_on").Int(), 0),
 	}
 	for _, method := range []Method{Summary, Trim} {
 		if stored.Get("method").Str() == string(method) {
@@ -169,8 +173,18 @@ func checkpointView(whole cut.View, c *checkpoint, length, uncut int) cut.View {
 		}
 	}
 	view = append(view, whole[length:]...)
+	view.ShowAgain(whole, len(whole)-length)
 	view.DropVoidSignatures(uncut)
 	return view.SeparateUpdates()
+}
+
+// itemsToSend returns the items of a view that starts with the checkpoint, which may be nil.
+// The next mask will read the cache up to the end of this one, as this one does up to the end of the last.
+func (c *checkpoint) itemsToSend(view cut.View, request *responses.Request) []*responses.Item {
+	if c == nil || c.method != Mask {
+		return view.Items()
+	}
+	return view.WithBreakpoints(request.Items(), len(c.entries), c.builtOn).Items()
 }
 
 // hidesTask reports whether an earlier release made the checkpoint, and hid a task in it.

@@ -14,9 +14,8 @@ const commitRetryEvery = time.Second
 
 // commit stores a view as a checkpoint, and only then lets this process use it.
 // A summary has been paid for, so it is offered again for as long as its claim can hold.
-func (j *job) commit(ctx context.Context, o origin, view cut.View) error {
-	p, covering := j.turn.prefixCovering(view)
-	c, err := decodeCheckpoint(encodeCheckpoint(o, covering), p.length)
+func (j *job) commit(ctx context.Context, from *plan, o origin, view cut.View) error {
+	c, p, err := from.checkpointOf(o, view)
 	if err != nil {
 		return NoGain
 	}
@@ -59,15 +58,17 @@ func (j *job) store(ctx context.Context, p prefix, c *checkpoint) error {
 	return NoGain
 }
 
-// prefixCovering returns the shortest prefix that holds all that a view has
-// changed, and the part of the view that stands for it. The checkpoint is keyed
-// on that prefix alone, so forks that differ only later share it.
-func (t *Turn) prefixCovering(view cut.View) (prefix, cut.View) {
+// checkpointOf returns a view as a checkpoint, and the shortest prefix that holds all that the
+// view has changed. The checkpoint is keyed on that prefix alone, so forks that differ only later share it.
+func (p *plan) checkpointOf(o origin, view cut.View) (*checkpoint, prefix, error) {
+	t := p.turn
 	items := len(t.history.items)
 	unchanged := 0 // at the end of both
 	for unchanged < min(len(view), items) && view[len(view)-1-unchanged].Index == items-1-unchanged {
 		unchanged++
 	}
-	p := t.history.prefixesFrom(max(items-unchanged, t.base.length))[0]
-	return p, view[:len(view)-(items-p.length)]
+	at := t.history.prefixesFrom(max(items-unchanged, t.base.length))[0]
+	covering := view[:len(view)-(items-at.length)]
+	c, err := decodeCheckpoint(encodeCheckpoint(o, covering), at.length)
+	return c, at, err
 }

@@ -43,6 +43,11 @@ func (p prefix) withGeneration(generation int) prefix {
 	return p
 }
 
+// stopgap returns the place of a mask that serves one turn, and is never stored.
+func (p prefix) stopgap() prefix { return p.withGeneration(maxGenerations) }
+
+func (p prefix) isStopgap() bool { return p.generation == maxGenerations }
+
 func isLead(it *responses.Item) bool {
 	return it.IsInstruction() || it.Type == responses.AdditionalTools
 }
@@ -78,7 +83,7 @@ func newHistory(scope string, request *responses.Request) history {
 	for at, it := range h.items {
 		digest := hasher.Item(it)
 		chain.Write(append(scratch, digest[:]...))
-		if at+1 < len(h.items) && !cut.StartsStep(it, h.items[at+1]) {
+		if at+1 < len(h.items) && !cut.MayEndHead(it, h.items[at+1]) {
 			continue
 		}
 		sum := chain.Sum(scratch)

@@ -167,5 +167,5 @@ func (j *job) work(ctx context.Context) error {
 	if view.Total() >= j.turn.viewTokens {
 		return NoGain
 	}
-	return j.commit(ctx, p.origin(method), view)
+	return j.commit(ctx, p, p.origin(method), view)
 }

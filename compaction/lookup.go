@@ -17,6 +17,9 @@ const (
 // useNewestCheckpoint looks in memory, and then in the store for one that is
 // newer still. It reports whether the turn has changed checkpoints.
 func (t *Turn) useNewestCheckpoint(ctx context.Context) (changed bool, err error) {
+	if t.base.isStopgap() {
+		t.useWhole()
+	}
 	if !t.mayNeedCheckpoint() {
 		return false, nil
 	}

@@ -51,7 +51,7 @@ func newPlan(t *Turn, g goal) *plan {
 	return &plan{Plan: cut.NewPlan(t.whole, t.view, aim), turn: t, goal: g, window: window}
 }
 
-// worthwhile reports whether the goal can be met at best. It is cheap.
+// worthwhile reports whether the goal can be met at best, and at a price that pays.
 func (p *plan) worthwhile() bool {
 	if p.turn.mustHideFiles() {
 		return true
@@ -76,6 +76,28 @@ func (p *plan) withoutModel() (cut.View, Method) {
 	return view, Method(method)
 }
 
+// stopgapShare is how much of the window a stopgap may fill. The rest is for the error of our estimate.
+const stopgapShare = 0.95
+
+// useStopgap masks the turn's history for this turn alone, if it then fits. The
+// mask is not stored: a later turn would prefer it to the summary that is on its way.
+func (p *plan) useStopgap() {
+	t := p.turn
+	o := p.origin(Mask)
+	if t.mustHideFiles() || t.avoids(o.form) {
+		return
+	}
+	c, at, err := p.checkpointOf(o, p.Masked())
+	if err != nil {
+		return
+	}
+	masked := *t
+	masked.use(at.stopgap(), c)
+	if float64(masked.size()) <= stopgapShare*float64(t.window()) {
+		*t = masked
+	}
+}
+
 // headPrefix returns the part of the history that the head stands for, and at least that of the checkpoint in use.
 func (p *plan) headPrefix() prefix {
 	t := p.turn
@@ -92,6 +114,9 @@ func (p *plan) origin(method Method) origin {
 	o := origin{method: method, form: masked, window: t.goal(AtThreshold).window, model: hashOfModel(t.model), madeFrom: len(t.history.items)}
 	if base := t.checkpoint; base != nil && base.window > 0 {
 		o.window = min(o.window, base.window)
+	}
+	if t.checkpoint != nil && method == Mask {
+		o.builtOn = len(t.checkpoint.entries)
 	}
 	if t.conversation.window.Unmeasured() {
 		o.window = 0 // it is for a request whose size we could not tell

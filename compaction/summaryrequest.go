@@ -21,7 +21,7 @@ var shapesOutput = []string{
 // continuationRequest returns the turn's request as far as the head, with one
 // more message. The provider has that much of it in its cache.
 func (t *Turn) continuationRequest(head cut.View, ask *responses.Item) *responses.Request {
-	items := slices.Concat(t.history.lead, head.Items())
+	items := slices.Concat(t.history.lead, t.checkpoint.itemsToSend(head, t.request))
 	request := t.summaryRequest(t.request, append(items, ask))
 	reset := resetForSummary(request.Settings())
 	if reset == nil {

@@ -29,13 +29,22 @@ func (t *Turn) Advance() <-chan struct{} {
 }
 
 func (t *Turn) mayStart() bool {
-	return t.Due() && t.runningJob() == nil && !t.cachedBackoff().tooSoonFor(AtThreshold)
+	if t.base.isStopgap() || !t.Due() {
+		return false
+	}
+	return t.runningJob() == nil && !t.cachedBackoff().tooSoonFor(AtThreshold)
 }
 
 // Prepare makes the next checkpoint now, if one is due that needs no model. A
 // turn that uses it at once saves writing its new items to the provider's cache
 // twice. If patience runs out first, the work goes on for a later turn.
+//
+// A turn that does not fit while a summary is being written is masked, if that spares it the wait.
 func (t *Turn) Prepare(patience time.Duration) {
+	if !t.Fits() && t.runningJob() != nil {
+		newPlan(t, t.goal(AtOverflow)).useStopgap()
+		return
+	}
 	if !t.mayStart() {
 		return
 	}

@@ -96,7 +96,7 @@ func (t *Turn) Request() *responses.Request {
 	if t.checkpoint == nil {
 		return t.request
 	}
-	return t.request.WithItems(slices.Concat(t.history.lead, t.view.Items(), t.history.trigger))
+	return t.request.WithItems(slices.Concat(t.history.lead, t.checkpoint.itemsToSend(t.view, t.request), t.history.trigger))
 }
 
 // A Result describes the checkpoint in use. Its sizes are estimates, in tokens.

@@ -23,6 +23,7 @@ type Upstream struct {
 	tokens, removed, summaryTokens       counters
 	compactions, stalls, stallSeconds    counters
 	duration, firstEvent, overhead       histograms
+	droppedReasoning                     counters
 	auditFailures                        counters
 	clients                              *clientMetrics
 	costs                                costMetrics
@@ -61,6 +62,8 @@ func newUpstream(name string, registry prometheus.Registerer, rules label, activ
 			"Tokens spent on the proxy's own summary requests. Cached tokens are part of input.", tokenLabel),
 		compactions: counter("compactions_total",
 			"Attempts to compact a history.", triggerLabel, methodLabel, compactionLabel),
+		droppedReasoning: counter("dropped_reasoning_total",
+			"Reasoning items that the provider says it left out of compacted turns, since what precedes them changed. Each counts in every turn that holds it."),
 		stalls:       counter("stalls_total", "Turns that had to wait for a summary."),
 		stallSeconds: counter("stall_seconds_total", "Time that turns spent waiting for a summary."),
 		duration: histogram("request_duration_seconds",
@@ -200,3 +203,6 @@ func (u *Upstream) Stall(d time.Duration) {
 	u.stalls.at().Inc()
 	u.stallSeconds.at().Add(max(d, 0).Seconds())
 }
+
+// DroppedReasoning counts the reasoning items that a cut made the provider leave out of a turn.
+func (u *Upstream) DroppedReasoning(items int) { u.droppedReasoning.at().Add(float64(max(items, 0))) }

@@ -114,6 +114,10 @@ func (s *sender) prepareNextCheckpoint(answer *reply.Reply) {
 		return
 	}
 	s.windowReport().follow(answer, s.sent)
+	if s.compaction.Result().Method != "" {
+		metrics := s.route.metrics
+		answer.OnEnd(func(end reply.End) { metrics.DroppedReasoning(end.DroppedReasoning) })
+	}
 	if s.providerManagesContext() || !s.proxy.Ready() {
 		return
 	}

@@ -29,7 +29,7 @@ func run(args []string, out io.Writer) error {
 	var settings compaction.Settings
 	var from sources
 	workloads := flags.String("workloads", strings.Join(workloadNames(), ","), "the workloads to replay")
-	windowList := flags.String("windows", "32000,128000,256000", "context windows, in tokens")
+	windowList := flags.String("windows", "32000,64000,128000,272000", "context windows, in tokens")
 	flags.StringVar(&from.recorded, "recorded", "../shared/conversations/*.jsonl.gz", "the files of the recorded workload, if there are any")
 	flags.IntVar(&from.seeds, "seeds", 2, "generated conversations of each style")
 	flags.IntVar(&from.turns, "turns", 300, "turns in a generated conversation")

@@ -40,6 +40,16 @@ func StartsStep(previous, it *responses.Item) bool {
 	return !it.IsOutput() && !continuesRun
 }
 
+// MayEndHead reports whether a head can end between two items, in this history or in one
+// that shares only the first. There the user may have written where here the model goes on.
+func MayEndHead(previous, it *responses.Item) bool {
+	if StartsStep(previous, it) {
+		return true
+	}
+	needsSequel := previous.IsCall() || previous.IsReasoning()
+	return !it.IsOutput() && !needsSequel
+}
+
 // firstUnread returns the index of the first output that the model has not yet
 // answered, or the view's length. The user may have written since it came.
 func firstUnread(view View) int {

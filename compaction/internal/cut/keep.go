@@ -17,7 +17,13 @@ const (
 	// minKeptShare is left for it even if the opening and the tools fill that.
 	minKeptShare = 0.05
 
-	maxUserTokens Tokens = 20_000
+	// proposalShare is for the assistant's message that a short one of the user's answers.
+	proposalShare = 1.0 / 32
+
+	maxUserTokens     Tokens = 20_000
+	maxProposalTokens Tokens = 2000
+	// A user's message under this size is often an order that still holds, and costs little to keep.
+	shortMessage Tokens = 200
 	// maxOpening is how many messages can be the first: Codex sends two of its own before the task.
 	maxOpening = 4
 )
@@ -29,23 +35,72 @@ type keeper struct {
 	room  Tokens
 }
 
-// keep returns the part of the head that a summary does not replace. The first
-// message and what holds state always stay. The rest shares what room is left:
-// the newest message, then spared tool results, then developer messages, and
-// last the user's older messages.
-func (p *Plan) keep() View {
+// keep returns the part of the head that a summary does not replace, and the size
+// that is left for the ledger. The first message and what holds state always stay.
+// The rest shares what room is left: the newest message with what it answers, the
+// user's short messages, spared tool results, developer messages, and last the
+// user's other messages. What the model has asked for again may go beyond that room.
+func (p *Plan) keep() (_ View, ledgerSize Tokens) {
 	k := keeper{head: slices.Clone(p.Head), stays: make([]bool, len(p.Head))}
-	k.room = p.goal.Window.Share(startShare*p.goal.Start) - p.goal.Fixed - p.Tail.Total() - p.SummaryTokens() - p.ledgerTokens()
+	k.room = p.roomWithin(startShare * p.goal.Start)
 	k.keepState(p.view)
 	k.keepOpening(p.whole, p.goal.Window.Share(openingShare))
 	k.room = max(k.room, p.goal.Window.Share(minKeptShare))
 
 	users := min(p.goal.Window.Share(userShare), maxUserTokens)
 	users -= k.keepWithin(k.newestTasks(p.view), users)
+	k.keepProposal(p.view[:p.currentTurn], min(p.goal.Window.Share(proposalShare), maxProposalTokens))
+
+	room := max(k.room, 0)
+	forShort := min(max(room+p.ledgerSize, p.goal.Window.Share(minKeptShare)), p.goal.Window.Share(userShare), maxUserTokens)
+	short := k.keepNewest(isShortTask, forShort)
+	ledgerSize = max(p.ledgerSize-max(short-room, 0), 0)
+
 	k.keepSpared(p.spared, p.goal.Window.Share(recentShare))
-	k.keepNewest((*responses.Item).IsInstruction, p.goal.Window.Share(developerShare))
-	k.keepNewest((*responses.Item).IsTask, users)
-	return k.kept(p.cuts, p.currentTurn)
+	k.keepNewest(isInstruction, min(p.goal.Window.Share(developerShare), k.room))
+	k.keepNewest(isTask, min(users-short, k.room))
+
+	k.room = p.roomWithin(rereadShare) - k.total()
+	k.keepSpared(p.rereads, k.room)
+	return k.kept(p.cuts, p.currentTurn), ledgerSize
+}
+
+func isTask(s Entry) bool        { return s.Item.IsTask() }
+func isShortTask(s Entry) bool   { return s.Tokens < shortMessage && s.Item.IsTask() }
+func isInstruction(s Entry) bool { return s.Item.IsInstruction() }
+
+// total returns the size of what stays so far.
+func (k *keeper) total() (sum Tokens) {
+	for at, s := range k.head {
+		if k.stays[at] {
+			sum += s.Tokens
+		}
+	}
+	return sum
+}
+
+// keepProposal takes a view that ends with the user's newest message. If that is short, as
+// "Do that" is, the assistant's message before it stays. Beyond a size it keeps its start and end.
+func (k *keeper) keepProposal(view View, size Tokens) {
+	if len(view) == 0 || !isShortTask(view[len(view)-1]) {
+		return
+	}
+	at := len(view) - 1
+	for at >= 0 && (isTask(view[at]) || isInstruction(view[at])) {
+		at--
+	}
+	if at < 0 || at >= len(k.head) || size < minShortened {
+		return
+	}
+	proposal := k.head[at]
+	if proposal.Item.Role != "assistant" || IsSummary(proposal.Item) {
+		return
+	}
+	if proposal.Tokens > size {
+		text := responses.CutMiddle(responses.Text(proposal.Item.Get("content")), (size - cutNoteTokens).bytes())
+		k.head[at] = Synthetic(responses.NewMessage("assistant", text))
+	}
+	k.take(at)
 }
 
 func (k *keeper) take(at int) {
@@ -167,15 +222,15 @@ func (k *keeper) reasoningNeededBy(call int) Tokens {
 	return 0
 }
 
-// keepNewest keeps items of one kind, newest first, as far as they fit a budget and the room.
-func (k *keeper) keepNewest(is func(*responses.Item) bool, budget Tokens) {
+// keepNewest keeps items of one kind, newest first, as far as they fit a budget. It returns their size.
+func (k *keeper) keepNewest(is func(Entry) bool, budget Tokens) (kept Tokens) {
 	for at, s := range slices.Backward(k.head) {
-		fits := s.Tokens <= min(budget, k.room)
-		if fits && !k.stays[at] && is(s.Item) {
+		if kept+s.Tokens <= budget && !k.stays[at] && is(s) {
 			k.take(at)
-			budget -= s.Tokens
+			kept += s.Tokens
 		}
 	}
+	return kept
 }
 
 // kept returns the items that stay, each with the reasoning that it needs.

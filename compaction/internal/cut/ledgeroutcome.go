@@ -43,7 +43,7 @@ func answerOf(output *responses.Item) string {
 func statedOutcome(output *responses.Item) string {
 	text := textOfOutput(output.Get("output"))
 	report := readReport(text)
-	if strings.HasPrefix(text, stubOpening) {
+	if strings.HasPrefix(text, laterStubOpening) {
 		report = reportInStub(text)
 		text = ""
 	}
@@ -53,6 +53,8 @@ func statedOutcome(output *responses.Item) string {
 		return strings.TrimSuffix("failed: "+cmp.Or(hostedError, report.errorLine, text), ": ")
 	case report.exitCode != "":
 		return "exit " + report.exitCode
+	case report.session != "":
+		return "running with session ID " + report.session
 	case report.jsonError != "":
 		return "error: " + report.jsonError
 	case report.leads:
@@ -64,14 +66,15 @@ func statedOutcome(output *responses.Item) string {
 // reportInStub reads back what outputReport.String wrote.
 func reportInStub(stub string) outputReport {
 	var report outputReport
-	rest := strings.TrimSuffix(strings.TrimPrefix(stub, stubOpening), "]")
+	rest := strings.TrimSuffix(stub, "]")
 	rest, report.errorLine, report.leads = strings.Cut(rest, leadingLabel)
 	if !report.leads {
 		rest, report.errorLine, _ = strings.Cut(rest, errorLineLabel)
 	}
 	rest, report.jsonError, _ = strings.Cut(rest, jsonErrorLabel)
 	rest, report.status, _ = strings.Cut(rest, statusLabel)
-	_, report.exitCode, _ = strings.Cut(rest, exitCodeLabel)
+	rest, report.exitCode, _ = strings.Cut(rest, exitCodeLabel)
+	_, report.session, _ = strings.Cut(rest, sessionLabel)
 	return report
 }
 

@@ -6,26 +6,34 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
-// mask returns the head with old tool results hidden and old reasoning dropped,
-// a step at a time from the oldest, until enough is freed. It changes no call:
+// maskToTarget returns the head with old tool results hidden and old reasoning dropped,
+// a step at a time from the oldest, until the target is met. It changes no call:
 // a model copies what it sees in its own past calls into real files.
-func (p *Plan) mask(enough Tokens) View {
+func (p *Plan) maskToTarget() View {
+	enough := max(p.goal.Fixed+p.view.Total()-p.goal.Window.Share(p.goal.Target), p.leastGain())
 	spared := map[int]bool{}
-	for _, pair := range p.spared {
+	for _, pair := range slices.Concat(p.spared, p.rereads) {
 		spared[pair.result] = true
 	}
 	out := make(View, 0, len(p.Head))
 	var freed Tokens
+	explained := false // only the first stub says what a stub is
 	for at := 1; at < len(p.cuts); at++ {
 		from, to := p.cuts[at-1], p.cuts[at]
-		if freed >= max(enough, p.goal.Window.Share(minGain)) {
+		if freed >= enough {
 			return append(out, p.Head[from:]...)
 		}
 		step := slices.Clone(p.Head[from:to])
 		for i, s := range step {
-			if !spared[from+i] {
-				step[i] = s.edited(hideOutput(s.Item))
+			if spared[from+i] {
+				continue
 			}
+			hidden := hideOutput(s.Item)
+			if explained && hidden != s.Item {
+				hidden = withoutExplanation(hidden)
+			}
+			step[i] = s.edited(hidden)
+			explained = explained || step[i].IsSynthetic() && explainsStubs(hidden)
 		}
 		step = withoutReasoning(step, from >= p.currentTurn)
 		freed += p.Head[from:to].Total() - step.Total()

@@ -18,6 +18,7 @@ const (
 
 // An outputReport is what an output says about how its tool fared. Each field is one short line, or "".
 type outputReport struct {
+	session   string // the id of a process that still runs
 	exitCode  string
 	status    string // a JSON result's
 	jsonError string
@@ -27,6 +28,7 @@ type outputReport struct {
 
 // The labels of a report's fields in a stub.
 const (
+	sessionLabel   = "; Process running with session ID "
 	exitCodeLabel  = "; exit code "
 	statusLabel    = "; status: "
 	jsonErrorLabel = "; error: "
@@ -46,7 +48,7 @@ func (r outputReport) String() string {
 	if r.leads {
 		lineLabel = leadingLabel
 	}
-	return labelled(exitCodeLabel, r.exitCode) + labelled(statusLabel, r.status) +
+	return labelled(sessionLabel, r.session) + labelled(exitCodeLabel, r.exitCode) + labelled(statusLabel, r.status) +
 		labelled(jsonErrorLabel, r.jsonError) + labelled(lineLabel, r.errorLine)
 }
 
@@ -59,7 +61,7 @@ func readReport(text string) outputReport {
 			return readJSONReport(result)
 		}
 	}
-	report := outputReport{exitCode: exitCodeIn(text), errorLine: firstErrorLine(text)}
+	report := outputReport{session: sessionIn(text), exitCode: exitCodeIn(text), errorLine: firstErrorLine(text)}
 	firstLine, _, _ := strings.Cut(text, "\n")
 	report.leads = reportsError(firstLine)
 	return report
@@ -72,6 +74,9 @@ func readJSONReport(result responses.Value) outputReport {
 	}
 	for _, code := range [...]responses.Value{result.Get("exit_code"), result.Get("metadata").Get("exit_code"), result.Get("exitCode"), result.Get("returncode")} {
 		report.exitCode = cmp.Or(report.exitCode, jsonOnOneLine(code, maxReportedStatus))
+	}
+	if report.exitCode == "" && result.Get("wall_time_seconds").Exists() { // elsewhere a session is no process
+		report.session = jsonOnOneLine(result.Get("session_id"), maxReportedStatus)
 	}
 	for _, key := range [...]string{"stderr", "output", "stdout"} {
 		if report.jsonError == "" && report.errorLine == "" {
@@ -101,6 +106,17 @@ func clippedLine(text string, limit int) string {
 		return clipped + "…"
 	}
 	return clipped
+}
+
+var sessionLine = regexp.MustCompile(`(?m)^(?:Process running with session ID|Command running in background with ID:) ([\w-]{1,40})`)
+
+// sessionIn looks in an output's header for the id by which the model can poll or stop a process.
+func sessionIn(text string) string {
+	header, _, _ := strings.Cut(text[:min(len(text), exitCodeReach)], "\nOutput:")
+	if match := sessionLine.FindStringSubmatch(header); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 var exitCodeLine = regexp.MustCompile(`(?im)^[\[(<]?(?:(?:the )?(?:process|command|error:) )?` +

@@ -8,15 +8,13 @@ import (
 
 // Shares of the window that are not settings.
 const (
-	// minGain is what a cut must free to pay for the prompt cache that it breaks.
-	minGain = 0.15
 	// overflowTarget is what a history that did not fit is brought under.
 	overflowTarget = 0.85
 	// maxBlockingTail bounds a blocking job's tail, unless its last step alone is larger.
 	maxBlockingTail = 0.3
 
 	summaryShare = 0.04
-	ledgerShare  = 0.03
+	ledgerShare  = 0.015
 )
 
 // Bounds on those shares.
@@ -72,7 +70,9 @@ type Plan struct {
 
 	currentTurn int    // the index in the view after the user's last message
 	spared      []pair // of the head, what a mask leaves whole
+	rereads     []pair // and what it leaves because the model has asked for it again
 	kept        View   // of the head, what stays beside a summary
+	ledgerSize  Tokens
 }
 
 // NewPlan plans the cut of a view, which stands for a whole history.
@@ -80,11 +80,14 @@ func NewPlan(whole, view View, goal Goal) *Plan {
 	p := &Plan{goal: goal, whole: whole, view: view}
 	p.cuts = p.cutsUpToTail()
 	tailStart := p.cuts[len(p.cuts)-1]
-	p.Head = view[:tailStart]
+	p.Head = withShownTextFixed(view[:tailStart], whole)
 	p.Tail = view[tailStart:]
 	p.currentTurn = currentTurnStart(view)
-	p.spared = p.sparedPairs()
-	p.kept = p.keep()
+	p.ledgerSize = min(goal.Window.Share(ledgerShare), maxLedgerTokens)
+	pairs, wholePairs := pairsIn(view), pairsIn(whole)
+	p.rereads = p.rereadPairs(pairs, wholePairs)
+	p.spared = p.sparedPairs(pairs, wholePairs)
+	p.kept, p.ledgerSize = p.keep()
 	return p
 }
 
@@ -123,8 +126,9 @@ func (p *Plan) SummaryTokens() Tokens {
 	return min(max(p.goal.Window.Share(summaryShare), minSummaryTokens), maxSummaryTokens)
 }
 
-func (p *Plan) ledgerTokens() Tokens {
-	return min(p.goal.Window.Share(ledgerShare), maxLedgerTokens)
+// roomWithin returns what a share of the window leaves for items that stay beside a summary.
+func (p *Plan) roomWithin(share float64) Tokens {
+	return p.goal.Window.Share(share) - p.goal.Fixed - p.Tail.Total() - p.SummaryTokens() - p.ledgerSize
 }
 
 // Freeable returns the most that a summary could take out.
@@ -133,11 +137,11 @@ func (p *Plan) Freeable() Tokens { return p.Head.Total() - p.kept.Total() }
 // smallestTail returns the tail's size with its outputs trimmed as far as they go.
 func (p *Plan) smallestTail() Tokens { return trim(p.Tail, 0).Total() }
 
-// Worthwhile reports whether the goal can be met at best. It is cheap.
+// Worthwhile reports whether the goal can be met at best, and at a price that pays.
 func (p *Plan) Worthwhile() bool {
 	switch p.goal.Reason {
 	case Grown:
-		return p.Freeable()-p.SummaryTokens()-p.ledgerTokens() >= p.goal.Window.Share(minGain)
+		return p.methodForGrowth(p.maskToTarget()) != ""
 	case Overflowed:
 		return p.goal.Fixed+p.kept.Total()+p.smallestTail() < p.goal.Window.Share(1)
 	}
@@ -149,10 +153,9 @@ func (p *Plan) WithoutModel() (View, Method) {
 	if p.goal.Reason == Asked {
 		return nil, Summary
 	}
-	head := p.mask(p.goal.Fixed + p.view.Total() - p.goal.Window.Share(p.goal.Target))
+	head := p.maskToTarget()
 	if p.goal.Reason == Grown {
-		freed := p.Head.Total() - head.Total()
-		if freed >= p.goal.Window.Share(minGain) {
+		if p.methodForGrowth(head) == Mask {
 			return slices.Concat(head, p.Tail), Mask
 		}
 		return nil, Summary
@@ -169,6 +172,9 @@ func (p *Plan) WithoutModel() (View, Method) {
 	return nil, Summary
 }
 
+// Masked returns the view with its head masked, whatever that frees.
+func (p *Plan) Masked() View { return slices.Concat(p.maskToTarget(), p.Tail) }
+
 // WithSummary returns the view in which a summary stands for the head.
 func (p *Plan) WithSummary(summary string) View {
 	covered := p.whole[:max(len(p.whole)-len(p.Tail), 0)].Items()
@@ -176,7 +182,7 @@ func (p *Plan) WithSummary(summary string) View {
 	if p.summaryNeedsReasoning() {
 		head = append(head, Synthetic(responses.NewItem(standInReasoning)))
 	}
-	head = append(head, Synthetic(SummaryMessage(summary+ledger(covered, p.ledgerTokens().bytes()))))
+	head = append(head, Synthetic(SummaryMessage(summary+ledger(covered, p.ledgerSize.bytes()))))
 	if !p.goal.Reason.blocks() || p.goal.Limit <= 0 {
 		return append(head, p.Tail...)
 	}

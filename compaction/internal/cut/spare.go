@@ -13,6 +13,7 @@ import (
 const (
 	recentPerTool Tokens = 1000
 	recentShare          = 1.0 / 20
+	rareCalls            = 2 // a tool that was called no more often may keep longer results
 	pinnedShare          = 1.0 / 6
 )
 
@@ -54,18 +55,17 @@ func toolName(call *responses.Item) string {
 }
 
 // sparedPairs returns the head's pairs that stay whole, the most valuable first.
-func (p *Plan) sparedPairs() []pair {
-	pairs := pairsIn(p.view)
+func (p *Plan) sparedPairs(pairs, wholePairs []pair) []pair {
 	pinned := p.pinnedPairs(pairs)
 	isPinned := map[int]bool{}
 	for _, pair := range pinned {
 		isPinned[pair.result] = true
 	}
 	others := slices.DeleteFunc(pairs, func(pair pair) bool { return isPinned[pair.result] })
-	return append(pinned, p.recentPairs(others)...)
+	return append(pinned, p.recentPairs(others, wholePairs)...)
 }
 
-// pinnedPairs returns the instruction files that a tool read, and the results of
+// pinnedPairs returns the instruction files and skills that a tool read, and the results of
 // the operator's KeepTools. Of two equal reads, only the newer is kept.
 func (p *Plan) pinnedPairs(pairs []pair) []pair {
 	var pinned []pair
@@ -75,7 +75,8 @@ func (p *Plan) pinnedPairs(pairs []pair) []pair {
 		call := p.view[pair.call].Item
 		arguments := call.Get(call.Kind.Payload).Raw()
 		kept := slices.Contains(p.goal.KeepTools, pair.tool) || slices.Contains(p.goal.KeepTools, strings.TrimSuffix(call.Type, "_call"))
-		instructions := pair.call != pair.result && readsInstructions(arguments) && !read[arguments]
+		isSkill := strings.EqualFold(pair.tool, "skill")
+		instructions := pair.call != pair.result && (isSkill || readsInstructions(arguments)) && !read[arguments]
 		wanted := kept || instructions
 		if !wanted || pair.tokens > room || isHidden(p.view[pair.result].Item) {
 			continue
@@ -91,16 +92,21 @@ func (p *Plan) pinnedPairs(pairs []pair) []pair {
 
 // readsInstructions takes a long call for an edit that only mentions the file.
 func readsInstructions(arguments string) bool {
-	return len(arguments) < 2000 && instructionFile.MatchString(arguments)
+	return len(arguments) < maxReadBytes && instructionFile.MatchString(arguments)
 }
 
 // recentPairs returns each tool's newest pairs. A tool that is seldom used often
 // gives a fact that is never given again, such as an order's number. Where there
-// is not room for all, each tool's newest comes before any tool's second.
-func (p *Plan) recentPairs(pairs []pair) []pair {
+// is not room for all, each tool's newest comes before any tool's second. Last come
+// the long results of a rare tool, such as a sub-agent's report, which is dear to get again.
+func (p *Plan) recentPairs(pairs, wholePairs []pair) []pair {
 	type ranked struct {
 		pair
 		rank int
+	}
+	calls := map[string]int{}
+	for _, pair := range wholePairs {
+		calls[pair.tool]++
 	}
 	var candidates []ranked
 	taken := map[string]int{}
@@ -110,6 +116,8 @@ func (p *Plan) recentPairs(pairs []pair) []pair {
 		maskable := pair.result < len(p.Head) && !isHidden(p.view[pair.result].Item)
 		if maskable && used[pair.tool] <= recentPerTool {
 			candidates = append(candidates, ranked{pair, taken[pair.tool]})
+		} else if maskable && calls[pair.tool] <= rareCalls {
+			candidates = append(candidates, ranked{pair, len(pairs)})
 		}
 		taken[pair.tool]++
 	}

@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// stubOpening starts every stub. What the output reported follows, and then "]".
+	// stubOpening starts a history's first stub. What the output reported follows, and then "]".
 	stubOpening = "[turnmend: output hidden here to save space; its source is untouched. Repeat a read if needed, never an action"
-	// laterStubOpening serves the other commands of a shell output that has a stub already.
+	// laterStubOpening starts the others.
 	laterStubOpening = "[turnmend: output hidden"
 
 	minHiddenBytes = 500  // a stub would save next to nothing on shorter text
@@ -54,6 +54,15 @@ func hideOutput(it *responses.Item) *responses.Item {
 		return it
 	}
 	return it.With(field, responses.Quote(stub))
+}
+
+func explainsStubs(it *responses.Item) bool {
+	return isHidden(it) && strings.Contains(it.Raw(), stubOpening)
+}
+
+func withoutExplanation(stub *responses.Item) *responses.Item {
+	field := outputField(stub)
+	return stub.With(field, strings.Replace(stub.Get(field).Raw(), stubOpening, laterStubOpening, 1))
 }
 
 // hidePicture returns a screenshot or a frame with the picture that reads HIDDEN.

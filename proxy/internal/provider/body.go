@@ -115,6 +115,17 @@ func observeResponse(p *reply.Progress, response responses.Value) {
 		p.Billed = true
 		p.RanHostedTool = p.RanHostedTool || isHosted(item)
 	}
+	p.DroppedReasoning = droppedReasoning(response)
+}
+
+func droppedReasoning(response responses.Value) (count int) {
+	for change := range response.Get("input_transformations").All() {
+		isRemoval := change.Get("type").Str() == responses.Reasoning && change.Get("action").Str() == "removed"
+		if isRemoval && change.Get("reason").Str() == "prefix_mismatch" {
+			count++
+		}
+	}
+	return count
 }
 
 // isHosted reports whether an output item is the call of a tool that the provider runs itself.

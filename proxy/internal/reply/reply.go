@@ -62,6 +62,8 @@ type Progress struct {
 	Usage   responses.Usage
 	// RanHostedTool: the provider ran a tool itself, so Usage includes what that read.
 	RanHostedTool bool
+	// DroppedReasoning counts the reasoning items that the provider left out because what precedes them has changed.
+	DroppedReasoning int
 
 	Rejection *rejection.Rejection
 	// Late: the rejection came after the reply was handed on, so nothing could be resent.
