@@ -11,6 +11,7 @@ import (
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/internal/chat/thought"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/proxy/internal/transport"
 	"github.com/turnmend/turnmend/responses"
@@ -42,6 +43,10 @@ type Expected struct {
 	HoldToEnd      bool // the client is to see nothing before the usage is known
 	NeedsSubstance bool // a response with no output and no usage is a failure
 	Verbatim       bool // the client gets the reply as it came, even if it is cut; not with Assemble
+
+	// Chat: the answer is in the form of Chat Completions. Its reasoning is marked as Owner's.
+	Chat  bool
+	Owner thought.Owner
 }
 
 // Send posts a request, and takes in the answer as far as it takes to tell whether it was accepted.
