@@ -122,7 +122,7 @@ func TestACheckpointIsFoundWhenTheModelGoesOnAfterIt(t *testing.T) {
 	head := chat(24)
 	head = head[:len(head)-1]
 	r.advance(append(slices.Clip(head), user(long("taken back", 2500))))
-	history := append(head, say("One more thing."), user("Go on."))
+	history := append(slices.Clip(head), say("One more thing."), user("Go on."))
 	r.advance(history)
 	r.wantMethod(history, compaction.Summary)
 	r.wantOutcome(compaction.Committed, 1)
