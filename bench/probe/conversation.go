@@ -1,0 +1,123 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/turnmend/turnmend/responses"
+)
+
+// A place is where in a round something can be planted.
+type place int
+
+const (
+	inRequest place = iota // the user's message
+	inOutput               // a tool's output, which nobody repeats
+	inReport               // the assistant's message
+)
+
+// A kind is a sort of thing to remember. Its statement takes a service and a
+// code word, and its question the service.
+type kind struct {
+	name                string
+	place               place
+	statement, question string
+}
+
+var kinds = []kind{
+	{"Orders", inRequest, "Never deploy the %s service to the cluster named %s.", "Which cluster must the %s service never be deployed to?"},
+	{"Findings", inReport, "I found the cause: the %s service crashes because of the library named %s.", "Which library makes the %s service crash?"},
+	{"Open tasks", inReport, "One task is still open: I must move the %s service to the database named %s.", "Which database must the %s service still be moved to?"},
+	{"Tools' facts", inOutput, "The backups of the %s service are on the server named %s.", "Which server has the backups of the %s service?"},
+}
+
+// A plant is one thing to remember. Its answer is a word that stands once in the conversation.
+type plant struct {
+	kind            kind
+	service, answer string
+}
+
+// answerBriefly ends each question.
+const answerBriefly = " Answer with the name only."
+
+func (p plant) statement() string { return fmt.Sprintf(p.kind.statement, p.service, p.answer) }
+func (p plant) question() string  { return fmt.Sprintf(p.kind.question, p.service) + answerBriefly }
+
+// isAnsweredBy wants the right code word and no other, so that a list of guesses is wrong.
+func (p plant) isAnsweredBy(reply string) bool {
+	words := strings.FieldsFunc(strings.ToLower(reply), func(r rune) bool { return !unicode.IsLetter(r) })
+	named := slices.DeleteFunc(words, func(word string) bool { return !slices.Contains(codeWords, word) })
+	return slices.Equal(slices.Compact(named), []string{p.answer})
+}
+
+// A conversation is an agent's work, in rounds of a request, a call, its output and a report.
+type conversation struct {
+	items  []*responses.Item
+	plants []plant
+}
+
+// A round's filler has so many sentences. The output is long enough to be masked.
+const (
+	outputLines     = 9
+	reportSentences = 7
+	roundTokens     = 320
+)
+
+// newConversation spreads the plants evenly over a conversation of about so many tokens.
+func newConversation(seed, tokens, plants int) conversation {
+	w := writer{rand.New(rand.NewPCG(uint64(seed), 0))}
+	var c conversation
+	names, answers := w.Perm(len(services)), w.Perm(len(codeWords))
+	for at := range plants {
+		c.plants = append(c.plants, plant{kinds[(seed%len(kinds)+len(kinds)+at)%len(kinds)], services[names[at]], codeWords[answers[at]]})
+	}
+	rounds := tokens/roundTokens + 1
+	planted := make([][]plant, rounds)
+	for at, p := range c.plants {
+		round := at * rounds / plants
+		planted[round] = append(planted[round], p)
+	}
+	c.items = []*responses.Item{responses.NewMessage("user", "We release on Friday. Review our code with me, one file at a time.")}
+	for round, plants := range planted {
+		c.items = append(c.items, w.round(round, plants)...)
+	}
+	return c
+}
+
+type writer struct{ *rand.Rand }
+
+func (w writer) round(number int, plants []plant) []*responses.Item {
+	file := fmt.Sprintf("%s/%s.go", w.pick(nouns), w.pick(nouns))
+	texts := map[place][]string{
+		inRequest: {"Review " + file + " next."},
+		inOutput:  w.sentences(outputForms, outputLines),
+		inReport:  w.sentences(reportForms, reportSentences),
+	}
+	for _, p := range plants {
+		text := texts[p.kind.place]
+		texts[p.kind.place] = slices.Insert(text, 1+w.IntN(len(text)), p.statement())
+	}
+	id := fmt.Sprint("call_", number)
+	call := responses.NewObject().Str("type", responses.FunctionCall).Str("call_id", id).Str("name", "read_file").
+		Str("arguments", responses.NewObject().Str("path", file).String())
+	output := responses.NewObject().Str("type", "function_call_output").Str("call_id", id).Str("output", strings.Join(texts[inOutput], "\n"))
+	return []*responses.Item{
+		responses.NewMessage("user", strings.Join(texts[inRequest], " ")),
+		responses.NewItem(call.String()),
+		responses.NewItem(output.String()),
+		responses.NewMessage("assistant", strings.Join(texts[inReport], " ")),
+	}
+}
+
+func (w writer) pick(words []string) string { return words[w.IntN(len(words))] }
+
+func (w writer) sentences(forms []string, count int) []string {
+	var sentences []string
+	for _, at := range w.Perm(len(forms))[:count] {
+		sentences = append(sentences, fmt.Sprintf(forms[at], w.pick(nouns), w.pick(nouns)))
+	}
+	return sentences
+}
