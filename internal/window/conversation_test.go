@@ -89,3 +89,27 @@ func TestAStatedLimitRisesWithALargerCount(t *testing.T) {
 	c.Accepted(text(6000), 8500, 0)
 	same(t, c.Own().Tokens, 8500)
 }
+
+func TestACountThatRepeatsTheWindowIsACut(t *testing.T) {
+	for count, want := range map[int]window.Verdict{8192: window.Cut, 1000: window.Whole} {
+		var c window.Conversation
+		var got window.Count
+		for _, size := range []window.Estimated{5600, 5550} {
+			got = c.Accepted(window.Request{Size: size, Text: size, High: 4 * size, LargestOld: 4000, CutsSilently: true}, count, 8192)
+		}
+		if got.Verdict != want {
+			t.Errorf("the second count of %d: got verdict %d, want %d", count, got.Verdict, want)
+		}
+	}
+}
+
+func TestASecondOverflowWithNoCountGoesByTheHighEstimate(t *testing.T) {
+	var c window.Conversation
+	digits := window.Request{Size: 5000, Text: 5000, High: 20_000, CutsSilently: true}
+	for _, want := range []window.Counted{8401, 20_000} {
+		c.Overflowed(digits, window.Refusal{Limit: 8000})
+		if got := c.Estimator().Predict(digits.Size); got != want {
+			t.Errorf("the request is taken for %d tokens, want %d", got, want)
+		}
+	}
+}

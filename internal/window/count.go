@@ -40,7 +40,9 @@ func (c *Conversation) judge(r Request, u usage, window Counted) Verdict {
 	}
 	before := c.growth
 	c.growth = before.after(r, u)
-	isConstant := u.counted == before.last.counted && r.Size != before.last.estimated && before.followed == 0
+	repeats := u.counted == before.last.counted && r.Size != before.last.estimated
+	fillsWindow := u.counted >= window-window/50 // as each request does whose last message is cut
+	isConstant := repeats && before.followed == 0 && !fillsWindow
 	switch {
 	case r.CutsSilently && window > 0 && !isConstant && r.lostAMessage(u.counted, c.mostFor(r), window):
 		return Cut

@@ -64,6 +64,9 @@ func (c *Conversation) Overflowed(r Request, refusal Refusal) Window {
 	case stated > 0 || c.growth.ceiling(r) > 0:
 		// Whatever the numbers say, the request did not fit: our estimate was low, or
 		// the reply needs the rest. So take it to be at least 5% over the window.
+		if c.overflow.open { // that was too low as well, as it is for digits and base64
+			predicted = max(predicted, c.mostFor(r))
+		}
 		o.usage = usage{r.Size, max(cmp.Or(refusal.Input, predicted), shown+shown/20+1)}
 	case o.limit == 0:
 		o.guess = c.guess(r.Size)
