@@ -27,12 +27,13 @@ const (
 	LessonNoCompaction  LessonKind = "no_compaction"  // the provider does not compact
 	LessonLateRejection LessonKind = "late_rejection" // it rejects streams after they have opened
 	LessonStoresNothing LessonKind = "stores_nothing" // it keeps no responses
+	LessonChatOnly      LessonKind = "chat_only"      // it lacks /responses, and serves Chat Completions
 	LessonOther         LessonKind = other
 )
 
 var lessonLabel = labelOf("kind", LessonParameter, LessonValue, LessonField, LessonTool, LessonQuirk, LessonRulesOff, LessonLimit,
 	LessonIDs, LessonBlobs, LessonAttachments, LessonWindow, LessonAcceptedCount, LessonNoCompaction, LessonLateRejection,
-	LessonStoresNothing, LessonPlainestForm, LessonOther)
+	LessonStoresNothing, LessonPlainestForm, LessonChatOnly, LessonOther)
 
 // A Lesson describes something that a provider's answer has taught the proxy.
 // It holds no conversation text, item id, credential or key that a client invented.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/internal/apierror"
 	"github.com/turnmend/turnmend/proxy/internal/audit"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
 )
@@ -19,6 +20,12 @@ func admit(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
 			t.record.lost(loss.Kind)
 			return nil, refusal.fault
 		}
+	}
+	if t.route.speaksChat() && t.kind == diagnostics.KindInputTokens {
+		return nil, apierror.NotInChat.With("a request to count tokens")
+	}
+	if t.route.speaksChat() && t.kind == diagnostics.KindCompact && !t.may.compact {
+		return nil, apierror.NotInChat.With("a compaction request while turnmend's own compaction is off")
 	}
 	return next(ctx, t)
 }

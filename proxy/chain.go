@@ -19,6 +19,7 @@ import (
 func turnChain() handler {
 	return chain(
 		recordReply,      // notes how the turn ends, for the headers, the log and the metrics
+		chooseAPI,        // goes on for Chat Completions if the upstream lacks /responses
 		watchWindow,      // begins what the turn knows of the context window
 		keepResponses,    // expands the responses and items that a request names, and keeps its own
 		fetchChain,       // fetches a long history that only the provider holds
@@ -40,7 +41,7 @@ func turnChain() handler {
 }
 
 // summaryChain is the way of a summary request of ours.
-func summaryChain() handler { return chain(recordReply, loadLessons, checkReply)(sendLoop) }
+func summaryChain() handler { return chain(recordReply, chooseAPI, loadLessons, checkReply)(sendLoop) }
 
 // A handler answers a turn. A provider's rejection is a reply; an error is ours.
 type handler func(context.Context, turn) (*reply.Reply, error)
@@ -86,6 +87,7 @@ type origin struct {
 	// firstTry is set while a provider is asked to continue a history that we could send it whole.
 	firstTry  *firstTry
 	sendsUsed int           // by that try
+	api       *apiTry       // nil unless the turn may fall back to Chat Completions
 	overload  *overloadWait // nil if none is waited out
 	held      *heldChain    // nil unless the provider's chain may be fetched
 }
@@ -93,7 +95,8 @@ type origin struct {
 // triesAgain reports whether an earlier stage will take the turn through the later ones again.
 func (o origin) triesAgain() bool {
 	lacksHistory := o.firstTry != nil && o.firstTry.lacksHistory
-	return lacksHistory || o.held.triesAgain() || o.overload != nil && o.overload.retries
+	lacksResponses := o.api != nil && o.api.lacksResponses
+	return lacksHistory || lacksResponses || o.held.triesAgain() || o.overload != nil && o.overload.retries
 }
 
 // detached returns work that may outlast the chain, and so keeps the request's memory for it. It must be run.

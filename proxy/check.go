@@ -4,6 +4,8 @@ import (
 	"net/http"
 
 	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/internal/chat"
 	"github.com/turnmend/turnmend/proxy/internal/audit"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
@@ -16,7 +18,10 @@ type Checker struct {
 }
 
 // NewChecker returns a checker for an upstream, which needs no name or URL.
-func NewChecker(upstream Upstream) *Checker { return &Checker{&route{Upstream: upstream}} }
+func NewChecker(upstream Upstream) *Checker {
+	upstream.Profile = upstream.profileInForce()
+	return &Checker{&route{Upstream: upstream}}
+}
 
 // A Verdict is what a Checker found.
 type Verdict struct {
@@ -24,6 +29,8 @@ type Verdict struct {
 	Refusals []Refusal
 	Request  *responses.Request // with the repairs
 	Repairs  []sanitize.Repair
+	// Chat is the body that an upstream which speaks Chat Completions would get, or "".
+	Chat string
 }
 
 // Check takes the body and the headers of a POST to /responses.
@@ -36,5 +43,18 @@ func (c *Checker) Check(request *responses.Request, header http.Header) Verdict 
 	for _, loss := range audit.Check(t.request, verdict.Request, t.auditTerms()) {
 		verdict.Refusals = append(verdict.Refusals, refusalOf(loss))
 	}
+	if c.route.speaksChat() && len(verdict.Refusals) == 0 {
+		verdict.translate(t.options)
+	}
 	return verdict
+}
+
+func (v *Verdict) translate(options sanitize.Options) {
+	translated, err := chat.Translate(v.Request, chat.Dialect{Has: options.Has})
+	if err != nil {
+		fault := apierror.Of(err)
+		v.Refusals = append(v.Refusals, Refusal{fault.Code, fault.Message, fault})
+		return
+	}
+	v.Chat = translated.String()
 }

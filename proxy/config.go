@@ -47,6 +47,7 @@ type Upstream struct {
 	Prefix  string // of the paths that go here; it is removed. "" takes the rest
 	URL     *url.URL
 	Profile responses.Profile
+	API     API
 	// Discovery has the upstream asked for its kind and its windows. With nil, it is asked nothing.
 	Discovery *Discovery
 	// Report counts what would be done, and changes nothing. Our own
@@ -109,6 +110,10 @@ func (c Config) Validate() error {
 			return fmt.Errorf("upstream %q: the URL must hold no credentials, since each client's own are passed on", u.Name)
 		case !slices.Contains([]Keeping{"", KeepAuto, KeepInMemory, KeepInStore, KeepNone}, u.KeepResponses):
 			return fmt.Errorf("upstream %q: KeepResponses must be auto, memory, store or off", u.Name)
+		case !slices.Contains([]API{"", APIAuto, APIResponses, APIChat}, u.API):
+			return fmt.Errorf("upstream %q: API must be auto, responses or chat", u.Name)
+		case u.API == APIChat && u.Report:
+			return fmt.Errorf("upstream %q: report mode changes no request, so it cannot send one as Chat Completions", u.Name)
 		case slices.ContainsFunc(u.Wordings, func(w rejection.Wording) bool { return w.Match == nil || w.Reason.Entry().Reason != w.Reason }):
 			return fmt.Errorf("upstream %q: each wording needs a pattern, and a reason from the catalogue", u.Name)
 		case prefix != "" && prefix[0] != '/' || prefixes[prefix]:

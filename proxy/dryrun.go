@@ -30,5 +30,12 @@ func dryRun(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
 		return nil, err
 	}
 	body := responses.NewObject().Str("object", "turnmend.dry_run").Raw("request", send.Request.String()).Raw("edits", string(edits))
+	translated, err := t.session.Chat()
+	if err != nil {
+		return nil, err
+	}
+	if translated != nil {
+		body.Raw("chat_request", translated.String())
+	}
 	return reply.JSON(body.String()), nil
 }

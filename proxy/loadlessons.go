@@ -13,7 +13,7 @@ func loadLessons(ctx context.Context, t turn, next handler) (*reply.Reply, error
 	book := t.proxy.lessons
 	scope := t.lessonScope()
 	t.session = heal.NewSession(heal.Setup{
-		Kind: t.kind, Options: t.options, Lessons: book.Load(ctx, scope), Crashes: book.Crashes(scope),
+		Kind: t.kind, Options: t.options, Lessons: book.Load(ctx, scope), Crashes: book.Crashes(scope), Owner: t.thoughtOwner(),
 		Report: !t.may.edit, NoRepairs: !t.may.findRepairs, NoCompaction: !t.may.healOverflow,
 		CanExpand: t.origin.firstTry != nil, SendsUsed: t.origin.sendsUsed, Audit: t.auditor(),
 	})
@@ -22,8 +22,12 @@ func loadLessons(ctx context.Context, t turn, next handler) (*reply.Reply, error
 
 // lessonScope narrows the scope to the model and the route.
 func (c *caller) lessonScope() lessons.Scope {
+	path := c.target.Path
+	if c.route.speaksChat() {
+		path += "\x00chat"
+	}
 	return lessons.Scope{
-		Name: c.scope + "\x00" + c.model + "\x00" + c.target.Path, Conversation: c.conversation,
+		Name: c.scope + "\x00" + c.model + "\x00" + path, Conversation: c.conversation,
 		Owner: lessons.Owner{Upstream: c.route.Name, Model: c.model, Tenant: c.scope},
 	}
 }

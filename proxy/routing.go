@@ -32,6 +32,7 @@ type route struct {
 	names           diagnostics.Names
 	caches          promptCaches
 	log             *slog.Logger
+	chat            chatFallback
 	variants        sync.Map // from variant to *route: this one, with the profile of a server that was recognised
 }
 
@@ -46,6 +47,7 @@ func newRouting(config Config, monitor *diagnostics.Monitor, log *slog.Logger) *
 }
 
 func newRoute(u Upstream, metrics *diagnostics.Upstream, log *slog.Logger) *route {
+	u.Profile = u.profileInForce()
 	builtIn, _ := responses.ProfileNamed(u.Profile.Name)
 	timeouts := transport.Timeouts{
 		Connect: cmp.Or(u.ConnectTimeout, DefaultConnectTimeout),
@@ -56,11 +58,13 @@ func newRoute(u Upstream, metrics *diagnostics.Upstream, log *slog.Logger) *rout
 		Never: u.Profile.Name == "llamacpp", // llama-server closes a connection after each stream
 		Log:   log.With("upstream", u.Name),
 	}
-	return &route{
+	r := &route{
 		Upstream: u, metrics: metrics, log: log, names: u.names(), scope: u.Name + "\x00" + u.URL.Host + u.URL.Path,
 		operatorsTenant: u.Profile.TenantHeader != builtIn.TenantHeader,
 		client:          provider.Client{Wordings: u.Wordings, Upstream: transport.NewUpstream(u.URL, u.RootCAs, timeouts, reuse)},
 	}
+	r.prepareChatFallback()
+	return r
 }
 
 func (r *routing) close() {

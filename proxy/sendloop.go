@@ -78,7 +78,7 @@ func (s *sender) sendUntilDecided(ctx context.Context) (*reply.Reply, error) {
 			s.session.Accepted(answer.Undecided)
 			return answer, nil
 		}
-		if s.origin.overload.takes(answer) {
+		if s.origin.api.takes(answer.Rejection, s.origin.sendsUsed+s.sends) || s.origin.overload.takes(answer) {
 			answer.Close()
 			s.record.rejected(*answer.Rejection, answer.Header, nil, diagnostics.Resent)
 			return answer, nil
@@ -109,6 +109,10 @@ func (s *sender) sendUntilDecided(ctx context.Context) (*reply.Reply, error) {
 
 func (s *sender) send(ctx context.Context, header http.Header) (*reply.Reply, error) {
 	request := s.session.Next().Request
+	translated, err := s.session.Chat()
+	if err != nil {
+		return nil, err
+	}
 	s.sends++
 	s.record.sending()
 	// We must see all of a summary, and of what may or may not be a compaction item.
@@ -116,7 +120,7 @@ func (s *sender) send(ctx context.Context, header http.Header) (*reply.Reply, er
 	wantsJSON := !s.request.Get("stream").IsTrue()
 	assemble := needsWhole || wantsJSON && s.may.intervene
 	return s.route.client.Send(ctx, provider.Request{
-		Target: s.target, Header: header, Body: request, Memory: s.memory, MaxSilence: s.maxSilence,
+		Target: s.target, Header: header, Body: request, Translated: translated, Memory: s.memory, MaxSilence: s.maxSilence,
 		Expected: provider.Expected{
 			Model:          s.model,
 			Assemble:       assemble,

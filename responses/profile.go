@@ -85,7 +85,7 @@ const (
 
 // Quirks lists every quirk.
 func Quirks() []Quirk {
-	return []Quirk{
+	return append([]Quirk{
 		NeedsStoreFalse, NeedsStream, NeedsInstructions, NeedsInputArray, NoSystemRole, NoReasoningContent,
 		NeedsReasoningContent, NeedsReasoningID, ToolChoiceNeedsTools, SummaryCallsTools, OnlyComputerActions,
 		NoAdditionalTools, NeedsAdjacentOutputs, NeedsStringContent, NeedsMessageType, OnlyPlainItems,
@@ -95,7 +95,8 @@ func Quirks() []Quirk {
 		NoChatForms, KeepsHistory, KeepsNoHistory, CollidingIDs, ShortToolText,
 		NoUpdates, OnlyPlainParts, NoAudio, NoVideo, NeedsWholeCharacters, NeedsCallReasoning, VerifiesTokens,
 		NoDeveloperRole, IgnoresJSONObject, NeedsResponseFormat, IgnoresChosenTools, IgnoresToolChoice, IgnoresImageIDs, IgnoresPrompt,
-	}
+		SpeaksChat,
+	}, ChatQuirks()...)
 }
 
 // Support says whether a provider has a compaction protocol of its own.
@@ -179,6 +180,17 @@ func Profiles() []Profile {
 			Quirks:     []Quirk{DisputesStoreFalse},
 			DropParams: []string{"store", "include", "truncation", "prompt_cache_key"},
 		},
+		{Name: "gemini", Hosts: []string{"generativelanguage.googleapis.com"}, Quirks: []Quirk{SpeaksChat, NoChatHints}},
+		{
+			Name: "mistral", Hosts: []string{"api.mistral.ai", "codestral.mistral.ai"},
+			Quirks: []Quirk{SpeaksChat, NoChatHints, NoStreamOptions, CallIDsOf9, NoUserAfterTool},
+		},
+		{
+			Name: "anthropic", Hosts: []string{"api.anthropic.com"},
+			Quirks:     []Quirk{SpeaksChat, IgnoresFormat, IgnoresStrict, NoAudio, NoFiles},
+			DropParams: []string{"reasoning.effort"},
+		},
+		{Name: "cerebras", Hosts: []string{"api.cerebras.ai"}, Quirks: []Quirk{SpeaksChat, NoChatHints}},
 		{Name: "vllm", Quirks: []Quirk{NeedsStringContent, ToolChoiceNeedsTools, OnlyFunctionTools, NoUpdates, NeedsWholeCharacters, KeepsNoHistory}},
 		{Name: "sglang", Quirks: []Quirk{ToolChoiceNeedsTools, OnlyFunctionTools, NoUpdates}},
 		{Name: "lmstudio", Quirks: []Quirk{OnlyFunctionTools, NoHostedTools, NoUpdates, TruncatesSilently}, RunsTools: []string{"mcp"}},

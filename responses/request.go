@@ -3,6 +3,7 @@ package responses
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -160,6 +161,17 @@ func (r *Request) Get(name string) Value {
 		return r.fields[at].value
 	}
 	return Value{}
+}
+
+// Fields yields the top-level fields in order, each as [Request.Get] returns it.
+func (r *Request) Fields() iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) {
+		for _, f := range r.fields {
+			if !yield(f.name, f.value) {
+				return
+			}
+		}
+	}
 }
 
 func (r *Request) find(name string) int {

@@ -151,6 +151,12 @@ var (
 		Cause:   "Every form of the request that could be sent would lose something that the model must read. This server cannot serve the request, or turnmend has a bug.",
 		Fix:     "The message names what would be lost. Use a server that takes it, or leave it out; `drop_tools` allows a tool to go. If the server does take it, please report this.",
 	})
+	NotInChat = declare(Error{
+		Code: "unsupported_by_chat", Status: 400, Party: Client,
+		Message: "This upstream is reached through Chat Completions, which cannot carry %s.",
+		Cause:   "The request holds something that Chat Completions has no form for, or that this provider would ignore there. Nothing was sent.",
+		Fix:     "The message names it. Leave it out, send an image or a file as data, or use an upstream that serves `/responses`.",
+	})
 	StoreUnavailable = declare(Error{
 		Code: "store_unavailable", Status: 503, Party: Operator, RetryAfter: 1,
 		Message: "The store of kept responses cannot be reached.",

@@ -1,6 +1,8 @@
 package heal
 
 import (
+	"slices"
+
 	"github.com/turnmend/turnmend/proxy/internal/lessons"
 )
 
@@ -11,7 +13,8 @@ func (s *Setup) noteApplied(update *lessons.Update, send Send) {
 		holdsStream := lesson.RejectsLate && send.Request.Get("stream").IsTrue()
 		rulesOff := lessons.SwitchesRulesOff(lesson.Remedy) && !s.NoRepairs
 		simplified := lesson.IsPlainest() && len(send.simplified) > 0
-		if holdsStream || rulesOff || simplified || s.Lessons.AskedFor(at, send.Repairs) {
+		translated := slices.ContainsFunc(lesson.Remedy.Quirks, shapesChat)
+		if holdsStream || rulesOff || simplified || translated || s.Lessons.AskedFor(at, send.Repairs) {
 			update.NoteApplied(lesson)
 		}
 	}

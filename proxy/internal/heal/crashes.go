@@ -19,7 +19,7 @@ func (s *Session) KeepsCrashing() bool {
 	if len(s.setup.Crashes) < crashesBeforeRevert || !s.setup.edits(s.next, s.history) {
 		return false
 	}
-	hash := hashOf(s.next.Request)
+	hash := s.hashOf(s.next)
 	count := 0
 	for _, crashed := range s.setup.Crashes {
 		if crashed == hash {
@@ -32,7 +32,7 @@ func (s *Session) KeepsCrashing() bool {
 // StartWithout makes the first send the history without our repairs, if that
 // passes the audit. If it is accepted, the rules are switched off for a while.
 func (s *Session) StartWithout(history History) {
-	s.retried = hashOf(s.next.Request)
+	s.retried = s.hashOf(s.next)
 	before := s.history
 	s.history = history
 	mended := s.mend(s.form)
@@ -49,10 +49,11 @@ func (s *Session) StartWithout(history History) {
 	}
 }
 
-// edits reports whether a send is a client's turn in another form than the client's own.
+// edits reports whether a send is a client's turn in another form than the client's own,
+// which could go in its place. To a server of Chat Completions, it cannot.
 func (s *Setup) edits(send Send, history History) bool {
 	enforcedTurn := s.Kind == diagnostics.KindTurn && !s.Report
-	return enforcedTurn && send.Request != history.Own
+	return enforcedTurn && !s.speaksChat() && send.Request != history.Own
 }
 
 // crashed returns the hash of the last of the sends, if the server crashed on it. Any

@@ -27,7 +27,7 @@ func (f form) withoutRemedies(matches func(sanitize.Remedy) bool) form {
 func (f form) apply(request *responses.Request) Send {
 	mended, repairs := sanitize.Mend(request, f.options)
 	plain := sanitize.Plainest(mended, f.options, f.plain)
-	return Send{Request: plain.Request, Repairs: append(repairs, plain.Repairs...), simplified: plain.Made}
+	return Send{Request: plain.Request, Repairs: append(repairs, plain.Repairs...), simplified: plain.Made, remedies: f.options.Remedies}
 }
 
 func (f form) dropsParam(name string) bool {

@@ -30,6 +30,9 @@ func (b setback) revert() bool {
 	if s.setup.Kind == diagnostics.KindOwnSummary || s.fallback == FallBackOnAnyFault || b.rejection.Passing() {
 		return false
 	}
+	if s.setup.speaksChat() { // no request works there without us
+		return false
+	}
 	undone := s.next
 	if !s.try(s.form.reverted(s.history.Base, s.mend(s.form))) {
 		return false

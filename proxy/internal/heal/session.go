@@ -7,6 +7,7 @@ import (
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/internal/chat/thought"
 	"github.com/turnmend/turnmend/proxy/internal/lessons"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/sanitize"
@@ -20,6 +21,7 @@ type Setup struct {
 	Kind    diagnostics.Kind
 	Options sanitize.Options // the session adds the lessons' remedies
 	Lessons lessons.Set
+	Owner   thought.Owner  // of the reasoning that a Chat request may hold
 	Crashes []xxh3.Uint128 // from [lessons.Book.Crashes]
 	// Report: repairs are found but not sent, and nothing is resent or learnt.
 	Report bool
@@ -60,6 +62,7 @@ type Send struct {
 	Repairs []sanitize.Repair
 
 	simplified []sanitize.Simplification
+	remedies   []sanitize.Remedy // they shape its Chat request too
 }
 
 // Translated reports whether tools go as functions in the send, so that their calls must be given back.
@@ -160,7 +163,7 @@ func (s *Session) Rejected(r rejection.Rejection, retriable bool) Decision {
 	} else if undo, inVain := s.trial.rejected(s.lastRejection(), r); inVain {
 		s.form = undo
 	}
-	s.rejected = append(s.rejected, rejectedSend{hashOf(s.next.Request), r})
+	s.rejected = append(s.rejected, rejectedSend{s.hashOf(s.next), r})
 	return setback{s, r}.decide(retriable)
 }
 
@@ -187,7 +190,7 @@ func (s *Session) giveUp() Decision {
 
 func (s *Session) mend(f form) Send {
 	if s.setup.NoRepairs {
-		return Send{Request: s.history.Base}
+		return Send{Request: s.history.Base, remedies: f.options.Remedies}
 	}
 	return f.apply(s.history.Base)
 }
@@ -200,7 +203,7 @@ func (s *Session) adopt(f form, lesson *lessons.Lesson) {
 
 // try makes a send the next one, unless the provider has rejected the same bytes already.
 func (s *Session) try(send Send) bool {
-	hash := hashOf(send.Request)
+	hash := s.hashOf(send)
 	if slices.ContainsFunc(s.rejected, func(r rejectedSend) bool { return r.hash == hash }) {
 		return false
 	}
@@ -215,9 +218,14 @@ func (s *Session) lastRejection() rejection.Rejection {
 	return s.rejected[len(s.rejected)-1].rejection
 }
 
-func hashOf(request *responses.Request) xxh3.Uint128 {
+// hashOf returns the hash of the bytes that the provider would get.
+func (s *Session) hashOf(send Send) xxh3.Uint128 {
+	pieces := send.Request.Pieces()
+	if translated, _ := s.translate(send); translated != nil { // one that fails is never sent
+		pieces = translated.Pieces()
+	}
 	hash := xxh3.New()
-	for _, piece := range request.Pieces() {
+	for _, piece := range pieces {
 		_, _ = hash.WriteString(piece) // a hash takes every write
 	}
 	return hash.Sum128()

@@ -137,6 +137,9 @@ func (b setback) takeBack() (Decision, bool) {
 func (b setback) remedy() bool {
 	s := b.session
 	remedies := Remedies(b.rejection, s.next.Request, s.history.Own)
+	if s.setup.speaksChat() {
+		remedies = fault{b.rejection, s.next.Request, s.history.Own}.chatRemedies(remedies)
+	}
 	for _, remedy := range remedies {
 		if b.tryRemedy(s.form, remedy) {
 			return true
@@ -160,7 +163,7 @@ func (b setback) tryRemedy(f form, remedy sanitize.Remedy) bool {
 	}
 	// A lesson is as narrow as its evidence: a quirk that changed nothing here is not one.
 	remedy.Quirks = slices.DeleteFunc(slices.Clone(remedy.Quirks), func(quirk responses.Quirk) bool {
-		return !slices.ContainsFunc(s.next.Repairs, func(repair sanitize.Repair) bool { return repair.Rule == string(quirk) })
+		return !shapesChat(quirk) && !slices.ContainsFunc(s.next.Repairs, func(repair sanitize.Repair) bool { return repair.Rule == string(quirk) })
 	})
 	if lesson, lasts := lessons.FromRemedy(remedy, b.rejection.Reason); lasts && !b.rejection.Passing() {
 		s.adopt(edited, &lesson)

@@ -28,6 +28,8 @@ func (l Lesson) kind() diagnostics.LessonKind {
 		return diagnostics.LessonNoCompaction
 	case l.RejectsLate:
 		return diagnostics.LessonLateRejection
+	case l.ChatOnly:
+		return diagnostics.LessonChatOnly
 	case l.StoresNothing:
 		return diagnostics.LessonStoresNothing
 	}
@@ -95,6 +97,8 @@ func (l Lesson) effect() string {
 		return "Answers a client's compaction request without asking the provider, which does not serve it."
 	case l.RejectsLate:
 		return "Holds a stream's opening for longer, so that a late rejection can still be healed."
+	case l.ChatOnly:
+		return "Sends turns as Chat Completions, since /responses is not served."
 	case l.StoresNothing:
 		return "Refuses a previous_response_id that turnmend has not kept, since the provider stores no responses."
 	}

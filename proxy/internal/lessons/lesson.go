@@ -50,6 +50,8 @@ type Lesson struct {
 	RejectsLate bool `json:"rejects_late,omitempty"`
 	// StoresNothing: the provider answered with store:false where the client did not ask for that.
 	StoresNothing bool `json:"stores_nothing,omitempty"`
+	// ChatOnly: the upstream or the model lacks /responses, and took the request as Chat Completions.
+	ChatOnly bool `json:"chat_only,omitempty"`
 	// CountDeleted is no lesson, but the trace of one: the operator has deleted an
 	// Accepted, so a count that some replica remembers must not take its place.
 	CountDeleted bool `json:"count_deleted,omitempty"`
@@ -112,7 +114,7 @@ func (l Lesson) lapsed() bool { return !l.CountDeleted && time.Now().After(l.lap
 
 func (l Lesson) isRemedy() bool {
 	aboutWindow := l.Window > 0 || l.Overflow.Window > 0 || l.Accepted > 0 || l.CountDeleted
-	aboutProvider := l.NoCompaction || l.RejectsLate || l.StoresNothing
+	aboutProvider := l.NoCompaction || l.RejectsLate || l.StoresNothing || l.ChatOnly
 	return !aboutWindow && !aboutProvider && !l.IsPlainest()
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/internal/apierror"
+	"github.com/turnmend/turnmend/internal/chat"
 	"github.com/turnmend/turnmend/internal/chat/thought"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/proxy/internal/transport"
@@ -28,7 +29,9 @@ type Request struct {
 	Target *url.URL
 	Header http.Header
 	Body   *responses.Request
-	Memory *transport.Body // lies under Body; may be nil
+	// Translated goes in the place of Body, to Chat Completions, unless it is nil.
+	Translated *chat.Request
+	Memory     *transport.Body // lies under Body; may be nil
 	// MaxSilence shortens the wait for the reply's next byte, unless it is 0.
 	MaxSilence time.Duration
 	Expected
@@ -55,12 +58,22 @@ func (c Client) Send(ctx context.Context, request Request) (*reply.Reply, error)
 	if request.MaxSilence > 0 {
 		upstream = upstream.GivingUpAfter(request.MaxSilence)
 	}
-	pieces := request.Body.Pieces()
-	answer, err := upstream.Post(ctx, request.Target, transport.KeyedFor(request.Header, pieces, request.Memory), pieces, request.Memory)
+	target, pieces := request.onTheWire()
+	answer, err := upstream.Post(ctx, target, transport.KeyedFor(request.Header, pieces, request.Memory), pieces, request.Memory)
 	if err != nil {
 		return nil, err
 	}
+	if request.Translated != nil {
+		return c.decodeChat(answer, request)
+	}
 	return c.Decode(answer, request.Body.Get("stream").IsTrue(), request.Expected)
+}
+
+func (r Request) onTheWire() (target *url.URL, pieces []string) {
+	if r.Translated != nil {
+		return chatTarget(r.Target), r.Translated.Pieces()
+	}
+	return r.Target, r.Body.Pieces()
 }
 
 // Decode reads the answer to a request, which may have asked for a stream. On an error it closes the answer.

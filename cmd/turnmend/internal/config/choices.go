@@ -20,6 +20,8 @@ type (
 	Rule string
 	// A Quirk names a responses.Quirk.
 	Quirk string
+	// An API names a proxy.API.
+	API string
 	// A Mode is enforce or report.
 	Mode string
 	// An IDPolicy names a sanitize.IDPolicy.
@@ -51,6 +53,11 @@ func (r *Rule) UnmarshalText(text []byte) error {
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (q *Quirk) UnmarshalText(text []byte) error {
 	return choose(q, text, "quirk", Strings(responses.Quirks())...)
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (a *API) UnmarshalText(text []byte) error {
+	return choose(a, text, "API", string(proxy.APIAuto), string(proxy.APIResponses), string(proxy.APIChat))
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.

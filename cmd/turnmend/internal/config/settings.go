@@ -26,6 +26,7 @@ type Settings struct {
 // A Treatment holds the settings that each upstream can have for itself.
 type Treatment struct {
 	Profile        *Profile  `key:"profile" placeholder:"NAME" help:"The kind of provider: ${profiles}. By default it follows the host name, or else the server is asked."`
+	API            *API      `key:"api" name:"api" placeholder:"auto|responses|chat" help:"How turns go to the upstream. Default: ${api}, which sends Responses, and Chat Completions where those are not served."`
 	Mode           *Mode     `key:"mode" placeholder:"enforce|report" help:"Edit requests, or only count what would be edited. Default: ${mode}."`
 	IDs            *IDPolicy `key:"ids" name:"ids" placeholder:"auto|strip|keep" help:"When items lose their ids. Default: ${ids}."`
 	RulesOff       []Rule    `key:"rules_off" placeholder:"RULE" help:"Rules to leave out."`
@@ -106,6 +107,7 @@ type upstream struct {
 func defaults() Settings {
 	return Settings{
 		Treatment: Treatment{
+			API:            new(API("auto")),
 			Mode:           new(Mode("enforce")),
 			IDs:            new(IDPolicy(sanitize.IDsAuto)),
 			KeepResponses:  new(Keeping(proxy.KeepAuto)),

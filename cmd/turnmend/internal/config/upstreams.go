@@ -59,7 +59,7 @@ func (s *source) routes(flags Settings) ([]*upstream, error) {
 
 func (s *source) build(u *upstream) (built proxy.Upstream, err error) {
 	built = proxy.Upstream{
-		Name: string(*u.Name), Prefix: string(Value(u.Prefix)), URL: u.URL.url, Report: *u.Mode == "report",
+		Name: string(*u.Name), Prefix: string(Value(u.Prefix)), URL: u.URL.url, API: proxy.API(*u.API), Report: *u.Mode == "report",
 		IDs: sanitize.IDPolicy(*u.IDs), RulesOff: Strings(u.RulesOff), RequireTools: Strings(u.RequireTools), DropTools: Strings(u.DropTools),
 		NoCompaction: Value(u.NoCompaction), Window: int(Value(u.ContextWindow)), Windows: map[string]int{}, SummaryModel: string(Value(u.SummaryModel)),
 		KeepResponses: proxy.Keeping(*u.KeepResponses),
