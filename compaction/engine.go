@@ -136,6 +136,9 @@ type Options struct {
 	// request's context_management, in place of the provider.
 	ClientThreshold bool
 	Summarizer      Summarizer
+	// CheckShape refuses notes that lack the headings which were asked for. Set it
+	// if the Summarizer passes the request to a model, and its reply back unread.
+	CheckShape bool
 	// SummaryModel writes the summaries. If it is empty, the turn's model does.
 	SummaryModel string
 	// Observe, if set, is told of each attempt, from any goroutine.

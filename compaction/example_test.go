@@ -14,10 +14,7 @@ import (
 type cannedSummarizer struct{}
 
 func (cannedSummarizer) Summarize(context.Context, *responses.Request, bool) (string, error) {
-	var notes string // a few words, or other headings than the request's, would be refused
-	for _, heading := range []string{"Goal", "Standing instructions", "Done", "Decisions", "State", "Next steps"} {
-		notes += "## " + heading + `\nThe user asked for more, and was told more.\n`
-	}
+	notes := strings.Repeat("The user asked for more, and was told more. ", 8) // a few words would be refused
 	return `{"status":"completed","output":[{"type":"message","role":"assistant","content":"` + notes + `"}]}`, nil
 }
 

@@ -135,7 +135,7 @@ func newRig(t cleaner) *rig {
 
 func replica(t cleaner, shared *flakyStore) *rig {
 	r := &rig{t: t, store: shared, engine: compaction.New(shared)}
-	r.options = compaction.Options{Scope: "tenant", Window: window, Summarizer: r, Observe: func(a compaction.Attempt) {
+	r.options = compaction.Options{Scope: "tenant", Window: window, Summarizer: r, CheckShape: true, Observe: func(a compaction.Attempt) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.outcomes = append(r.outcomes, a.Outcome)

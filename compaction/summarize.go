@@ -96,7 +96,7 @@ func (j *job) call(ctx context.Context, request *responses.Request, q question, 
 	for retries := 0; ; retries++ {
 		reply, err := j.pay(ctx, request, portable)
 		if err == nil {
-			return q.notesIn(reply, replaced)
+			return j.notesIn(reply, q, replaced)
 		}
 		wait := retryAfter(err)
 		if wait == 0 || wait > maxRetryWait || retries == maxRetries {

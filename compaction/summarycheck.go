@@ -21,9 +21,9 @@ var callAsText = regexp.MustCompile("^(?:```\\w*\\s*)?(?:" +
 	`<\W{0,4}(?:(?:seed:|minimax:)?tool[_▁]calls?|function[=_ ]|invoke |DSML|channel|python_tag)|\[TOOL_CALLS\]|\[?\s*\{\s*"(?:name|tool|tool_calls|function)"\s*:)`)
 
 // notesIn returns the text of a reply if it answers the question, or the Outcome that says why not.
-func (q question) notesIn(reply string, replaced cut.Tokens) (string, error) {
+func (j *job) notesIn(reply string, q question, replaced cut.Tokens) (string, error) {
 	text, err := summaryIn(reply, replaced)
-	if err == nil && !q.isAnsweredBy(text) {
+	if err == nil && j.turn.options.CheckShape && !q.isAnsweredBy(text) {
 		return "", WrongShape
 	}
 	return text, err

@@ -28,7 +28,7 @@ func loadCheckpoint(ctx context.Context, t turn, next handler) (*reply.Reply, er
 	t.compaction = t.beginCompaction(ctx, compaction.Options{
 		Settings: t.route.Compaction, Scope: t.scope, Window: ofModel.Tokens, Profile: t.route.Profile,
 		ClientThreshold: t.session.DropsParam(contextManagement), SummaryModel: t.route.SummaryModel,
-		Summarizer: s, Observe: s.observe, OnPanic: s.panicked,
+		Summarizer: s, CheckShape: true, Observe: s.observe, OnPanic: s.panicked,
 	})
 	return next(ctx, t)
 }
