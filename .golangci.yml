@@ -30,6 +30,7 @@ linters:
             - github.com/turnmend/turnmend/compaction/internal/cut
             - github.com/turnmend/turnmend/diagnostics/rejection
             - github.com/turnmend/turnmend/internal/apierror
+            - github.com/turnmend/turnmend/internal/chat/thought
             - github.com/turnmend/turnmend/internal/keyring
             - github.com/turnmend/turnmend/internal/schema
             - github.com/turnmend/turnmend/internal/toolmap

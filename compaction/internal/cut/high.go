@@ -3,6 +3,7 @@ package cut
 import (
 	"unicode/utf8"
 
+	"github.com/turnmend/turnmend/internal/chat/thought"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -24,6 +25,9 @@ func EstimateHigh(v responses.Value) Tokens { return Tokens(highCost(v) / wholeT
 func highCost(v responses.Value) int {
 	if v.IsString() {
 		return textCost(v.Raw())
+	}
+	if blob := v.Get("encrypted_content"); thought.IsBlob(blob) && v.Get("summary").IsEmpty() {
+		return textCost(blob.Raw())
 	}
 	cost := 0
 	for member := range v.All() {

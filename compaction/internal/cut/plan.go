@@ -179,8 +179,8 @@ func (p *Plan) Masked() View { return slices.Concat(p.maskToTarget(), p.Tail) }
 func (p *Plan) WithSummary(summary string) View {
 	covered := p.whole[:max(len(p.whole)-len(p.Tail), 0)].Items()
 	head := slices.Clip(p.kept)
-	if p.summaryNeedsReasoning() {
-		head = append(head, Synthetic(responses.NewItem(standInReasoning)))
+	if reasoning := p.reasoningForSummary(); reasoning != nil {
+		head = append(head, Synthetic(reasoning))
 	}
 	head = append(head, Synthetic(SummaryMessage(summary+ledger(covered, p.ledgerSize.bytes()))))
 	if !p.goal.Reason.blocks() || p.goal.Limit <= 0 {
@@ -191,9 +191,16 @@ func (p *Plan) WithSummary(summary string) View {
 	return append(head, trim(p.Tail, target-p.goal.Fixed-head.Total())...)
 }
 
-// summaryNeedsReasoning reports whether the summary is a message of the current
-// turn, for a provider that wants reasoning before each.
-func (p *Plan) summaryNeedsReasoning() bool {
-	view := p.view
-	return p.currentTurn <= len(p.Head) && slices.ContainsFunc(view[p.currentTurn:], func(s Entry) bool { return needsStandIn(s.Item) })
+// reasoningForSummary returns a stand-in if the summary is a message of the current
+// turn, for a provider that wants reasoning before each. Otherwise it returns nil.
+func (p *Plan) reasoningForSummary() *responses.Item {
+	if p.currentTurn > len(p.Head) {
+		return nil
+	}
+	for _, s := range p.view[p.currentTurn:] {
+		if needsStandIn(s.Item) {
+			return standInFor(s.Item)
+		}
+	}
+	return nil
 }

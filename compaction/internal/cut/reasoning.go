@@ -3,6 +3,7 @@ package cut
 import (
 	"slices"
 
+	"github.com/turnmend/turnmend/internal/chat/thought"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -10,7 +11,18 @@ import (
 // turn back, which is all that follows the user's last message. The item itself
 // shows which kind of provider wrote it.
 
-const standInReasoning = `{"type":"reasoning","summary":[],"content":[{"type":"reasoning_text","text":"[turnmend: earlier reasoning is hidden]"}]}`
+const (
+	hiddenReasoning  = "[turnmend: earlier reasoning is hidden]"
+	standInReasoning = `{"type":"reasoning","summary":[],"content":[{"type":"reasoning_text","text":"` + hiddenReasoning + `"}]}`
+)
+
+// standInFor returns the stand-in in the form of the reasoning that it replaces.
+func standInFor(reasoning *responses.Item) *responses.Item {
+	if blob, ok := thought.Masked(reasoning.Get("encrypted_content"), hiddenReasoning); ok {
+		return responses.NewItem(`{"type":"reasoning","summary":[],"encrypted_content":` + blob + `}`)
+	}
+	return responses.NewItem(standInReasoning)
+}
 
 // currentTurnStart returns the index after the view's last user message.
 func currentTurnStart(view View) int {
@@ -27,6 +39,10 @@ func currentTurnStart(view View) int {
 // blobs start with gAAAA and are optional, and Ollama's is the plain text.
 func mustComeBackWhole(reasoning *responses.Item) bool {
 	blob := reasoning.Get("encrypted_content")
+	if thought.IsBlob(blob) {
+		_, canMask := thought.Masked(blob, hiddenReasoning)
+		return !canMask
+	}
 	hasBlob := blob.IsString() && !blob.IsEmpty()
 	if reasoning.Type != responses.Reasoning || !hasBlob || blob.HasPrefix("gAAAA") {
 		return false
@@ -37,6 +53,9 @@ func mustComeBackWhole(reasoning *responses.Item) bool {
 // needsStandIn reports whether reasoning is plain text, as DeepSeek's is. It
 // wants some before each call and message, and any will do.
 func needsStandIn(reasoning *responses.Item) bool {
+	if _, ok := thought.Masked(reasoning.Get("encrypted_content"), hiddenReasoning); ok {
+		return true
+	}
 	hasText := reasoning.Type == responses.Reasoning && !reasoning.Get("content").IsEmpty()
 	return hasText && reasoning.Get("encrypted_content").IsEmpty() && reasoning.Get("signature").IsEmpty()
 }
@@ -67,7 +86,7 @@ func withoutReasoning(step View, inCurrentTurn bool) View {
 		case it.Type != responses.Reasoning:
 			out = append(out, s)
 		case inCurrentTurn && needsStandIn(it):
-			out = append(out, Synthetic(responses.NewItem(standInReasoning)))
+			out = append(out, Synthetic(standInFor(it)))
 		}
 	}
 	return out

@@ -3,6 +3,7 @@ package cut
 import (
 	"strings"
 
+	"github.com/turnmend/turnmend/internal/chat/thought"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -62,6 +63,9 @@ func sizeOf(it *responses.Item) responses.Size {
 	}
 	if it.Type == responses.ImageCall {
 		return responses.Size{Tokens: int(imageSize(it.Get("result"))), Flags: uint8(HasImage)}
+	}
+	if size := thought.TextSize(it.Get("encrypted_content")); size > 0 { // the item's summary only repeats it
+		return responses.Size{Tokens: int(itemTokens + EstimateBytes(size))}
 	}
 	var m measure
 	for member := range it.All() {

@@ -74,7 +74,10 @@ func Masked(blob responses.Value, words string) (string, bool) {
 
 // TextSize returns about how many bytes of text a blob holds, whoever owns it.
 func TextSize(blob responses.Value) int {
-	t, _, _ := open(blob)
+	t, _, ok := open(blob)
+	if !ok {
+		return 0
+	}
 	return max(blob.TextSize()-(len(blob.Raw())-len(t.Text)), 0)
 }
 
