@@ -18,18 +18,23 @@ func repairReply(ctx context.Context, t turn, next handler) (*reply.Reply, error
 	if err != nil {
 		return nil, err
 	}
-	if answer.Status != http.StatusOK || !t.may.repair || t.atCompactEndpoint() {
+	mayEdit := t.may.repair || answer.FromChat
+	if answer.Status != http.StatusOK || !mayEdit || t.atCompactEndpoint() {
 		return answer, nil
 	}
 	// A background stream is resumed by its sequence numbers, so it must keep the provider's.
 	resumable := answer.Resumable && answer.Form == reply.Stream
-	complete := resumable || t.route.Profile.Has(responses.CompleteReplies)
+	complete := resumable || t.route.Profile.Has(responses.CompleteReplies) && !answer.FromChat
 	translated := t.session.Next().Translated()
 	if complete && !translated && !t.origin.ownIDs {
 		return answer, nil
 	}
 	repairs := t.record.repairsOfReply()
-	completer := reply.NewCompleter(t.request, repairs)
+	completions := repairs
+	if answer.FromChat {
+		completions = reply.Repairs{} // what our own translation leaves out is no fault of the provider's
+	}
+	completer := reply.NewCompleter(t.request, completions)
 	completer.OwnIDs = t.origin.ownIDs
 	answer.Edit(completer)
 	answer.Edit(&reply.CutCallGuard{Repairs: repairs})

@@ -77,6 +77,11 @@ func (c Client) readJSON(r *reply.Reply, want Expected) error {
 	if err := readBody(r, reply.MaxSize); err != nil {
 		return err
 	}
+	if want.Chat {
+		if err := translateCompletion(r, want); err != nil {
+			return err
+		}
+	}
 	if r.Form == reply.Partial && want.Assemble {
 		return apierror.ReplyTooLarge
 	}
@@ -97,6 +102,9 @@ func (c Client) readJSON(r *reply.Reply, want Expected) error {
 		rejected.Status = r.Status
 		r.Rejection = &rejected
 		r.Retriable = !r.Billed && !want.Background
+	}
+	if want.Chat {
+		r.StateFailure()
 	}
 	return nil
 }

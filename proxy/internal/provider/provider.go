@@ -78,7 +78,12 @@ func (r Request) onTheWire() (target *url.URL, pieces []string) {
 
 // Decode reads the answer to a request, which may have asked for a stream. On an error it closes the answer.
 func (c Client) Decode(answer *http.Response, streams bool, want Expected) (*reply.Reply, error) {
+	if want.Chat {
+		want.Verbatim = false
+		want.Assemble = want.Assemble || !streams
+	}
 	r := newReply(answer, want.Verbatim)
+	r.FromChat = want.Chat
 	r.FirstAt = time.Now()
 	r.Model = want.Model
 	r.Resumable = want.Background

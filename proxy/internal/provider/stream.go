@@ -52,7 +52,11 @@ type readResult struct {
 }
 
 func newStream(body io.ReadCloser, abort func(), wordings rejection.Wordings, want Expected) *stream {
-	reader := responses.NewEventReader(body)
+	var events io.Reader = body
+	if want.Chat {
+		events = newChatEvents(body, abort, want)
+	}
+	reader := responses.NewEventReader(events)
 	reader.Verbatim = want.Verbatim
 	return &stream{state: state{Progress: reply.Progress{Undecided: true}, wordings: wordings}, want: want, body: body, abort: abort, reader: reader}
 }

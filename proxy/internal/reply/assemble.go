@@ -20,8 +20,7 @@ func (r *Reply) Assemble() error {
 	r.Header.Set("Content-Type", "application/json")
 	switch {
 	case hasFailed(r.Rejection):
-		r.Status = r.Rejection.HTTPStatus()
-		r.Body = []byte(wireError(*r.Rejection).JSON())
+		r.StateFailure()
 	case !errors.Is(err, io.EOF):
 		return err
 	case truth.lost || len(response) > MaxSize:
@@ -32,6 +31,14 @@ func (r *Reply) Assemble() error {
 		r.Body = response
 	}
 	return nil
+}
+
+// StateFailure makes a Whole reply whose response has failed an HTTP error, which no client can take for an answer.
+func (r *Reply) StateFailure() {
+	if hasFailed(r.Rejection) {
+		r.Status = r.Rejection.HTTPStatus()
+		r.Body = []byte(wireError(*r.Rejection).JSON())
+	}
 }
 
 // finalResponse reads a source to its end.

@@ -1,9 +1,6 @@
 package reply
 
 import (
-	"encoding/json"
-	"errors"
-	"io"
 	"strings"
 
 	"github.com/turnmend/turnmend/internal/apierror"
@@ -25,17 +22,8 @@ type CutCallGuard struct {
 	lastCall int
 }
 
-// isUnfinished reports whether text is the start of a JSON value, and no more.
-func isUnfinished(arguments string) bool {
-	if responses.Read(arguments).Exists() {
-		return false
-	}
-	err := json.NewDecoder(strings.NewReader(arguments)).Decode(new(json.RawMessage))
-	return errors.Is(err, io.ErrUnexpectedEOF)
-}
-
 func isCutCall(item *responses.Object) bool {
-	return item != nil && item.Get("type").Str() == responses.FunctionCall && isUnfinished(item.Get("arguments").Str())
+	return item != nil && item.Get("type").Str() == responses.FunctionCall && responses.IsUnfinished(item.Get("arguments").Str())
 }
 
 // lastItem returns the last of a response's output, which may not exist.
@@ -94,7 +82,7 @@ func (g *CutCallGuard) holds(event *responses.Event) bool {
 		return false
 	}
 	if event.Type == "response.function_call_arguments.done" {
-		return isUnfinished(event.Get("arguments").Str())
+		return responses.IsUnfinished(event.Get("arguments").Str())
 	}
 	return event.Type == responses.EventItemDone && isCutCall(event.In("item"))
 }

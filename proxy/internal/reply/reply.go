@@ -47,6 +47,8 @@ type Reply struct {
 	Resumable bool
 	// WantsEvents: a Whole reply is to be delivered with [Reply.Events].
 	WantsEvents bool
+	// FromChat: it was translated from Chat Completions, and needs a [Completer] to repeat the request.
+	FromChat bool
 	// Model is named in the events that we add to a stream that fails.
 	Model string
 

@@ -249,7 +249,7 @@ func (t *Truth) ensureDelta(it *streamedItem, at int, f *family, holder textHold
 // none, since LangChain reads only those. Half a call gets none.
 func (t *Truth) ensureArgumentsDelta(it *streamedItem, arguments responses.Value, emit func(*responses.Event)) {
 	wasTold := it.done || it.payload.hadDelta || len(it.payload.escaped) > 0
-	if it.itemType != responses.FunctionCall || wasTold || arguments.Str() == "" || isUnfinished(arguments.Str()) {
+	if it.itemType != responses.FunctionCall || wasTold || arguments.Str() == "" || responses.IsUnfinished(arguments.Str()) {
 		return
 	}
 	it.payload.hadDelta = true
