@@ -33,6 +33,7 @@ type KeptRequest struct {
 	TraceID    string    `json:"trace_id,omitempty"`
 	Parties
 	Kind         string `json:"kind"`
+	Route        Route  `json:"route,omitempty"`
 	Status       int    `json:"status"`
 	Outcome      string `json:"outcome"`
 	Milliseconds int64  `json:"duration_ms"`
@@ -84,6 +85,8 @@ type Activity struct {
 	traffic         trafficTable
 	unknown         map[unknownKey]*UnknownGroup
 	costs           map[costKey]CostSum
+
+	waiting waitingRoom // has a lock of its own
 }
 
 // record counts a request, and keeps it unless it was served as it came.

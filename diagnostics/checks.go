@@ -2,9 +2,9 @@ package diagnostics
 
 import "github.com/prometheus/client_golang/prometheus"
 
-// checkMetrics count the sends that were repeated because of what a reply turned out to be.
+// checkMetrics count what replies turned out to be, and the sends that were repeated for it.
 type checkMetrics struct {
-	overloads, resends counters
+	overloads, resends, truncations counters
 }
 
 func newCheckMetrics(r prometheus.Registerer) checkMetrics {
@@ -16,6 +16,10 @@ func newCheckMetrics(r prometheus.Registerer) checkMetrics {
 		resends: newCounters(r, definition{
 			name: "resends_after_cut_total",
 			help: "Requests that were sent again because the server had cut or ignored their history. The first send may be billed too.",
+		}),
+		truncations: newCounters(r, definition{
+			name: "silent_truncations_total",
+			help: "Answers that went to the client though their token count suggests that the server cut the history.",
 		}),
 	}
 }

@@ -14,10 +14,23 @@ const (
 	Forecast    Basis = "forecast"    // in report mode, what enforce mode would have paid
 )
 
+// A Purchase says what a cost was for.
+type Purchase int
+
+// The purchases.
+const (
+	WholeTurn     Purchase = iota
+	CompactedTurn          // it could have gone whole
+	RescuedTurn            // sent whole, it would have been over the window
+	OwnSummary
+)
+
 // A Cost is that of one turn or summary.
 type Cost struct {
 	Model    string // a label, as in [Labels]
 	Basis    Basis
+	For      Purchase
+	Input    int     // as the provider counted it, with no weights
 	Tokens   float64 // input-token equivalents
 	Priced   bool    // the model has a price
 	Currency float64
@@ -42,7 +55,7 @@ func newCostMetrics(r prometheus.Registerer) costMetrics {
 
 // Cost counts a cost. One below zero counts as none.
 func (u *Upstream) Cost(c Cost) {
-	bill := CostSum{Upstream: u.name, Model: c.Model, Basis: c.Basis, Tokens: max(c.Tokens, 0), Bills: 1}
+	bill := CostSum{Upstream: u.name, Model: c.Model, Basis: c.Basis, For: c.For, Input: max(c.Input, 0), Tokens: max(c.Tokens, 0), Bills: 1}
 	u.costs.tokens.WithLabelValues(bill.Model, string(bill.Basis)).Add(bill.Tokens)
 	if c.Priced {
 		bill.Priced = 1

@@ -5,10 +5,12 @@ import (
 	"slices"
 )
 
-// A CostSum is the sum for one model on one upstream, on one basis, since the start.
+// A CostSum is the sum for one model on one upstream, on one basis and for one kind of purchase, since the start.
 type CostSum struct {
 	Upstream, Model  string
 	Basis            Basis
+	For              Purchase
+	Input            int
 	Tokens, Currency float64
 	// Bills counts the turns and summaries in the sum, and Priced those that had a price.
 	Bills, Priced int
@@ -17,17 +19,19 @@ type CostSum struct {
 type costKey struct {
 	upstream, model string
 	basis           Basis
+	purchase        Purchase
 }
 
 // recordCost adds c to its sum. Its names must come from a closed set.
 func (a *Activity) recordCost(c CostSum) {
-	key := costKey{c.Upstream, c.Model, c.Basis}
+	key := costKey{c.Upstream, c.Model, c.Basis, c.For}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.costs == nil {
 		a.costs = map[costKey]CostSum{}
 	}
 	sum := a.costs[key]
+	c.Input += sum.Input
 	c.Tokens += sum.Tokens
 	c.Currency += sum.Currency
 	c.Bills += sum.Bills

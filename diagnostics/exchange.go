@@ -17,8 +17,10 @@ type Exchange struct {
 	FirstEvent time.Duration // 0 if there was none
 	Overhead   time.Duration // 0 if it was not measured
 
-	TraceID  string
-	Upstream string
+	Route      Route
+	ProviderID string // of the last send
+	TraceID    string
+	Upstream   string
 	// Client and Model are as the request gave them, through [Printable].
 	Client, Model string
 	// Labels are empty for a request that is not counted as a client's.
@@ -41,6 +43,7 @@ func (e Exchange) ownError() Diagnostic {
 		Time: time.Now().UTC(), RequestID: Printable(e.RequestID), TraceID: identifier(e.TraceID), Upstream: e.Upstream,
 		Kind: Kind(kindLabel.fold(string(e.Kind))), Client: Printable(e.Client), Model: Printable(e.Model),
 		Outcome: Outcome(outcomeLabel.fold(string(e.Outcome))), Status: e.Status, Code: identifier(e.Error),
+		ProviderRequestID: Printable(e.ProviderID),
 	}
 	if e.Reason != "" {
 		d.Reason = e.Reason.Entry().Reason
@@ -54,7 +57,7 @@ func (e *Exchange) recordIn(activity *Activity) {
 		return
 	}
 	activity.record(&KeptRequest{
-		Time: time.Now().UTC(), ID: e.RequestID, TraceID: e.TraceID,
+		Time: time.Now().UTC(), ID: e.RequestID, ProviderID: Printable(e.ProviderID), TraceID: e.TraceID, Route: e.Route,
 		Parties: Parties{Upstream: e.Upstream, Client: e.Client, Model: e.Model},
 		Kind:    string(e.Kind), Status: e.Status, Outcome: string(e.Outcome), Milliseconds: e.Duration.Milliseconds(),
 		Error: e.Error, Reason: string(e.Reason), Verdict: e.verdict(),
@@ -77,11 +80,12 @@ func (e *Exchange) verdict() Verdict {
 }
 
 // isProbe reports whether the client only asked for something that it can do without:
-// a WebSocket, or a route beside /responses that the provider lacks.
+// a WebSocket, or a count of tokens or a GET of a route that the provider lacks.
 func (e *Exchange) isProbe() bool {
 	if e.Status == http.StatusUpgradeRequired {
 		return true
 	}
 	lacking := e.Status == http.StatusNotFound || e.Status == http.StatusMethodNotAllowed || e.Status == http.StatusNotImplemented
-	return lacking && e.Outcome == Rejected && (e.Kind == KindOther || e.Kind == KindInputTokens)
+	optional := e.Kind == KindOther && e.Route == "" || e.Kind == KindInputTokens
+	return lacking && optional && e.Outcome == Rejected
 }

@@ -101,6 +101,9 @@ func (m *Monitor) allUpstreams() []*Upstream {
 	return m.upstreams
 }
 
+// Unrouted records a finished request that no upstream took. No metric counts it.
+func (m *Monitor) Unrouted(e Exchange) { e.recordIn(&m.activity) }
+
 // StoreError counts a failed store operation: "read", "write" or "claim".
 func (m *Monitor) StoreError(op string) { m.storeErrors.at(op).Inc() }
 

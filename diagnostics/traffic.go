@@ -32,12 +32,14 @@ type TrafficMinute struct {
 	Counts
 	Failures, Heals map[Cause]int
 
-	number int64 // since the Unix epoch
+	number  int64         // since the Unix epoch
+	slowest time.Duration // of the requests that were served
 }
 
 // Traffic is the last hour of one client with one model on one upstream.
 type Traffic struct {
 	Parties
+	Route Route
 	// Pooled: the names are labels, since there was no room for the real ones.
 	Pooled bool
 	// Minutes are oldest first. The last is the current one.
@@ -46,13 +48,22 @@ type Traffic struct {
 	LastCause   Cause
 	// A cancelled request ends neither run.
 	FailedInARow, ServedInARow int
+	// Overdue counts the open requests that have heard nothing for a minute, and for
+	// twice as long as the slowest that was served. LongestWait is the worst of them.
+	Overdue     int
+	LongestWait time.Duration
 
 	lastMinute int64
 }
 
 type trafficKey struct {
 	Parties
+	route  Route
 	pooled bool
+}
+
+func (k trafficKey) newRow() *Traffic {
+	return &Traffic{Parties: k.Parties, Route: k.route, Pooled: k.pooled}
 }
 
 type trafficTable struct {
@@ -85,6 +96,7 @@ func (t *trafficTable) count(r *KeptRequest, labels Parties) {
 	default:
 		row.ServedInARow++
 		row.FailedInARow = 0
+		minute.slowest = max(minute.slowest, time.Duration(r.Milliseconds)*time.Millisecond)
 	}
 	if r.Verdict == VerdictHealed {
 		minute.Healed++
@@ -103,7 +115,7 @@ func counted(counts map[Cause]int, cause Cause) map[Cause]int {
 }
 
 func (t *trafficTable) rowFor(r *KeptRequest, labels Parties, now int64) *Traffic {
-	key := trafficKey{Parties: r.Parties}
+	key := trafficKey{Parties: r.Parties, route: r.Route}
 	if row := t.rows[key]; row != nil {
 		return row
 	}
@@ -113,13 +125,13 @@ func (t *trafficTable) rowFor(r *KeptRequest, labels Parties, now int64) *Traffi
 		room = maxParties
 	}
 	if len(t.rows) >= room {
-		key = trafficKey{Parties: labels, pooled: true}
+		key = trafficKey{Parties: labels, route: r.Route, pooled: true}
 	}
 	if t.rows == nil {
 		t.rows = map[trafficKey]*Traffic{}
 	}
 	if t.rows[key] == nil {
-		t.rows[key] = &Traffic{Parties: key.Parties, Pooled: key.pooled}
+		t.rows[key] = key.newRow()
 	}
 	return t.rows[key]
 }
@@ -135,16 +147,25 @@ func (t *trafficTable) sweep(now int64) {
 
 // Traffic returns the traffic of the hour up to now, in no order.
 func (a *Activity) Traffic(now time.Time) []Traffic {
-	first := minuteOf(now) - TrafficMinutes + 1
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	all := make([]Traffic, 0, len(a.traffic.rows))
-	for _, row := range a.traffic.rows {
-		if row.lastMinute >= first {
-			all = append(all, row.since(first))
-		}
+	rows := a.rowsSince(minuteOf(now) - TrafficMinutes + 1)
+	a.waiting.addOverdue(rows, now)
+	all := make([]Traffic, 0, len(rows))
+	for _, row := range rows {
+		all = append(all, *row)
 	}
 	return all
+}
+
+func (a *Activity) rowsSince(first int64) map[trafficKey]*Traffic {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	rows := map[trafficKey]*Traffic{}
+	for key, row := range a.traffic.rows {
+		if row.lastMinute >= first {
+			rows[key] = new(row.since(first))
+		}
+	}
+	return rows
 }
 
 // since returns a copy whose minutes are in order, from first on.

@@ -86,7 +86,7 @@ func (u *Upstream) End(e Exchange) {
 	defer u.inFlight.Dec()
 	e.Upstream = u.name
 	countOutcome(u.requests.at(string(e.Kind), string(e.Outcome)), e)
-	if e.Labels != (Labels{}) {
+	if e.Labels != (Labels{}) && e.Route == "" {
 		countOutcome(u.clients.of(e.Labels).requests.at(string(e.Outcome)), e)
 	}
 	if e.Error != "" {
@@ -191,9 +191,10 @@ func (u *Upstream) Compaction(c Compaction) {
 	})
 }
 
-// Truncated leaves a diagnostic for a server that answers from a part of a
-// history that is too long. It is not counted as a rejection.
+// Truncated counts an answer from a part of a history that is too long, and
+// leaves a diagnostic. It is not counted as a rejection.
 func (u *Upstream) Truncated(requestID, model string) {
+	incWithExemplar(u.checks.truncations.at(), requestID, "")
 	overflow := rejection.Rejection{Reason: rejection.ContextLengthExceeded, Status: 200, Code: "silent_truncation"}
 	u.keep(NewDiagnostic(overflow, Context{RequestID: requestID, Upstream: u.name, Kind: KindTurn, Model: model, ItemIndex: -1, Action: Relayed}))
 }

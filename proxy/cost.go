@@ -13,6 +13,7 @@ import (
 // A bill prices one accepted send. It holds nothing of the request, so it can wait for a stream's end.
 type bill struct {
 	route      *route
+	purchase   diagnostics.Purchase // known once the usage is
 	model      string
 	label      string // the model's
 	ownSummary bool
@@ -35,6 +36,7 @@ func (b *bill) count(end reply.End) {
 	if billed.Input <= 0 {
 		return
 	}
+	b.purchase = b.purchaseAt(billed.Input)
 	if b.ownSummary {
 		b.add(diagnostics.Paid, billed)
 		b.add(diagnostics.Uncompacted, responses.Usage{}) // so that a model that only summarises has a difference too
@@ -55,10 +57,25 @@ func (b *bill) count(end reply.End) {
 	}
 }
 
+func (b *bill) purchaseAt(input int) diagnostics.Purchase {
+	switch {
+	case b.ownSummary:
+		return diagnostics.OwnSummary
+	case !b.compacted:
+		return diagnostics.WholeTurn
+	case b.shape.Window > 0 && input+b.shape.Removed > b.shape.Window:
+		return diagnostics.RescuedTurn
+	}
+	return diagnostics.CompactedTurn
+}
+
 func (b *bill) add(basis diagnostics.Basis, usage responses.Usage) {
 	name, priced := diagnostics.BestMatch(maps.Keys(b.route.Prices), b.model)
 	price := b.route.Prices[name]
-	b.route.metrics.Cost(diagnostics.Cost{Model: b.label, Basis: basis, Tokens: price.tokens(usage), Priced: priced, Currency: price.currency(usage)})
+	b.route.metrics.Cost(diagnostics.Cost{
+		Model: b.label, Basis: basis, For: b.purchase, Input: usage.Input,
+		Tokens: price.tokens(usage), Priced: priced, Currency: price.currency(usage),
+	})
 }
 
 // promptCaches holds a *promptCache for each model's label.

@@ -47,6 +47,7 @@ func (p *Proxy) answerHTTP(call *transport.Call, requestID string, rec *record) 
 	}
 	route, rest := routing.find(call.Target)
 	if route == nil {
+		p.noteUnrouted(call, routing, rec)
 		return nil, apierror.NoUpstream
 	}
 	a := p.arrive(rec, requestID, route, call.Header)

@@ -16,8 +16,8 @@ type Price struct {
 // usualWrite is what a write to the cache costs, in input tokens.
 const usualWrite = 1.25
 
-// usualPrice is in input tokens.
-var usualPrice = Price{Input: 1, Cached: 0.1, Output: 6}
+// UsualPrice returns the weights of a model that has no price, in input tokens.
+func UsualPrice() Price { return Price{Input: 1, Cached: 0.1, CacheWrite: usualWrite, Output: 6} }
 
 // currency returns what a usage costs.
 func (p Price) currency(usage responses.Usage) float64 { return p.times(usage) / 1e6 }
@@ -31,7 +31,7 @@ func (p Price) tokens(usage responses.Usage) float64 {
 	if !usage.CountsWrites {
 		usage.Written = usage.Input // all that was not read from the cache is taken to be written to it
 	}
-	return usualPrice.times(usage)
+	return UsualPrice().times(usage)
 }
 
 func (p Price) times(usage responses.Usage) float64 {

@@ -33,6 +33,9 @@ type record struct {
 
 	dryRun bool // its repairs are counted as in report mode
 
+	posted diagnostics.Route // of a POST that is no turn
+	wait   diagnostics.Wait
+
 	began, read, firstSent time.Time
 	stalled                time.Duration
 	sends                  int
@@ -43,6 +46,7 @@ type record struct {
 	repairs    map[diagnostics.RepairState][]repairCount
 	edits      loggedEdits
 	rejections []diagnostics.Diagnostic
+	providerID string
 	accepted   bool
 	checkpoint compaction.Result
 	reason     rejection.Reason // of the rejection that the client gets
@@ -70,7 +74,10 @@ func (r *record) routed(route *route, from asker) {
 	route.metrics.Begin()
 }
 
-func (r *record) identified(from asker) { r.asker = from }
+func (r *record) identified(from asker) {
+	r.asker = from
+	r.await()
+}
 
 func (r *record) bodyRead() { r.read = time.Now() }
 

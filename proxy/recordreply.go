@@ -42,6 +42,7 @@ func (r *record) follow(ctx context.Context, answer *reply.Reply) {
 	if answer.Rejection != nil {
 		r.refusedAs(answer.Rejection.Reason)
 	}
+	r.awaitRest(answer)
 	answer.OnEnd(func(end reply.End) {
 		if end.Late {
 			r.rejected(*end.Rejection, answer.Header, nil, diagnostics.Relayed)
@@ -91,6 +92,9 @@ func (r *record) broke(err error) {
 	if clientLeft(err) {
 		r.ending.outcome = diagnostics.Cancelled
 		return
+	}
+	if errors.Is(err, apierror.UpstreamDropped) {
+		err = apierror.StreamCut // of a reply that was passed through
 	}
 	r.ending.outcome = diagnostics.Broken
 	r.ending.fault = apierror.Of(err).Code

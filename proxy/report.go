@@ -64,6 +64,7 @@ func (r *record) healedLocked() string {
 
 // write ends the record with the turn's metrics, its span and its log line.
 func (r *record) write() {
+	r.wait.End()
 	e := r.exchange()
 	r.span.EndRequest(e)
 	if r.route != nil {
@@ -91,7 +92,8 @@ func (r *record) exchange() diagnostics.Exchange {
 	if r.route != nil {
 		e.Upstream = r.route.Name
 	}
-	if r.isClientsTurn() {
+	e.Route, e.ProviderID = r.posted, r.lastProviderID()
+	if r.isClientsTurn() || r.posted != "" {
 		e.Labels = r.labels
 	}
 	if !r.ending.firstAt.IsZero() {

@@ -120,7 +120,7 @@ func (s *sender) send(ctx context.Context, header http.Header) (*reply.Reply, er
 	wantsJSON := !s.request.Get("stream").IsTrue()
 	assemble := needsWhole || wantsJSON && s.may.intervene
 	return s.route.client.Send(ctx, provider.Request{
-		Target: s.target, Header: header, Body: request, Translated: translated, Memory: s.memory, MaxSilence: s.maxSilence,
+		Target: s.target, Header: header, Body: request, Translated: translated, Memory: s.memory, MaxSilence: s.maxSilence, OnHeader: s.record.answeredWith,
 		Expected: provider.Expected{
 			Model:          s.model,
 			Assemble:       assemble,

@@ -172,7 +172,7 @@ func TestSocketFailureIsOneFrame(t *testing.T) {
 	serverError := event("error", `"code":"server_error","message":"No."`)
 	each(t, map[string]failure{
 		"a clean end":           {emit(created, delta, "data: [DONE]\n\n"), 502, "stream_cut", "broken"},
-		"a broken connection":   {inTurn(emit(created, delta), abort), 502, "upstream_dropped", "broken"},
+		"a broken connection":   {inTurn(emit(created, delta), abort), 502, "stream_cut", "broken"},
 		"a malformed ending":    {emit(created, delta, "event: response.completed\ndata: {\"resp\n\n"), 502, "bad_reply", "broken"},
 		"an error then silence": {inTurn(emit(created, delta, serverError), hang), 502, "server_error", "rejected"},
 		"a page":                {answer(200, "<html>"), 502, "bad_reply", "upstream_failed"},

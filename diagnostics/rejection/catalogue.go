@@ -89,12 +89,12 @@ var catalogue = [...]Entry{
 	{
 		UnsupportedItemType, FaultOperator, handling{edit: true},
 		"The history holds a type of item that this provider does not implement.",
-		"Check that `--profile` matches the provider, or turn off the client feature that makes such items.",
+		"Turn off the client feature that makes such items. If the server was not recognised, name its kind with `--profile`.",
 	},
 	{
 		InvalidItem, FaultClient, handling{edit: true, recut: true},
 		"The provider could not read an item, and no more exact reason fits.",
-		"Run `turnmend check` on the request, and check that `--profile` matches the provider.",
+		"Run `turnmend check` on the request. If the server was not recognised, name its kind with `--profile`.",
 	},
 	{
 		InvalidEncryptedContent, FaultOperator, handling{edit: true, recut: true},
@@ -124,7 +124,7 @@ var catalogue = [...]Entry{
 	{
 		ToolChoiceWithoutTools, FaultClient, handling{edit: true},
 		"The request sets `tool_choice` but offers no tools.",
-		"Leave `tool_choice` out when there are no tools, or set the `--profile` of this provider.",
+		"Leave `tool_choice` out when there are no tools. If the server was not recognised, name its kind with `--profile`.",
 	},
 	{
 		InvalidToolSchema, FaultClient, handling{edit: true},
@@ -144,7 +144,7 @@ var catalogue = [...]Entry{
 	{
 		UnmetProviderRequirement, FaultOperator, handling{edit: true, recut: true},
 		"The provider insists on a shape of request, such as `store: false`, `stream: true` or no system messages.",
-		"Set the `--profile` of this provider, so that requests are adapted before they are sent.",
+		"Send the shape that the error asks for. If the server was not recognised, name its kind with `--profile`, so that requests are adapted before they are sent.",
 	},
 	{
 		UnsupportedParameter, FaultClient, handling{edit: true, vague: true},
@@ -159,7 +159,7 @@ var catalogue = [...]Entry{
 	{
 		ContextLengthExceeded, FaultClient, handling{expand: true},
 		"The request has more tokens than the model's context window.",
-		"Set `--context-window`, so that turnmend compacts before the limit. A single message larger than the window must be split.",
+		"A single message larger than the window must be split. If the server lists no window, or too large a one, set `--context-window`.",
 	},
 	{
 		RequestTooLarge, FaultClient, handling{},

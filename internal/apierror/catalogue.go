@@ -24,7 +24,7 @@ var (
 	UpstreamDropped = declare(Error{
 		Code: "upstream_dropped", Status: 502, Party: Provider,
 		Message: "The upstream dropped the call, or did not answer in HTTP.",
-		Cause:   "The upstream closed the connection before it answered, or did not answer in HTTP.",
+		Cause:   "The upstream closed the connection before its answer was whole, or did not answer in HTTP.",
 		Fix:     "Check the provider's status page, and the scheme and port in `url`. Drops after a fixed time come from a gateway's idle timeout.",
 	})
 	StreamCut = declare(Error{
@@ -177,7 +177,7 @@ var (
 		Code: "compaction_empty", Status: 502, Party: Operator,
 		Message: "the model's summary was empty or too short",
 		Cause:   "The model's summary was empty or too short.",
-		Fix:     "Check `profile`, or set `summary_model`.",
+		Fix:     "Check that the status page shows the right kind of server, or set `summary_model`.",
 	})
 	CompactionIncomplete = declareCompaction(Error{
 		Code: "compaction_incomplete", Status: 502, Party: Operator,
@@ -189,7 +189,7 @@ var (
 		Code: "compaction_tool_call", Status: 502, Party: Operator,
 		Message: "the model called a tool in place of writing a summary",
 		Cause:   "The model called a tool in place of writing a summary.",
-		Fix:     "Check `profile`, or set `summary_model`.",
+		Fix:     "Check that the status page shows the right kind of server, or set `summary_model`.",
 	})
 	CompactionWrongShape = declareCompaction(Error{
 		Code: "compaction_wrong_shape", Status: 502, Party: Operator,

@@ -34,6 +34,8 @@ type Request struct {
 	Memory     *transport.Body // lies under Body; may be nil
 	// MaxSilence shortens the wait for the reply's next byte, unless it is 0.
 	MaxSilence time.Duration
+	// OnHeader is given the answer's header, whatever becomes of its body. It may be nil.
+	OnHeader func(http.Header)
 	Expected
 }
 
@@ -65,6 +67,9 @@ func (c Client) Send(ctx context.Context, request Request) (*reply.Reply, error)
 	}
 	if request.Translated != nil {
 		return c.decodeChat(answer, request)
+	}
+	if request.OnHeader != nil {
+		request.OnHeader(answer.Header)
 	}
 	return c.Decode(answer, request.Body.Get("stream").IsTrue(), request.Expected)
 }

@@ -249,6 +249,8 @@ func (s *stream) whyBroken() error {
 	switch {
 	case errors.Is(s.err, responses.ErrEventTooLarge):
 		return apierror.EventTooLarge
+	case errors.Is(s.err, apierror.UpstreamDropped): // it has answered, so its URL is right
+		return apierror.StreamCut
 	case errors.As(s.err, new(*apierror.Error)), errors.Is(s.err, transport.ErrClientLeft):
 		return s.err
 	}
