@@ -172,10 +172,15 @@ func TestRunTellsAnAgentOfTheOnlyModel(t *testing.T) {
 		{one, "--context-window 4096", `-c model="small" -c model_context_window=4096 exec`},
 		{two, "--model large", `-c model="large" -c model_context_window=8192 exec`},
 		{two, "", "with --model: small, large"},
+		{two, "--profile codex", "with --model: small, large, newest"},
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			models := c.models
+			if r.URL.Query().Has("client_version") { // as the Codex backend hides its newest models
+				models += "," + fmt.Sprintf(entry, "newest")
+			}
 			if r.URL.Path == "/v1/models" {
-				fmt.Fprintf(w, `{"data":[%s]}`, c.models)
+				fmt.Fprintf(w, `{"data":[%s]}`, models)
 			}
 		}))
 		said, err := p.turnmend(strings.Fields("run --upstream " + server.URL + " " + c.flags + " -- ./codex exec")...).CombinedOutput()

@@ -47,7 +47,7 @@ func findTarget(ctx context.Context, agent *launch.Agent, model string, s *serve
 	slow := time.AfterFunc(quietWait, func() { say(messages, "waiting for the server, which may be loading its model") })
 	defer slow.Stop()
 	client := discoveryClient(upstream)
-	found, err := client.Server(ctx, "")
+	found, err := client.Server(ctx, knownKind(upstream))
 	for _, m := range found.Models {
 		t.Models = append(t.Models, m.ID)
 	}
@@ -70,6 +70,14 @@ func findTarget(ctx context.Context, agent *launch.Agent, model string, s *serve
 		say(messages, "warning: the agent uses its usual model, since the server lists none; name one with --model")
 	}
 	return t
+}
+
+// knownKind returns what the settings say that the server is, or "" if it must be asked.
+func knownKind(upstream proxy.Upstream) discovery.Kind {
+	if upstream.Discovery != nil && !upstream.Discovery.KeepProfile {
+		return ""
+	}
+	return discovery.Kind(upstream.Profile.Name)
 }
 
 // clientPath returns what a client's base URL must end in. The proxy puts the
