@@ -67,6 +67,11 @@ func (t *Turn) Fits() bool {
 	return (t.window() == 0 || t.size() <= t.window()) && !t.mustHideFiles()
 }
 
+// Fills reports whether the request is thought to take up a share of a known window.
+func (t *Turn) Fills(share float64) bool {
+	return t.window() > 0 && float64(t.size()) >= share*float64(t.window())
+}
+
 // Fit waits for a checkpoint that makes the request fit. Its error is an
 // Outcome or the context's. Only the provider knows for sure what fits, so
 // after an Outcome the request is still worth sending.

@@ -1,10 +1,13 @@
 package proxy_test
 
 import (
+	"context"
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/internal/simulator"
 )
 
@@ -33,4 +36,20 @@ func TestReasoningThatACutCostIsCounted(t *testing.T) {
 	r.turn(request(fields{"tools": tools}, toolLoop(30, 2000)...)).ok().compactedBy("mask")
 	r.awaitIdle()
 	equal(t, "dropped reasoning", r.metric("dropped_reasoning_total"), 1)
+}
+
+// A busyStore takes longer to claim a job than most turns wait for a mask.
+type busyStore struct{ compaction.Store }
+
+func (s busyStore) Claim(ctx context.Context, group string, keys []string, owner string, lease time.Duration) (bool, error) {
+	time.Sleep(150 * time.Millisecond)
+	return s.Store.Claim(ctx, group, keys, owner, lease)
+}
+
+// Sent whole, the turn's usage would make Codex summarise for itself.
+func TestATurnNearTheWindowWaitsForItsMaskOnABusyStore(t *testing.T) {
+	body := request(fields{"tools": tools}, toolLoop(30, 2000)...)
+	tokens := len(body) / 4
+	r := start(t, simulate(simulator.Options{}), window(tokens*5/4), storedIn(busyStore{openStore(t, "memory:")}))
+	r.turn(body).ok().compactedBy("mask")
 }

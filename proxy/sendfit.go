@@ -18,8 +18,20 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
-// maxMaskWait is how long a turn waits for a mask to be stored.
-const maxMaskWait = 100 * time.Millisecond
+// How long a turn waits for a mask to be stored. One that is near the window waits longer: sent
+// whole, its usage would make a client such as Codex summarise for itself, which costs far more.
+const (
+	maxMaskWait           = 100 * time.Millisecond
+	maxMaskWaitNearWindow = 2 * time.Second
+	nearWindow            = 2.0 / 3
+)
+
+func (s *sender) maskWait() time.Duration {
+	if s.compaction.Fills(nearWindow) {
+		return maxMaskWaitNearWindow
+	}
+	return maxMaskWait
+}
 
 // providerManagesContext reports whether the provider is known to compact this conversation itself.
 func (s *sender) providerManagesContext() bool {
@@ -35,7 +47,7 @@ func (s *sender) fitWindow(ctx context.Context) error {
 		return nil
 	}
 	if s.kind == diagnostics.KindTurn {
-		s.compaction.Prepare(maxMaskWait)
+		s.compaction.Prepare(s.maskWait())
 	}
 	// A published limit may be out of date, so the provider decides.
 	isGuess := s.window.InForce().Source == window.Published && !s.compaction.HasOverflowed()
