@@ -32,8 +32,11 @@ type keeping struct {
 	counted bool // the reply's input count must show that the provider has read a parent
 }
 
-// lostParentReasons are the rejections that show that a provider has not read a parent.
-var lostParentReasons = []rejection.Reason{rejection.OrphanToolOutput, rejection.PreviousResponseNotFound, rejection.PreviousResponseUnsupported}
+// showsLostParent reports whether a rejection, which may be nil, shows that a provider has not read a parent.
+func showsLostParent(r *rejection.Rejection) bool {
+	reasons := []rejection.Reason{rejection.OrphanToolOutput, rejection.PreviousResponseNotFound, rejection.PreviousResponseUnsupported}
+	return r != nil && slices.Contains(reasons, r.Reason)
+}
 
 // errCollidingID is why a response that has skipped its repairs may not be kept.
 var errCollidingID = errors.New("it has the provider's id, which another response may have too")
@@ -188,7 +191,10 @@ func (k *keeping) answerFromParent(ctx context.Context, next handler, tokens int
 	miss := k.lookup.MissingParent()
 	// A stand-in for an output's call would hide that the parent was not read.
 	answer, stopped, err := k.tryProvider(ctx, next, slices.ContainsFunc(k.request.Items(), (*responses.Item).IsOutput))
-	if stopped && slices.Contains(lostParentReasons, answer.Rejection.Reason) {
+	if err == nil && showsLostParent(answer.Rejection) {
+		if !stopped && answer.Rejection.Code == apierror.PreviousResponseNotFound.Code {
+			return answer, nil
+		}
 		return nil, k.missed(miss)
 	}
 	if stopped {

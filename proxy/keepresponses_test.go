@@ -200,6 +200,19 @@ func TestAnUnknownServerMustShowAParentThatWeLack(t *testing.T) {
 	})
 }
 
+// LiteLLM gives every error its status for a code, which no client takes for a miss.
+func TestAGatewaysOwnWordsForALostParentBecomeAMiss(t *testing.T) {
+	each(t, map[string]string{
+		"not found":   "litellm.BadRequestError: Previous response with id 'resp_a' not found.",
+		"unsupported": "litellm.BadRequestError: OpenAIException - llama.cpp does not support 'previous_response_id'.",
+	}, func(t *testing.T, message string) {
+		r := start(t, lookingUp(http.NotFound, answer(400, `{"error":{"code":"400","message":"`+message+`"}}`)))
+		r.turn(chained("resp_a", "More")).refused(400, "previous_response_not_found")
+		r.awaitIdle()
+		equal(t, "rejections", r.metric("rejections_total"), 1)
+	})
+}
+
 func TestAStreamWithoutItsParentFinishesNoCall(t *testing.T) {
 	const call = `{"type":"function_call","id":"fc_1","call_id":"c","name":"rm","arguments":"{}"}`
 	each(t, map[string]int{"lost": 40, "read": 5000}, func(t *testing.T, tokens int) {
