@@ -31,7 +31,18 @@ func post(t *testing.T, url string, stream bool, items ...simulator.Item) result
 
 func postBody(t *testing.T, url string, request []byte) result {
 	t.Helper()
-	reply, err := http.Post(url, "application/json", bytes.NewReader(request))
+	return postAs(t, http.Header{}, url, request)
+}
+
+func postAs(t *testing.T, header http.Header, url string, payload []byte) result {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, bytes.NewReader(payload))
+	if err != nil {
+		t.Fatal(err)
+	}
+	request.Header = header
+	request.Header.Set("Content-Type", "application/json")
+	reply, err := http.DefaultClient.Do(request)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,6 +51,7 @@ func postBody(t *testing.T, url string, request []byte) result {
 	if err != nil {
 		t.Fatalf("%v after %s", err, body)
 	}
+	body = bytes.TrimSuffix(bytes.TrimSpace(body), []byte("data: [DONE]")) // as LiteLLM ends a stream
 	_, lastEvent, streamed := bytes.Cut(body[max(0, bytes.LastIndex(body, []byte("\ndata: "))):], []byte("\ndata: "))
 	if streamed {
 		body = lastEvent

@@ -109,6 +109,10 @@ func toolLoops() []toolLoop {
 		sdkLoop(nodeSDK("langchain", "default")),
 		sdkLoop(pythonSDK("openai")),
 		sdkLoop(pythonSDK("agents")),
+		sdkLoop(pythonSDK("langgraph")),
+		sdkLoop(pythonSDK("langgraph-chained")),
+		sdkLoop(pythonSDK("pydantic-ai")),
+		sdkLoop(pythonSDK("pydantic-ai-chained")),
 		sdkLoop(goSDK()),
 		bashLoop(opencode()),
 		bashLoop(pi(1000)),
@@ -137,6 +141,23 @@ func (l toolLoop) answered(got outcome, want string) bool {
 	return len(got.Answers) == 1+l.followUps && !slices.ContainsFunc(got.Answers, differs)
 }
 
+// complete requires the whole loop to go well, through a proxy that has served nothing else.
+func (l toolLoop) complete(t *testing.T, p turnmend) {
+	t.Helper()
+	got, ran := l.converse(t, p.url)
+	if got.Error != "" || !l.answered(got, answer(0)) {
+		t.Errorf("the client got %q and the error %q, want %q", got.Answers, got.Error, answer(0))
+	}
+	if !slices.Equal(ran, series(l.reads, fileName)) {
+		t.Errorf("the tools ran on %q, want each file once", ran)
+	}
+	p.want(t, len(l.model)+1+l.followUps, "requests_total", "kind=turn") // the client retried nothing
+	p.want(t, 0, "rejections_total", "reason=unknown")
+	if strings.HasSuffix(l.client.name, "-chained") {
+		p.want(t, len(l.model)+l.followUps, "repairs_total", "rule=expand", "state=applied")
+	}
+}
+
 func (s modelServer) startProxy(t *testing.T, origin string) turnmend {
 	t.Helper()
 	return startProxy(t, origin+"/v1", "--profile", s.profile)
@@ -156,16 +177,7 @@ func TestMatrix(t *testing.T) {
 	for _, l := range toolLoops() {
 		t.Run(l.client.name, func(t *testing.T) {
 			forEachServer(t, func(t *testing.T, s modelServer) {
-				p := s.startProxy(t, s.start(t, l.modelName, l.model).origin)
-				got, ran := l.converse(t, p.url)
-				if got.Error != "" || !l.answered(got, answer(0)) {
-					t.Errorf("the client got %q and the error %q, want %q", got.Answers, got.Error, answer(0))
-				}
-				if !slices.Equal(ran, series(l.reads, fileName)) {
-					t.Errorf("the tools ran on %q, want each file once", ran)
-				}
-				p.want(t, len(l.model)+1+l.followUps, "requests_total", "kind=turn") // the client retried nothing
-				p.want(t, 0, "rejections_total", "reason=unknown")
+				l.complete(t, s.startProxy(t, s.start(t, l.modelName, l.model).origin))
 			})
 		})
 	}

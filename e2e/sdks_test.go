@@ -41,7 +41,7 @@ func pythonSDK(name string) client {
 	converse := func(t *testing.T, dir, origin string, prompts []string) outcome {
 		t.Helper()
 		driver := filepath.Join(testenv.Root(t), "e2e", "testdata", "python", "conversation.py")
-		return readOutcome(t, command(t, dir, testenv.Program(t, "python-with-openai"), append([]string{driver, name, origin}, prompts...)...))
+		return readOutcome(t, command(t, dir, testenv.Program(t, "python-with-sdks"), append([]string{driver, name, origin}, prompts...)...))
 	}
 	return client{name: "python-" + name, call: callReadFile, converse: converse}
 }
