@@ -15,6 +15,7 @@ const maxFacts = 256
 type Facts struct {
 	Upstream, Model string
 	Profile         string // in force
+	API             API    // that its turns go by: responses or chat
 	Server          string // the kind and version that the upstream has shown; "" if it was not asked, or has not said
 	Window          int    // in tokens, or 0
 	WindowSource    string // configured, listed, published, stated or accepted
@@ -40,8 +41,11 @@ func (c *caller) noteFacts(ofModel window.Window) {
 		return
 	}
 	facts := Facts{
-		Upstream: c.route.Name, Model: c.asker.model, Profile: c.route.Profile.Name,
+		Upstream: c.route.Name, Model: c.asker.model, Profile: c.route.Profile.Name, API: APIResponses,
 		Window: ofModel.Tokens, WindowSource: string(ofModel.Source), OutputCap: c.listing.Output,
+	}
+	if c.route.speaksChat() {
+		facts.API = APIChat
 	}
 	if !c.route.Discovery.KeepProfile || c.listing.version != "" {
 		facts.Server = string(c.listing.kind)
@@ -49,16 +53,16 @@ func (c *caller) noteFacts(ofModel window.Window) {
 	if c.listing.version != "" {
 		facts.Server += " " + c.listing.version
 	}
-	if facts.Server == "" && facts.Window == 0 {
-		return
-	}
 	key := factsKey{facts.Upstream, facts.Model}
-	if last, _ := c.proxy.facts.GetIfPresent(key); last == facts {
+	last, _ := c.proxy.facts.GetIfPresent(key)
+	speaksOrSpokeChat := facts.API == APIChat || last.API == APIChat
+	saysNothing := facts.Server == "" && facts.Window == 0 && !speaksOrSpokeChat
+	if saysNothing || last == facts {
 		return
 	}
 	c.proxy.facts.Set(key, facts)
-	if facts.Server != "" || ofModel.Source == window.Listed {
-		c.proxy.log.Info("upstream known", "upstream", facts.Upstream, "model", facts.Model, "server", facts.Server, "profile", facts.Profile,
+	if facts.Server != "" || speaksOrSpokeChat || ofModel.Source == window.Listed {
+		c.proxy.log.Info("upstream known", "upstream", facts.Upstream, "model", facts.Model, "server", facts.Server, "profile", facts.Profile, "api", string(facts.API),
 			"window", facts.Window, "window_source", facts.WindowSource, "output_cap", facts.OutputCap)
 	}
 }

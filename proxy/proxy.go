@@ -77,13 +77,15 @@ const (
 	repairExpand       = "expand"
 	repairRequireTools = "require_tools"
 	repairAskToCompact = "ask_to_compact"
+	// Reasoning that a Chat request cannot take back.
+	repairForeignReasoning = "foreign_reasoning"
 	// Only ever reported: in enforce mode, it is an error of ours.
 	repairRefuseUnreadable = "refuse_unreadable"
 )
 
 // NewMonitor returns a monitor that knows the proxy's repairs by name.
 func NewMonitor(version string) *diagnostics.Monitor {
-	names := []string{repairUnseal, repairExpand, repairRequireTools, repairAskToCompact, repairRefuseUnreadable, sanitize.PlainestForm}
+	names := []string{repairUnseal, repairExpand, repairRequireTools, repairAskToCompact, repairForeignReasoning, repairRefuseUnreadable, sanitize.PlainestForm}
 	for _, rule := range sanitize.Rules() {
 		names = append(names, rule.Name)
 	}

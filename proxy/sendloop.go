@@ -20,8 +20,9 @@ func sendLoop(ctx context.Context, t turn) (*reply.Reply, error) { return (&send
 // A sender is a turn in the send loop.
 type sender struct {
 	turn
-	sends int
-	sent  *compaction.Sent // the accepted one; may be nil
+	sends   int
+	leftOut int              // reasoning items, of the last send as Chat Completions
+	sent    *compaction.Sent // the accepted one; may be nil
 }
 
 func (s *sender) run(ctx context.Context) (*reply.Reply, error) {
@@ -113,6 +114,9 @@ func (s *sender) send(ctx context.Context, header http.Header) (*reply.Reply, er
 	if err != nil {
 		return nil, err
 	}
+	if translated != nil {
+		s.leftOut = translated.LeftOut
+	}
 	s.sends++
 	s.record.sending()
 	// We must see all of a summary, and of what may or may not be a compaction item.
@@ -169,6 +173,9 @@ func (s *sender) recordSends(accepted bool) {
 	last := s.session.Next()
 	s.record.repairedAll(last.Repairs, repairState(!s.may.edit))
 	s.record.repairedAll(s.session.Undone(), diagnostics.RevertedRepair)
+	if s.leftOut > 0 {
+		s.record.repaired(repairForeignReasoning, diagnostics.Applied, s.leftOut)
+	}
 	s.recordOwnWindow()
 	s.record.edited(s.loggedEdits(last))
 	s.record.sent(accepted, s.checkpointIn(last.Request))

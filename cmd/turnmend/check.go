@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +22,7 @@ import (
 
 type checkCommand struct {
 	Profile        config.Profile   `default:"generic" placeholder:"NAME" help:"The kind of provider: ${profiles}. Default: ${default}."`
+	API            config.API       `name:"api" default:"${api}" placeholder:"auto|responses|chat" help:"With chat, or a profile that speaks only Chat Completions, that request is shown too. Default: ${api}."`
 	IDs            config.IDPolicy  `name:"ids" default:"${ids}" placeholder:"auto|strip|keep" help:"When items lose their ids. Default: ${ids}."`
 	RulesOff       []config.Rule    `placeholder:"RULE" help:"Rules to leave out."`
 	RequireTools   []config.Name    `placeholder:"TOOL" help:"Tools that a turn must offer."`
@@ -53,6 +55,8 @@ type report struct {
 	Kind     diagnostics.Kind `json:"kind"`
 	Items    int              `json:"items"`
 	Findings []finding        `json:"findings"`
+	// ChatRequest is what an upstream that speaks Chat Completions would get.
+	ChatRequest json.RawMessage `json:"chat_request,omitempty"`
 }
 
 type finding struct {
@@ -128,7 +132,7 @@ func (c *checkCommand) check(request *responses.Request) (*responses.Request, re
 		header.Set("X-Turnmend-Purpose", "summary")
 	}
 	verdict := c.checker.Check(request, header)
-	r := report{Profile: string(c.Profile), Kind: verdict.Kind, Items: len(request.Items()), Findings: []finding{}}
+	r := report{Profile: string(c.Profile), Kind: verdict.Kind, Items: len(request.Items()), Findings: []finding{}, ChatRequest: json.RawMessage(verdict.Chat)}
 	for _, refusal := range verdict.Refusals {
 		r.Findings = append(r.Findings, finding{Rule: refusal.Rule, Explanation: refusal.Explanation})
 	}
@@ -152,7 +156,7 @@ func (c *checkCommand) check(request *responses.Request) (*responses.Request, re
 
 func (c *checkCommand) upstream() proxy.Upstream {
 	u := proxy.Upstream{
-		IDs: sanitize.IDPolicy(c.IDs), RulesOff: config.Strings(c.RulesOff),
+		API: proxy.API(c.API), IDs: sanitize.IDPolicy(c.IDs), RulesOff: config.Strings(c.RulesOff),
 		RequireTools: config.Strings(c.RequireTools), DropTools: config.Strings(c.DropTools),
 	}
 	u.Profile, _ = responses.ProfileNamed(string(c.Profile)) // the flag's type has checked the name
@@ -165,6 +169,9 @@ func (c *checkCommand) upstream() proxy.Upstream {
 func (r report) print(to io.Writer, fixed bool) error {
 	w := bufio.NewWriter(to)
 	r.printFindings(w)
+	if len(r.ChatRequest) > 0 {
+		fmt.Fprintf(w, "As Chat Completions: %s\n", printableJSON(string(r.ChatRequest)))
+	}
 	fmt.Fprintf(w, "%s in a %s request of %s, for the %s profile.%s\n",
 		count(len(r.Findings), "finding"), r.Kind, count(r.Items, "item"), r.Profile, mendNote(r.fixable(), fixed))
 	return w.Flush()

@@ -24,6 +24,8 @@ type Dialect struct {
 // A Request is the body of a POST to /chat/completions.
 type Request struct {
 	Owner thought.Owner // of the reasoning in its reply
+	// LeftOut counts the reasoning items that are not in it: another model's, and those that led to nothing.
+	LeftOut int
 
 	pieces []string
 	items  []int // for each message, the index of its first item, or noItem

@@ -19,6 +19,7 @@ type step struct {
 	items         []*responses.Item
 	thought       thought.Thought
 	speaks, calls bool
+	foreign       int // reasoning items that are not this model's
 }
 
 func (h *history) readStep(items []*responses.Item) step {
@@ -32,6 +33,8 @@ func (h *history) readStep(items []*responses.Item) step {
 		default:
 			if own, ok := thought.Decode(it.Get("encrypted_content"), h.Owner); ok {
 				s.thought = joined(s.thought, own)
+			} else {
+				s.foreign++
 			}
 		}
 	}
@@ -51,8 +54,10 @@ func joined(earlier, later thought.Thought) thought.Thought {
 func (h *history) writeStep(start, end int) error {
 	s := h.readStep(h.items[start:end])
 	if !s.speaks && !s.calls {
+		h.to.LeftOut += len(s.items)
 		return nil
 	}
+	h.to.LeftOut += s.foreign
 	h.open("assistant", start)
 	h.out.write(`,"content":`)
 	if err := h.writeStepContent(s); err != nil {
