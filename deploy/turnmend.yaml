@@ -27,6 +27,7 @@ admin_listen: 127.0.0.1:9464
 
 # An upstream's setting at the top level holds for each upstream that lacks its own.
 mode: enforce # or report: count what would be changed, and change nothing
+api: auto # or responses, or chat: send turns as Chat Completions
 client_header: X-Service # names the calling service in the log
 clients: [support, search] # these get their own series in metrics
 

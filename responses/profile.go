@@ -187,7 +187,7 @@ func Profiles() []Profile {
 		},
 		{
 			Name: "anthropic", Hosts: []string{"api.anthropic.com"},
-			Quirks:     []Quirk{SpeaksChat, IgnoresFormat, IgnoresStrict, NoAudio, NoFiles},
+			Quirks:     []Quirk{SpeaksChat, IgnoresFormat, IgnoresStrict, IgnoresAttachments},
 			DropParams: []string{"reasoning.effort"},
 		},
 		{Name: "cerebras", Hosts: []string{"api.cerebras.ai"}, Quirks: []Quirk{SpeaksChat, NoChatHints}},

@@ -26,13 +26,15 @@ const (
 	IgnoresFormat Quirk = "chat_ignores_format"
 	// IgnoresStrict: a tool's `strict` is accepted and has no effect.
 	IgnoresStrict Quirk = "chat_ignores_strict"
+	// IgnoresAttachments: a file or a sound recording is accepted and not read.
+	IgnoresAttachments Quirk = "chat_ignores_attachments"
 )
 
 // ChatQuirks lists the quirks that shape a translation.
 func ChatQuirks() []Quirk {
 	return []Quirk{
 		NeedsCompletionTokens, NoStreamOptions, NoChatHints, NoUserAfterTool, CallIDsOf40, CallIDsOf9,
-		NeedsChatReasoning, NeedsCallSignature, IgnoresFormat, IgnoresStrict,
+		NeedsChatReasoning, NeedsCallSignature, IgnoresFormat, IgnoresStrict, IgnoresAttachments,
 	}
 }
 

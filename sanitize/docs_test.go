@@ -85,6 +85,18 @@ const quirkDetails = `
 | ` + "`truncates_silently`" + ` | The server answers from a part of a history that is too long. One that cannot be made to fit gets an overflow from turnmend, and is not sent. |
 | ` + "`verifies_tokens`" + ` | A [renewed token](security.md#renewed-tokens) keeps its data. |
 | ` + "`disputes_store_false`" + ` | turnmend's summary requests send ` + "`store:false`" + ` only if the client does. |
+| ` + "`chat_completions`" + ` | Turns go as [Chat Completions](clients.md#chat-completions-upstreams). The quirks below apply only to those. |
+| ` + "`chat_completion_tokens`" + ` | The output's cap is sent as ` + "`max_completion_tokens`" + `. |
+| ` + "`chat_no_stream_options`" + ` | ` + "`stream_options`" + ` is not sent. |
+| ` + "`chat_no_hints`" + ` | ` + "`prompt_cache_key`" + `, ` + "`verbosity`" + `, ` + "`user`" + ` and the like are not sent. |
+| ` + "`chat_no_user_after_tool`" + ` | A short assistant message goes between a tool's and a user's. |
+| ` + "`chat_call_ids_40`" + ` | A call's id over 40 characters is hashed. |
+| ` + "`chat_call_ids_9`" + ` | A call's id is hashed, unless it is nine letters and digits. |
+| ` + "`chat_missing_reasoning`" + ` | An assistant's message with no ` + "`reasoning_content`" + ` gets its plain reasoning, or a stand-in. |
+| ` + "`chat_missing_signature`" + ` | A step with no thought signature gets Gemini's stand-in. |
+| ` + "`chat_ignores_format`" + ` | It would ignore ` + "`text.format`" + `, so that is refused. |
+| ` + "`chat_ignores_strict`" + ` | It would ignore a tool's ` + "`strict`" + `, so that is refused. |
+| ` + "`chat_ignores_attachments`" + ` | It would ignore a file or a sound recording, so those are refused. |
 `
 
 func codeList[S ~string](names []S) string {

@@ -114,8 +114,8 @@ func (h *history) writeFile(part responses.Value) (unsaid string) {
 	if part.Get(key).IsEmpty() {
 		key = "file_id"
 	}
-	if h.Has(responses.NoFiles) {
-		return "a file to this provider"
+	if h.Has(responses.IgnoresAttachments) {
+		return "a file, which this provider would ignore"
 	}
 	if part.Get(key).IsEmpty() {
 		return "a file with no `file_data`, such as one by `file_url`"
@@ -128,7 +128,7 @@ func (h *history) writeFile(part responses.Value) (unsaid string) {
 
 func (h *history) writeAudio(part responses.Value) (unsaid string) {
 	audio := cmp.Or(part.Get("input_audio"), part)
-	if h.Has(responses.NoAudio) || audio.Get("data").IsEmpty() {
+	if h.Has(responses.IgnoresAttachments) || audio.Get("data").IsEmpty() {
 		return "this sound recording"
 	}
 	h.out.write(`{"type":"input_audio","input_audio":{"data":`, audio.Get("data").Raw())
