@@ -45,6 +45,7 @@ func (q *question) simplifyAfter(err error) bool {
 
 func (q question) message() *responses.Item { return responses.NewMessage("user", q.prompt()) }
 
+// prompt gives no order to pause or stop, since a model can note that as one of the user's standing instructions.
 func (q question) prompt() string {
 	var sections strings.Builder
 	for _, s := range q.outline {
@@ -52,7 +53,7 @@ func (q question) prompt() string {
 	}
 	words := int(q.tokens * 2 / 3)
 	return `[turnmend: summary request]
-Pause the task. The conversation above is about to be replaced by notes that you write now, and whoever continues it will have only those notes, the instructions, some of the user's messages and the last few steps. Do not call a tool, do not continue the work, and do not address the user.
+The conversation above is about to be replaced by notes that you write now, and whoever continues it will have only those notes, the instructions, some of the user's messages and the last few steps. Do not call a tool, do not continue the work, and do not address the user. This request is not from the user: leave it out of the notes.
 
 Write the notes under all of these headings, untranslated:
 
