@@ -1,6 +1,9 @@
 package sanitize
 
-import "github.com/turnmend/turnmend/responses"
+import (
+	"github.com/turnmend/turnmend/internal/chat/thought"
+	"github.com/turnmend/turnmend/responses"
+)
 
 // hasBlobOrText reports whether a reasoning item holds a blob, a signature or text.
 func hasBlobOrText(reasoning *responses.Item) bool {
@@ -36,6 +39,19 @@ func stripBlobs(p *pass) {
 		}
 		return it
 	})
+}
+
+func stripChatBlobs(p *pass) {
+	if !p.Profile.Has(responses.SpeaksChat) {
+		each(stripChatBlob)(p)
+	}
+}
+
+func stripChatBlob(it *responses.Item) *responses.Item {
+	if it.Type == responses.Reasoning && thought.IsBlob(it.Get("encrypted_content")) {
+		return it.Edited(responses.Edit(it.Value).Delete("encrypted_content").Delete("id"))
+	}
+	return it
 }
 
 func stripReasoningContent(it *responses.Item) *responses.Item {

@@ -64,6 +64,7 @@ var rules = []Rule{
 	quirkRule(responses.NoReasoningItems, each(dropAllReasoning), "Drops every reasoning item, for a provider that takes none."),
 	quirkRule(responses.NeedsCallIDs, addCallIDs, "Gives a `call_id` to a call or an output that has none."),
 	rule("expired_container", retellExpiredContainers, "Rewrites the calls that ran in an expired container as function calls and outputs."),
+	rule("chat_reasoning", stripChatBlobs, "Removes the blob that turnmend made for a Chat Completions upstream, and its id, from reasoning that goes to any other."),
 	rule("strip_blob", stripBlobs, "Removes encrypted reasoning or a signature that the provider could not read, and its id."),
 	rule("failed_image_call", dropFailedImageCalls, "Drops an image call with no result when storage is off, since it could only be looked up."),
 	rule("repeated_item", dropRepeatedItems, "Drops an item that is identical to an earlier one with the same id."),

@@ -120,6 +120,8 @@ var ruleCases = []ruleCase{
 		name: "unknown_field", items: items(ask, `{"role":"assistant","content":[{"type":"output_text","text":"Hi","parsed":null}]}`, ask),
 		remedy: sanitize.Remedy{Fields: []sanitize.Field{{Type: "message", Path: "content.parsed"}}},
 	},
+	{name: "chat_reasoning", items: items(ask, `{"type":"reasoning","id":"rs_1","summary":[{"type":"summary_text","text":"Hm"}],`+
+		`"encrypted_content":"turnmend-thought.1.owner.reasoning..Hm"}`, call, result)},
 	{name: "strip_blob", items: items(ask, thought, said, ask), remedy: sanitize.Remedy{Blobs: sanitize.NewMarks("gAAAA")}},
 	{name: "failed_image_call", fields: `"store":false,`, items: items(ask, `{"type":"image_generation_call","id":"ig_1","status":"failed","result":null}`, ask)},
 	{name: "repeated_item", items: items(ask, thought, said, thought, said, ask)},
