@@ -15,11 +15,14 @@ import (
 
 // drawUpstream draws what an operator tells the proxy of a server.
 func drawUpstream(random *rand.Rand, n nature) proxy.Upstream {
-	profiles := map[family]string{honest: pick(random, "openai", "generic"), llama: "llamacpp", ollama: "ollama", gateway: "generic"}
+	profiles := map[family]string{honest: pick(random, "openai", "generic"), llama: "llamacpp", ollama: "ollama", gateway: "generic", chatOnly: "generic"}
 	u := proxy.Upstream{Name: "main", KeepResponses: pick(random, proxy.KeepAuto, proxy.KeepAuto, proxy.KeepInMemory, proxy.KeepInStore)}
 	u.Profile, _ = responses.ProfileNamed(profiles[n.family])
 	if oneIn(random, 2) || n.has(cutsSilently) {
 		u.Window = n.window
+	}
+	if n.family == chatOnly {
+		u.API = pick(random, proxy.APIAuto, proxy.APIChat)
 	}
 	return u
 }
@@ -47,7 +50,7 @@ func startHost(upstream proxy.Upstream, server string, log *slog.Logger) (*host,
 }
 
 func (h *host) String() string {
-	return fmt.Sprintf("profile %s, window %d, keeps %s", h.upstream.Profile.Name, h.upstream.Window, h.upstream.KeepResponses)
+	return fmt.Sprintf("profile %s, window %d, keeps %s, API %q", h.upstream.Profile.Name, h.upstream.Window, h.upstream.KeepResponses, h.upstream.API)
 }
 
 func (h *host) config() proxy.Config { return proxy.Config{Upstreams: []proxy.Upstream{h.upstream}} }

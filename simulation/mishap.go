@@ -28,8 +28,11 @@ const (
 )
 
 func drawMishap(random *rand.Rand, f family) mishap {
-	possible := []mishap{unavailable, unavailable, brokenStream, shortStream, misnamedArgument, restart, storeOutage, renewedKey, reportMode}
-	if f == gateway {
+	possible := []mishap{unavailable, unavailable, brokenStream, shortStream, misnamedArgument, restart, storeOutage, renewedKey}
+	if f != chatOnly { // report mode translates nothing
+		possible = append(possible, reportMode)
+	}
+	if f == gateway || f == chatOnly {
 		possible = append(possible, errorThenCompleted)
 	}
 	if oneIn(random, 3) { // waiting one out takes real time

@@ -9,10 +9,11 @@ import (
 type family string
 
 const (
-	honest  family = "honest"
-	llama   family = "like llama-server"
-	ollama  family = "like Ollama"
-	gateway family = "gateway"
+	honest   family = "honest"
+	llama    family = "like llama-server"
+	ollama   family = "like Ollama"
+	gateway  family = "gateway"
+	chatOnly family = "only Chat Completions"
 )
 
 // A trait is one thing that a server does.
@@ -39,6 +40,10 @@ const (
 	countsZero     trait = "counts 0"
 	countsConstant trait = "counts a constant"
 	countsUncached trait = "counts only uncached tokens"
+
+	omitsIndex       trait = "gives calls no index"
+	repeatsNames     trait = "repeats a call's id and name"
+	interleavesCalls trait = "interleaves calls"
 )
 
 // A server loses things in silence only where a proxy can know of it: by its family, or by asking.
@@ -53,6 +58,9 @@ var families = map[family]struct{ always, sometimes []trait }{
 	},
 	ollama: {
 		always: []trait{plainItemsOnly, dropsKinds, ignoresParent, cutsSilently, collidingIDs},
+	},
+	chatOnly: {
+		sometimes: []trait{reasons, rejectsAwkward, rejectsClash, alwaysStreams, countsZero, omitsIndex, repeatsNames, interleavesCalls},
 	},
 	gateway: {
 		always: []trait{ignoresParent},
@@ -71,7 +79,7 @@ type nature struct {
 }
 
 func drawNature(random *rand.Rand) nature {
-	n := nature{family: pick(random, honest, llama, ollama, gateway, gateway), window: pick(random, 4096, 6144, 8192)}
+	n := nature{family: pick(random, honest, llama, ollama, gateway, gateway, chatOnly, chatOnly), window: pick(random, 4096, 6144, 8192)}
 	n.traits = slices.Clone(families[n.family].always)
 	for _, t := range families[n.family].sometimes {
 		if oneIn(random, 4) {

@@ -48,7 +48,11 @@ func Run(seed uint64, trace io.Writer) (result Result, err error) {
 		proxyLog = slog.NewTextHandler(trace, nil)
 	}
 	w.server = newServer(drawNature(w.random), w.trace)
-	upstream := httptest.NewServer(responsesCodec{w.server}.routes())
+	routes := responsesCodec{w.server}.routes()
+	if w.server.family == chatOnly {
+		routes = chatCodec{w.server}.routes()
+	}
+	upstream := httptest.NewServer(routes)
 	defer upstream.Close()
 	if w.host, err = startHost(drawUpstream(w.random, w.server.nature), upstream.URL, slog.New(proxyLog)); err != nil {
 		return result, err
