@@ -16,7 +16,7 @@ func TestAReplyMustShowWhatItsCaseClaims(t *testing.T) {
 		"compacted": {"X-Turnmend-Repairs": {"detach_id=1"}, "X-Turnmend-Compaction": {"mask; before=9; after=3"}},
 		"untouched": {},
 	}
-	wanted := map[flow]string{growing: "repaired", fresh: "repaired", kept: "repaired", checkpoint: "compacted", chained: "expanded", socket: "expanded"}
+	wanted := map[flow]string{growing: "repaired", fresh: "repaired", kept: "repaired", chat: "repaired", checkpoint: "compacted", chained: "expanded", socket: "expanded"}
 	for _, s := range scenarios() {
 		for shown, header := range headers {
 			if err := s.verify(header); (err == nil) != (shown == wanted[s.flow]) {

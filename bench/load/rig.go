@@ -129,6 +129,9 @@ func (r *rig) startTurnmend(name, binary, addr, adminAddr string) error {
 		binary, "serve", "--upstream", r.direct.url, "--profile", r.profile(), "--listen", addr, "--admin-listen", adminAddr,
 		"--store", filepath.Join(r.dir, name), "--context-window", strconv.Itoa(r.window()),
 	}
+	if r.flow == chat && t == r.proxies[0] { // a baseline speaks Responses, to show what translation adds
+		command = append(command, "--api", "chat")
+	}
 	if r.protocol == h2 {
 		roots := filepath.Join(r.dir, "roots.pem")
 		if err := os.WriteFile(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: upstreamCertificate().Raw}), 0o600); err != nil {

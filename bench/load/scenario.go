@@ -15,6 +15,7 @@ const (
 	growing    flow = "growing"    // the whole history again, and one more turn
 	fresh      flow = "new"        // a history that turnmend has not seen
 	kept       flow = "kept"       // as growing, with replies repaired and responses kept
+	chat       flow = "chat"       // as growing, translated to Chat Completions and back
 	checkpoint flow = "checkpoint" // one history, which turnmend has compacted
 	chained    flow = "chain"      // one message and previous_response_id, which turnmend expands
 	socket     flow = "websocket"  // as chained, on a WebSocket
@@ -58,6 +59,10 @@ func scenarios() []scenario {
 		{1e6, checkpoint, streamed, h2},
 		{1e6, chained, streamed, h2},
 		{1e6, socket, streamed, h2},
+		{16e3, chat, whole, plain},
+		{16e3, chat, streamed, h2},
+		{1e6, chat, whole, plain},
+		{1e6, chat, streamed, h2},
 		{10e6, growing, streamed, h2},
 		{256e3, growing, held, plain},
 		{256e3, growing, held, h2},
@@ -77,7 +82,7 @@ func (s scenario) expands() bool { return s.flow == chained || s.flow == socket 
 
 // profile returns one under which responses are kept and replies repaired, if the case needs that.
 func (s scenario) profile() string {
-	if s.flow == kept || s.expands() {
+	if s.flow == kept || s.flow == chat || s.expands() {
 		return "generic"
 	}
 	return "openai"

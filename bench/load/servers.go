@@ -108,6 +108,10 @@ func (u *upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	want := reply(r.Header.Get(replyHeader))
+	if r.URL.Path == "/v1/chat/completions" {
+		answerChat(w, want, size/bytesPerToken)
+		return
+	}
 	serial := fmt.Sprintf("%0*d", serialLength, u.answered.Add(1))
 	completed := fmt.Sprintf(response, serial, size/bytesPerToken)
 	if want == whole {

@@ -154,8 +154,8 @@ func (a *answer) takeCall(piece, function responses.Value, isWhole bool) {
 }
 
 func (a *answer) response(status string) *responses.Object {
-	return responses.NewObject().Str("id", a.id).Str("object", "response").Int("created_at", a.createdAt).
-		Str("status", status).Str("model", a.Model).Raw("output", "[]").Raw("usage", a.usage)
+	return responses.NewObject().Str("id", a.id).Str("object", "response").Str("status", status).
+		Int("created_at", a.createdAt).Str("model", a.Model).Raw("output", "[]").Raw("usage", a.usage)
 }
 
 func first(list responses.Value) responses.Value {
