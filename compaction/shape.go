@@ -4,6 +4,7 @@ package compaction
 // compacted otherwise. They are estimates of the provider's counts.
 type Shape struct {
 	Removed int  // by the checkpoint in use
+	Covered int  // items at the history's start that it stands for
 	Added   int  // since the request before: the model's last reply, and what follows it
 	Fixed   int  // the instructions and tools, which no cut changes
 	NewCut  bool // the request before did not use this checkpoint
@@ -19,6 +20,7 @@ func (t *Turn) Shape() Shape {
 	repeated := t.repeatedItems()
 	return Shape{
 		Removed: int(count(t.historyTokens - t.viewTokens)),
+		Covered: t.base.length,
 		Added:   int(count(t.whole[repeated:].Total())),
 		Fixed:   int(count(t.fixedTokens)),
 		NewCut:  t.checkpoint != nil && t.writtenBefore(t.base, t.checkpoint) > repeated,

@@ -46,6 +46,8 @@ type KeptRequest struct {
 	Healed       string `json:"healed,omitempty"` // reasons, with ", " between them
 	Compaction   string `json:"compaction,omitempty"`
 
+	Conversation string `json:"conversation,omitempty"`
+
 	Verdict Verdict `json:"-"`
 }
 

@@ -17,10 +17,11 @@ type Exchange struct {
 	FirstEvent time.Duration // 0 if there was none
 	Overhead   time.Duration // 0 if it was not measured
 
-	Route      Route
-	ProviderID string // of the last send
-	TraceID    string
-	Upstream   string
+	Route        Route
+	ProviderID   string // of the last send
+	TraceID      string
+	Conversation string // its id, or ""
+	Upstream     string
 	// Client and Model are as the request gave them, through [Printable].
 	Client, Model string
 	// Labels are empty for a request that is not counted as a client's.
@@ -57,7 +58,7 @@ func (e *Exchange) recordIn(activity *Activity) {
 		return
 	}
 	activity.record(&KeptRequest{
-		Time: time.Now().UTC(), ID: e.RequestID, ProviderID: Printable(e.ProviderID), TraceID: e.TraceID, Route: e.Route,
+		Time: time.Now().UTC(), ID: e.RequestID, ProviderID: Printable(e.ProviderID), TraceID: e.TraceID, Route: e.Route, Conversation: e.Conversation,
 		Parties: Parties{Upstream: e.Upstream, Client: e.Client, Model: e.Model},
 		Kind:    string(e.Kind), Status: e.Status, Outcome: string(e.Outcome), Milliseconds: e.Duration.Milliseconds(),
 		Error: e.Error, Reason: string(e.Reason), Verdict: e.verdict(),

@@ -20,6 +20,8 @@ type Monitor struct {
 	rules    label
 	activity Activity
 
+	conversations Conversations
+
 	storeErrors, reloads counters
 	sealedItems          counters
 	droppedLines         counters

@@ -20,6 +20,7 @@ func turnChain() handler {
 	return chain(
 		recordReply,      // notes how the turn ends, for the headers, the log and the metrics
 		chooseAPI,        // goes on for Chat Completions if the upstream lacks /responses
+		nameConversation, // finds the id of the conversation, for the same
 		watchWindow,      // begins what the turn knows of the context window
 		keepResponses,    // expands the responses and items that a request names, and keeps its own
 		fetchChain,       // fetches a long history that only the provider holds

@@ -26,6 +26,7 @@ func (t *turn) billAtEnd(answer *reply.Reply) {
 	b := &bill{route: t.route, model: t.model, label: t.asker.labels.Model, ownSummary: t.kind == diagnostics.KindOwnSummary}
 	if t.compaction != nil {
 		b.shape = t.compaction.Shape()
+		t.record.measured(t.compaction.Result().Before, b.shape.Covered)
 		b.compacted = t.checkpointIn(t.session.Next().Request).Method != ""
 	}
 	answer.OnEnd(b.count)

@@ -151,6 +151,7 @@ func (k *keeping) answerExpanded(ctx context.Context, next handler) (*reply.Repl
 		k.request = request
 		k.origin.expanded = true
 		k.conversation = lessons.ConversationOf(request)
+		k.recordConversation()
 		k.record.repaired(repairExpand, diagnostics.Applied, 1)
 	}
 	answer, err := k.answerIfParentIsShown(ctx, next)

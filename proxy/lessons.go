@@ -29,6 +29,7 @@ func (p *Proxy) newBook(store lessons.Store) *lessons.Book {
 
 func (p *Proxy) reportLesson(requestID string, lesson diagnostics.Lesson) {
 	p.monitor.Upstream(lesson.Upstream).Learnt(lesson.Kind, requestID)
+	p.monitor.Conversations().Learnt(requestID, lesson)
 	p.log.With("request_id", requestID).Info("lesson learnt", lessonFields(lesson)...)
 }
 

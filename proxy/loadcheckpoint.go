@@ -30,6 +30,7 @@ func loadCheckpoint(ctx context.Context, t turn, next handler) (*reply.Reply, er
 		ClientThreshold: t.session.DropsParam(contextManagement), SummaryModel: t.route.SummaryModel,
 		Summarizer: s, CheckShape: true, Observe: s.observe, OnPanic: s.panicked,
 	})
+	t.record.measured(t.compaction.Result().Before, 0)
 	return next(ctx, t)
 }
 

@@ -48,6 +48,7 @@ type record struct {
 	rejections []diagnostics.Diagnostic
 	providerID string
 	accepted   bool
+	place      place
 	checkpoint compaction.Result
 	reason     rejection.Reason // of the rejection that the client gets
 

@@ -25,6 +25,8 @@ type ending struct {
 	reason  rejection.Reason // of a rejection, in a stream too
 	firstAt time.Time
 	usage   responses.Usage
+
+	historyTokens int // the provider's count of the input, or 0 if that holds more than the history
 }
 
 // recordReply has the record follow the reply to its end. An error is left for
@@ -60,6 +62,7 @@ func (r *record) answered(end reply.End) {
 	r.ending.status = end.Status
 	r.ending.firstAt = end.FirstAt
 	r.ending.usage = end.Usage
+	r.ending.historyTokens = countOfHistory(end.Progress)
 	switch {
 	case end.Rejection != nil:
 		r.ending.reason = end.Rejection.Reason

@@ -23,6 +23,7 @@ func (r *record) headers() iter.Seq2[string, string] {
 		checkpoint = string(c.Method) + "; before=" + strconv.Itoa(c.Before) + "; after=" + strconv.Itoa(c.After)
 	}
 	headers := [...][2]string{
+		{"X-Turnmend-Conversation", r.place.id},
 		{"X-Turnmend-Repairs", r.formatRepairs(diagnostics.Applied)},
 		{"X-Turnmend-Healed", r.healedLocked()},
 		{"X-Turnmend-Compaction", checkpoint},
@@ -68,6 +69,7 @@ func (r *record) write() {
 	e := r.exchange()
 	r.span.EndRequest(e)
 	if r.route != nil {
+		r.keepTurn(&e)
 		r.count(e)
 	}
 	level := slog.LevelWarn
@@ -87,7 +89,7 @@ func (r *record) exchange() diagnostics.Exchange {
 		RequestID: r.requestID, TraceID: r.span.TraceID(), Kind: r.kind, Client: r.client, Model: r.model, Duration: time.Since(r.began),
 		Status: r.ending.status, Outcome: cmp.Or(r.ending.outcome, diagnostics.Cancelled), Error: r.ending.fault, Reason: cmp.Or(r.ending.reason, r.reason),
 		Repairs: r.formatRepairs(diagnostics.Applied), WouldRepair: r.formatRepairs(diagnostics.Reported),
-		ReplyRepairs: r.replyRepairs.String(), Healed: r.healed(), Compaction: string(r.checkpoint.Method),
+		ReplyRepairs: r.replyRepairs.String(), Healed: r.healed(), Compaction: string(r.checkpoint.Method), Conversation: r.conversationID(),
 	}
 	if r.route != nil {
 		e.Upstream = r.route.Name
@@ -145,6 +147,7 @@ func (r *record) logFields(e diagnostics.Exchange) []slog.Attr {
 	text("client", e.Client)
 	text("model", e.Model)
 	text("tenant", r.tenant)
+	text("conversation", e.Conversation)
 	text("trace_id", e.TraceID)
 	text("error", e.Error)
 	if r.dryRun {

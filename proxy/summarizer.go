@@ -20,11 +20,14 @@ const outcomeReported compaction.Outcome = "reported"
 
 // A summarizer makes summary requests in a caller's name, after its turn too.
 type summarizer struct {
-	caller     *caller
-	maxSilence time.Duration
+	caller       *caller
+	maxSilence   time.Duration
+	conversation string // its id, for the log
 }
 
-func (c *caller) summarizer() *summarizer { return &summarizer{caller: c} }
+func (t *turn) summarizer() *summarizer {
+	return &summarizer{caller: t.caller, conversation: t.record.conversationID()}
+}
 
 // WithMaxSilence implements compaction.TimedSummarizer.
 func (s *summarizer) WithMaxSilence(limit time.Duration) compaction.Summarizer {
@@ -94,6 +97,7 @@ func (s *summarizer) newTurn(ctx context.Context, request *responses.Request, po
 	}
 	t.record = newRecord(s.caller.asker.requestID, t.proxy.log)
 	t.record.kind = t.kind
+	t.record.belongsTo(place{id: s.conversation})
 	t.record.routed(t.route, t.asker)
 	return t
 }

@@ -136,7 +136,7 @@ func (s Span) EndRequest(e diagnostics.Exchange) {
 	for _, a := range [...][2]string{
 		{"gen_ai.request.model", e.Model}, {"turnmend.request_id", e.RequestID}, {"turnmend.upstream", e.Upstream},
 		{"turnmend.client", e.Client}, {"turnmend.outcome", string(e.Outcome)}, {"turnmend.repairs", e.Repairs},
-		{"turnmend.healed", e.Healed}, {"turnmend.compaction", e.Compaction},
+		{"turnmend.healed", e.Healed}, {"turnmend.compaction", e.Compaction}, {"turnmend.conversation", e.Conversation},
 	} {
 		if a[1] != "" {
 			s.span.SetAttributes(attribute.String(a[0], a[1]))

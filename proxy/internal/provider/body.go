@@ -124,6 +124,9 @@ func observeResponse(p *reply.Progress, response responses.Value) {
 		p.RanHostedTool = p.RanHostedTool || isHosted(item)
 	}
 	p.DroppedReasoning = droppedReasoning(response)
+	if id := response.Get("id").Str(); id != "" {
+		p.ResponseID = strings.Clone(id)
+	}
 }
 
 func droppedReasoning(response responses.Value) (count int) {

@@ -62,6 +62,8 @@ type Reply struct {
 type Progress struct {
 	FirstAt time.Time // when the first of it arrived; zero for a reply of ours
 	Usage   responses.Usage
+	// ResponseID is the provider's id of a response that has ended.
+	ResponseID string
 	// RanHostedTool: the provider ran a tool itself, so Usage includes what that read.
 	RanHostedTool bool
 	// DroppedReasoning counts the reasoning items that the provider left out because what precedes them has changed.

@@ -54,7 +54,8 @@ func Handler(o Options) http.Handler {
 	guarded.HandleFunc("GET /lessons", o.serveLessons)
 	guarded.HandleFunc("DELETE /lessons/{id}", o.deleteLesson)
 	guarded.HandleFunc("POST /lessons/{id}/delete", o.deleteLessonByForm)
-	guarded.HandleFunc("GET /{$}", newStatusPage(o).serve)
+	guarded.HandleFunc("GET /conversations/{id}", newConversationPage(o).serve)
+	guarded.HandleFunc("GET /{$}", orConversation(newStatusPage(o).serve))
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "healthy") })

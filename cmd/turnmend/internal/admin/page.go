@@ -48,6 +48,8 @@ func newStatusPage(o Options) statusPage {
 			"took":    took,
 			"percent": percent,
 			"span":    span,
+
+			"conversationOf": o.Monitor.Conversations().OfRequest,
 			// A catalogue sentence is split at its backticks, so every second part is code.
 			"pieces": func(sentence string) []string { return strings.Split(sentence, "`") },
 			"odd":    func(i int) bool { return i%2 == 1 },
