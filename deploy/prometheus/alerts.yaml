@@ -69,6 +69,14 @@ groups:
           summary: '{{ $value | humanizePercentage }} of the turns of {{ $labels.client }} with {{ $labels.model }} on {{ $labels.upstream }} fail.'
           runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendclientfailing
 
+      # One is enough: the client got a 200, so nobody else will tell.
+      - alert: TurnmendSilentTruncation
+        expr: sum by (upstream) (increase(turnmend_silent_truncations_total[30m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: '{{ $labels.upstream }} has answered from a part of a history.'
+          runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendsilenttruncation
+
   - name: turnmend-needs-attention
     rules:
       - alert: TurnmendReplicaDown
@@ -154,6 +162,34 @@ groups:
         annotations:
           summary: Over 2% of turns on {{ $labels.upstream }} wait for a summary.
           runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendturnsstalling
+
+      - alert: TurnmendAuditFailures
+        expr: sum by (upstream, lost) (increase(turnmend_audit_failures_total[30m])) > 5
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Requests to {{ $labels.upstream }} keep being held back, since the model would miss their {{ $labels.lost }}.
+          runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendauditfailures
+
+      - alert: TurnmendResendsAfterCuts
+        expr: sum by (upstream) (increase(turnmend_resends_after_cut_total[30m])) > 3
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.upstream }} keeps cutting histories, so turns are sent twice.'
+          runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendresendsaftercuts
+
+      - alert: TurnmendProviderOverloaded
+        expr: |
+          sum by (upstream) (increase(turnmend_overloads_waited_total[30m])) > 5
+          and
+          sum by (upstream) (increase(turnmend_overloads_waited_total[30m]))
+          / sum by (upstream) (increase(turnmend_requests_total{kind="turn"}[30m])) > 0.05
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 5% of turns on {{ $labels.upstream }} wait for an overload to end.
+          runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendprovideroverloaded
 
       - alert: TurnmendStoreErrors
         expr: sum by (instance) (rate(turnmend_store_errors_total[5m])) > 0

@@ -279,3 +279,66 @@ tests:
             exp_annotations:
               summary: a refused its new configuration, and would not start with it.
               runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendconfigreloadfailed
+
+  - name: one silent truncation fires at once, and ends half an hour later
+    interval: 1m
+    input_series:
+      - {series: 'turnmend_silent_truncations_total{upstream="a"}', values: 0x10 1x50}
+      - {series: 'turnmend_silent_truncations_total{upstream="b"}', values: 3x60}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: TurnmendSilentTruncation, exp_alerts: []}
+      - {eval_time: 45m, alertname: TurnmendSilentTruncation, exp_alerts: []}
+      - eval_time: 12m
+        alertname: TurnmendSilentTruncation
+        exp_alerts:
+          - exp_labels: {severity: critical, upstream: a}
+            exp_annotations:
+              summary: a has answered from a part of a history.
+              runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendsilenttruncation
+
+  - name: a stray audit failure passes
+    interval: 1m
+    input_series:
+      - {series: 'turnmend_audit_failures_total{upstream="a", lost="image"}', values: 0+1x60}
+      - {series: 'turnmend_audit_failures_total{upstream="a", lost="tool"}', values: 0x10 3x50}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: TurnmendAuditFailures, exp_alerts: []}
+      - eval_time: 30m
+        alertname: TurnmendAuditFailures
+        exp_alerts:
+          - exp_labels: {severity: warning, upstream: a, lost: image}
+            exp_annotations:
+              summary: Requests to a keep being held back, since the model would miss their image.
+              runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendauditfailures
+
+  - name: the resends that teach a window pass
+    interval: 1m
+    input_series:
+      - {series: 'turnmend_resends_after_cut_total{upstream="a"}', values: 0+1x60}
+      - {series: 'turnmend_resends_after_cut_total{upstream="b"}', values: 0x10 2x50}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: TurnmendResendsAfterCuts, exp_alerts: []}
+      - eval_time: 30m
+        alertname: TurnmendResendsAfterCuts
+        exp_alerts:
+          - exp_labels: {severity: warning, upstream: a}
+            exp_annotations:
+              summary: a keeps cutting histories, so turns are sent twice.
+              runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendresendsaftercuts
+
+  - name: overloads are judged by their share of turns
+    interval: 1m
+    input_series:
+      - {series: 'turnmend_overloads_waited_total{upstream="a", outcome="cleared"}', values: 0+1x60}
+      - {series: 'turnmend_requests_total{upstream="a", kind="turn"}', values: 0+10x60}
+      - {series: 'turnmend_overloads_waited_total{upstream="b", outcome="cleared"}', values: 0+1x60}
+      - {series: 'turnmend_requests_total{upstream="b", kind="turn"}', values: 0+25x60}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: TurnmendProviderOverloaded, exp_alerts: []}
+      - eval_time: 30m
+        alertname: TurnmendProviderOverloaded
+        exp_alerts:
+          - exp_labels: {severity: warning, upstream: a}
+            exp_annotations:
+              summary: Over 5% of turns on a wait for an overload to end.
+              runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendprovideroverloaded
