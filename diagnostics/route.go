@@ -10,7 +10,7 @@ const (
 	ChatRoute        Route = "Chat Completions"
 	CompletionsRoute Route = "Completions"
 	MessagesRoute    Route = "Anthropic Messages"
-	MisspeltRoute    Route = "a route like /responses"
+	MisspeltRoute    Route = "a misspelt /responses"
 	OtherRoute       Route = "another route"
 )
 

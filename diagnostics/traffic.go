@@ -46,6 +46,7 @@ type Traffic struct {
 	Minutes     [TrafficMinutes]TrafficMinute
 	LastFailure time.Time
 	LastCause   Cause
+	LastStatus  int // of the last failure
 	// A cancelled request ends neither run.
 	FailedInARow, ServedInARow int
 	// Overdue counts the open requests that have heard nothing for a minute, and for
@@ -91,6 +92,7 @@ func (t *trafficTable) count(r *KeptRequest, labels Parties) {
 		minute.Failures = counted(minute.Failures, r.Cause())
 		row.LastFailure = r.Time
 		row.LastCause = r.Cause()
+		row.LastStatus = r.Status
 		row.FailedInARow++
 		row.ServedInARow = 0
 	default:

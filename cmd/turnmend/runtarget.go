@@ -30,7 +30,7 @@ const (
 func findTarget(ctx context.Context, agent *launch.Agent, model string, s *server, messages io.Writer) launch.Target {
 	// The shortest prefix is that of the upstream which takes the rest.
 	upstream := slices.MinFunc(s.settings.Load().Proxy.Upstreams, func(a, b proxy.Upstream) int { return len(a.Prefix) - len(b.Prefix) })
-	t := launch.Target{BaseURL: "http://" + reachable(s.address) + upstream.Prefix + clientPath(upstream)}
+	t := launch.Target{BaseURL: s.baseURL(upstream)}
 	if !agent.UsesModel() {
 		if model != "" {
 			say(messages, "warning: only codex, opencode and pi are told of --model")
@@ -78,6 +78,15 @@ func knownKind(upstream proxy.Upstream) discovery.Kind {
 		return ""
 	}
 	return discovery.Kind(upstream.Profile.Name)
+}
+
+// baseURL returns what a client of an upstream must be given, on this machine.
+func (s *server) baseURL(upstream proxy.Upstream) string {
+	scheme := "http://"
+	if s.fixed.TLS {
+		scheme = "https://"
+	}
+	return scheme + reachable(s.address) + strings.TrimRight(upstream.Prefix, "/") + clientPath(upstream)
 }
 
 // clientPath returns what a client's base URL must end in. The proxy puts the

@@ -122,8 +122,9 @@ func (s *server) newAdmin(address net.Addr) *http.Server {
 	return &http.Server{
 		Handler: admin.Handler(admin.Options{
 			Monitor: s.monitor, Ready: s.proxy.Ready, Version: version(), Lessons: s.proxy, Facts: s.proxy.Facts, Address: address.String(),
-			Token:  func() string { return string(s.settings.Load().AdminToken) },
-			Config: func() proxy.Config { return s.settings.Load().Proxy },
+			BaseURL: s.baseURL,
+			Token:   func() string { return string(s.settings.Load().AdminToken) },
+			Config:  func() proxy.Config { return s.settings.Load().Proxy },
 		}),
 		ReadTimeout:    10 * time.Second,
 		WriteTimeout:   30 * time.Second,

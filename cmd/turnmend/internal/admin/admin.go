@@ -3,9 +3,12 @@
 package admin
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
@@ -29,6 +32,10 @@ type Options struct {
 	Config func() proxy.Config
 	// Facts returns what is known of each model in use.
 	Facts func() []proxy.Facts
+	// BaseURL returns what a client of an upstream must be given.
+	BaseURL func(proxy.Upstream) string
+	// Now is the page's clock.
+	Now func() time.Time
 }
 
 // Handler returns the admin listener's routes.
@@ -48,14 +55,21 @@ func Handler(o Options) http.Handler {
 	if o.Facts == nil {
 		o.Facts = func() []proxy.Facts { return nil }
 	}
+	if o.BaseURL == nil {
+		o.BaseURL = func(proxy.Upstream) string { return "" }
+	}
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	page := newStatusPage(o)
 	guarded := http.NewServeMux()
 	guarded.Handle("GET /metrics", promhttp.HandlerFor(o.Monitor.Gatherer(), promhttp.HandlerOpts{EnableOpenMetrics: true}))
 	guarded.HandleFunc("GET /diagnostics", o.serveDiagnostics)
 	guarded.HandleFunc("GET /lessons", o.serveLessons)
 	guarded.HandleFunc("DELETE /lessons/{id}", o.deleteLesson)
-	guarded.HandleFunc("POST /lessons/{id}/delete", o.deleteLessonByForm)
+	guarded.HandleFunc("POST /lessons/{id}/delete", page.deleteLesson)
 	guarded.HandleFunc("GET /conversations/{id}", newConversationPage(o).serve)
-	guarded.HandleFunc("GET /{$}", orConversation(newStatusPage(o).serve))
+	guarded.HandleFunc("GET /{$}", orConversation(page.serve))
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "healthy") })
@@ -82,6 +96,14 @@ func (o Options) serveDiagnostics(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
+	found := o.Monitor.Recent(filter)
+	var note string
+	if len(found) == 0 {
+		known := newKnownNames(o.Monitor, o.config(), o.Monitor.Activity().Traffic(o.Now()))
+		if strange := known.strangerIn(queryOf(filter)); strange != nil {
+			note = strange.String() + ". It knows: " + cmp.Or(strings.Join(strange.Known, ", "), "none")
+		}
+	}
 	w.Header().Set("Content-Type", "application/json")
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
@@ -89,5 +111,6 @@ func (o Options) serveDiagnostics(w http.ResponseWriter, r *http.Request) {
 	_ = encoder.Encode(struct {
 		Diagnostics []diagnostics.Diagnostic  `json:"diagnostics"`
 		Requests    []diagnostics.KeptRequest `json:"requests,omitempty"`
-	}{o.Monitor.Recent(filter), requestsWithID(o.Monitor, filter)})
+		Note        string                    `json:"note,omitempty"`
+	}{found, requestsWithID(o.Monitor, filter), note})
 }

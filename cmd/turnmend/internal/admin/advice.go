@@ -87,7 +87,7 @@ func (s *settings) fixForRejection(entry rejection.Entry, model string) string {
 		fix += s.aboutParameters()
 	}
 	if strings.Contains(fix, "`--profile`") && s.Profile.Name != "" {
-		fix += fmt.Sprintf(" The profile in force is `%s`.", s.Profile.Name)
+		fix += fmt.Sprintf(" The profile in force is `%s`, %s.", s.Profile.Name, s.ProfileSource())
 	}
 
 	rules := mendedBy[entry.Reason]
@@ -141,9 +141,11 @@ func (s *settings) aboutParameters() string {
 
 func (s *settings) fixForOverflow(model string) string {
 	window := s.windowOf(model)
-	fix := "Set `--context-window`, so that turnmend compacts before the limit."
-	if window > 0 {
+	fix := "No window is known for this model, so compaction waits for an overflow. With `--context-window` it starts sooner."
+	if found := s.foundWindow(model); window > 0 {
 		fix = fmt.Sprintf("The window is set to %s tokens: lower it if the provider takes fewer.", count(window))
+	} else if found != nil {
+		fix = fmt.Sprintf("The window is %s tokens, %s. Set `--context-window` only if the provider takes fewer.", count(found.Window), windowSource(found.WindowSource))
 	}
 	switch {
 	case s.NoCompaction:
@@ -179,6 +181,9 @@ func (s *settings) fixForOwnError(entry *apierror.Error, model string) string {
 	switch {
 	case entry.Code == silentTruncation && s.windowOf(model) > 0:
 		fix = fmt.Sprintf("The window is set to %s tokens, and the server takes fewer. Lower it, or start the server with a larger context.", count(s.windowOf(model)))
+	case entry.Code == silentTruncation && s.foundWindow(model) != nil:
+		found := s.foundWindow(model)
+		fix = fmt.Sprintf("The window in use is %s tokens, %s. ", count(found.Window), windowSource(found.WindowSource)) + entry.Fix
 	case entry.Code == "upstream_tls" && s.RootCAs != nil:
 		fix = "Check that `upstream_ca` holds the CA of its certificate, and that the certificate is valid for this host and date."
 	case strings.Contains(entry.Fix, "set `summary_model`") && s.SummaryModel != "":

@@ -14,7 +14,7 @@ import (
 
 func fixFor(cause string, u proxy.Upstream) string {
 	name, own := strings.CutPrefix(cause, "own ")
-	return config{u}.advise(diagnostics.Cause{Name: name, Own: own}, diagnostics.Parties{Model: "gpt-5-mini"}).Fix
+	return config{{Upstream: u}}.advise(diagnostics.Cause{Name: name, Own: own}, diagnostics.Parties{Model: "gpt-5-mini"}).Fix
 }
 
 func TestAdviceFitsTheConfig(t *testing.T) {
@@ -24,8 +24,8 @@ func TestAdviceFitsTheConfig(t *testing.T) {
 		upstream       proxy.Upstream
 		want, unwanted string
 	}{
-		{"context_length_exceeded", proxy.Upstream{}, "Set `--context-window`", "is set"},
-		{"context_length_exceeded", proxy.Upstream{Windows: map[string]int{"o3": 1000}}, "Set `--context-window`", "is set"},
+		{"context_length_exceeded", proxy.Upstream{}, "No window is known", "is set"},
+		{"context_length_exceeded", proxy.Upstream{Windows: map[string]int{"o3": 1000}}, "No window is known", "is set"},
 		{"context_length_exceeded", proxy.Upstream{Window: 128_000}, "set to 128,000", "--context-window"},
 		{"context_length_exceeded", proxy.Upstream{Window: 1, Windows: map[string]int{"gpt-5*": 272_000}}, "set to 272,000", "--context-window"},
 		{"context_length_exceeded", proxy.Upstream{NoCompaction: true}, "`--no-compaction` is set", "--context-window"},
@@ -47,6 +47,25 @@ func TestAdviceFitsTheConfig(t *testing.T) {
 	} {
 		if got := fixFor(test.cause, test.upstream); !strings.Contains(got, test.want) || strings.Contains(got, test.unwanted) {
 			t.Errorf("%s: %q should hold %q and not %q", test.cause, got, test.want, test.unwanted)
+		}
+	}
+}
+
+func TestAdviceFitsWhatWasFoundOut(t *testing.T) {
+	c := Options{
+		Config: func() proxy.Config { return proxy.Config{Upstreams: []proxy.Upstream{{Discovery: &proxy.Discovery{}}}} },
+		Facts: func() []proxy.Facts {
+			return []proxy.Facts{{Model: "m", Server: "vllm", Profile: "vllm", Window: 32_768, WindowSource: "listed"}}
+		},
+		BaseURL: func(proxy.Upstream) string { return "" },
+	}.config()
+	for _, test := range []struct{ reason, model, want string }{
+		{"context_length_exceeded", "m", "32,768 tokens, listed by the server"},
+		{"context_length_exceeded", "another", "No window is known"},
+		{"unsupported_item_type", "m", "`vllm`, since the server says it is vllm"},
+	} {
+		if got := c.advise(diagnostics.Cause{Name: test.reason}, diagnostics.Parties{Model: test.model}).Fix; !strings.Contains(got, test.want) {
+			t.Errorf("%+v: %s", test, got)
 		}
 	}
 }
@@ -76,12 +95,12 @@ func TestPageFollowsAReload(t *testing.T) {
 	s := newScene(proxy.Upstream{Name: "a"})
 	s.send(5, "search", diagnostics.Exchange{Outcome: diagnostics.Rejected, Reason: rejection.ContextLengthExceeded})
 	url := serve(t, Options{Monitor: s.Monitor, Config: func() proxy.Config { return proxy.Config{Upstreams: s.upstreams} }})
-	wantText(t, get(t, url, nil).body, "enforce mode", "Set --context-window")
+	wantText(t, get(t, url, nil).body, "enforce mode", "No window is known")
 
 	s.upstreams = []proxy.Upstream{{Name: "a", Window: 128_000, Report: true}}
 	page := get(t, url, nil).body
 	wantText(t, page, "Report mode on a.", "set to 128,000")
-	wantNoText(t, page, "Set --context-window")
+	wantNoText(t, page, "--context-window")
 
 	s.upstreams = []proxy.Upstream{{Name: "b"}}
 	wantText(t, get(t, url, nil).body, "a not in the config in force")

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"bytes"
-	"context"
 	"image"
 	"image/color"
 	"image/draw"
@@ -10,53 +9,14 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/turnmend/turnmend/internal/testenv"
 )
-
-// browse opens a page in headless Chromium, which can resolve no name.
-func browse(t *testing.T, url string, flags ...string) string {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer cancel()
-	flags = append(flags, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--hide-scrollbars", "--no-proxy-server",
-		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--user-data-dir="+t.TempDir())
-	if os.Geteuid() == 0 {
-		flags = append(flags, "--no-sandbox") // it does not start as root otherwise
-	}
-	cmd := exec.CommandContext(ctx, testenv.Program(t, "chromium"), append(flags, url)...)
-	var log strings.Builder
-	cmd.Stderr = &log
-	out, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("chromium: %v\n%s", err, &log)
-	}
-	return string(out)
-}
-
-func screenshot(t *testing.T, url string, flags ...string) image.Image {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "page.png")
-	browse(t, url, append(flags, "--window-size=1240,1450", "--disable-lcd-text", "--screenshot="+path)...)
-	file, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	picture, err := png.Decode(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return picture
-}
 
 // saveSmall writes a picture in its 256 commonest colours.
 func saveSmall(t *testing.T, picture image.Image, path string) {
@@ -96,8 +56,11 @@ func TestBrowserDrawsTheChartInLightAndDark(t *testing.T) {
 	}))
 	defer server.Close()
 
-	light := screenshot(t, server.URL, "--blink-settings=preferredColorScheme=1")
-	dark := screenshot(t, server.URL, "--blink-settings=preferredColorScheme=0")
+	b := newTab(t).open(server.URL)
+	light := b.picture()
+	b.prefer("dark")
+	dark := b.picture()
+	b.fitsAPhone()
 	if os.Getenv("UPDATE") == "1" {
 		saveSmall(t, light, filepath.Join(testenv.Root(t), "docs", "status.png"))
 	}
@@ -120,8 +83,12 @@ func TestBrowserDrawsTheChartInLightAndDark(t *testing.T) {
 
 func TestBrowserTakesNoMarkupFromOutside(t *testing.T) {
 	base, query := markupEverywhere(t)
-	dom := browse(t, base+query, "--dump-dom")
-	if !strings.Contains(dom, `id="matches"`) || strings.Contains(dom, `id="injected"`) {
-		t.Errorf("the document is:\n%s", dom)
+	b := newTab(t)
+	for _, target := range []string{"/", query, "/?client=" + url.QueryEscape(markup), "/?" + url.QueryEscape(markup), "/?deleted=" + url.QueryEscape(markup)} {
+		b.open(base+target).shows("body", "<img src=x")
+		if b.eval(`document.querySelectorAll("#injected, script").length`) != "0" {
+			t.Errorf("%s has markup from outside", target)
+		}
+		b.fitsAPhone()
 	}
 }

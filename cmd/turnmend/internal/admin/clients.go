@@ -3,10 +3,13 @@ package admin
 import (
 	"cmp"
 	"maps"
+	"net/http"
 	"slices"
 	"time"
 
 	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/internal/apierror"
 )
 
 const (
@@ -28,11 +31,13 @@ type state int
 
 const (
 	idle       state = iota
+	optional         // it posts to a route that the provider lacks, and its turns are served
 	served           // no request failed
 	recovered        // some failed, and that is over
 	someFailed       // a few, or a small share
 	givingUp         // it cancels most of its requests, as when the provider hangs
 	unserved         // its last requests failed, and it has not asked for some minutes
+	waiting          // some of its requests are overdue
 	failing
 	down // every request fails
 )
@@ -51,12 +56,39 @@ func newClients(traffic []diagnostics.Traffic, now time.Time) []client {
 	for i := range traffic {
 		clients[i] = newClient(&traffic[i], now)
 	}
+	excuseOptionalRoutes(clients)
 	slices.SortFunc(clients, func(a, b client) int {
-		return cmp.Or(cmp.Compare(b.State, a.State), cmp.Compare(b.failedShare(), a.failedShare()),
+		return cmp.Or(cmp.Compare(b.State, a.State), cmp.Compare(b.Overdue, a.Overdue), cmp.Compare(b.failedShare(), a.failedShare()),
 			cmp.Compare(b.Hour.Failed, a.Hour.Failed), cmp.Compare(b.Hour.Requests, a.Hour.Requests),
-			cmp.Compare(a.Client, b.Client), cmp.Compare(a.Model, b.Model), cmp.Compare(a.Upstream, b.Upstream))
+			cmp.Compare(a.Client, b.Client), cmp.Compare(a.Model, b.Model), cmp.Compare(a.Upstream, b.Upstream), cmp.Compare(a.Route, b.Route))
 	})
 	return clients
+}
+
+// excuseOptionalRoutes finds the routes that a client can do without, such as one for telemetry.
+func excuseOptionalRoutes(clients []client) {
+	answered := map[string]bool{}
+	for _, c := range clients {
+		if c.Route != diagnostics.OtherRoute && c.Hour.Requests > c.Hour.Failed+c.Hour.Cancelled {
+			answered[c.Client] = true
+		}
+	}
+	for i, c := range clients {
+		if c.Route == diagnostics.OtherRoute && c.lacksRoute() && answered[c.Client] {
+			clients[i].State = optional
+		}
+	}
+}
+
+// lacksRoute reports whether the client's last error was for a path that nothing serves.
+func (c client) lacksRoute() bool {
+	switch c.LastCause.Name {
+	case string(rejection.EndpointNotSupported), apierror.NoUpstream.Code:
+		return true
+	case string(rejection.Unknown):
+		return c.LastStatus == http.StatusNotFound || c.LastStatus == http.StatusMethodNotAllowed
+	}
+	return false
 }
 
 func newClient(traffic *diagnostics.Traffic, now time.Time) client {
@@ -96,10 +128,12 @@ func (c client) stateAt(now time.Time) state {
 		return down
 	case c.Now.Failed > 0 && c.FailedInARow >= minFailures && c.Now.Failed == answered:
 		return down
-	case c.Now.Failed == 0 && c.FailedInARow >= minFailures && sinceFailure < rareClientWait:
-		return unserved
 	case c.Now.Failed >= minFailures && c.Now.Failed*minorShare >= answered && !c.hasRecovered(sinceFailure):
 		return failing
+	case c.Overdue > 0:
+		return waiting
+	case c.Now.Failed == 0 && c.FailedInARow >= minFailures && sinceFailure < rareClientWait:
+		return unserved
 	case c.Now.Cancelled >= outageRun && c.Now.Cancelled > answered:
 		return givingUp
 	case c.Now.Failed > 0 && c.hasRecovered(sinceFailure):
@@ -148,10 +182,10 @@ func (c client) Who() string {
 	if c.Pooled {
 		who = "the clients counted as " + c.Client
 	}
-	if c.Model == "" {
-		return who
+	if on := cmp.Or(string(c.Route), c.Model); on != "" {
+		return who + " on " + on
 	}
-	return who + " on " + c.Model
+	return who
 }
 
 // Link returns the address of the client's requests.
@@ -187,8 +221,12 @@ func (c client) Sparks() []spark {
 }
 
 func (s state) String() string {
-	return [...]string{"idle", "served", "recovered", "some failed", "giving up", "not served", "failing", "all failing"}[s]
+	return [...]string{"idle", "optional", "served", "recovered", "some failed", "giving up", "not served", "waiting", "failing", "all failing"}[s]
 }
 
 // Tone colours the state.
-func (s state) Tone() tone { return [...]tone{quiet, good, good, warn, warn, warn, bad, bad}[s] }
+func (s state) Tone() tone {
+	return [...]tone{quiet, quiet, good, good, warn, warn, warn, warn, bad, bad}[s]
+}
+
+func (s state) isFailing() bool { return s == unserved || s >= failing }

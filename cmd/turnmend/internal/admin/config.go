@@ -12,30 +12,36 @@ import (
 )
 
 // A config is the upstreams in force.
-type config []proxy.Upstream
+type config []settings
 
-// settings are one upstream's.
-type settings struct{ proxy.Upstream }
+// settings are one upstream's, with what has been found out about it.
+type settings struct {
+	proxy.Upstream
+	BaseURL string
+	Facts   []proxy.Facts // by model
+}
+
+func (o Options) config() config {
+	facts := o.Facts()
+	var c config
+	for _, u := range o.Config().Upstreams {
+		own := slices.DeleteFunc(slices.Clone(facts), func(f proxy.Facts) bool { return f.Upstream != u.Name })
+		s := settings{Upstream: u, BaseURL: o.BaseURL(u), Facts: own}
+		if known := s.recognition(); known != nil {
+			s.Profile.Name = known.Profile
+		}
+		c = append(c, s)
+	}
+	return c
+}
 
 // of returns an upstream's settings, or nil if a reload has removed it.
 func (c config) of(name string) *settings {
-	at := slices.IndexFunc(c, func(u proxy.Upstream) bool { return u.Name == name })
+	at := slices.IndexFunc(c, func(s settings) bool { return s.Name == name })
 	if at < 0 {
 		return nil
 	}
-	return &settings{c[at]}
-}
-
-// recognised returns the config with the profile that each upstream's turns have had.
-func (c config) recognised(facts []proxy.Facts) config {
-	c = slices.Clone(c)
-	for _, f := range facts {
-		at := slices.IndexFunc(c, func(u proxy.Upstream) bool { return u.Name == f.Upstream })
-		if at >= 0 && f.Server != "" {
-			c[at].Profile.Name = f.Profile
-		}
-	}
-	return c
+	return &c[at]
 }
 
 // Reporting returns the names of the upstreams in report mode.

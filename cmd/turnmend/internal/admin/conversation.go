@@ -1,11 +1,11 @@
 package admin
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	_ "embed"
 	"html/template"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -39,15 +39,7 @@ func (p conversationPage) serve(w http.ResponseWriter, r *http.Request) {
 		seeOther(w, id)
 		return
 	}
-	var page bytes.Buffer
-	if err := p.template.Execute(&page, &view); err != nil {
-		http.Error(w, "rendering the conversation: "+err.Error(), http.StatusInternalServerError)
-		return
-	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Security-Policy", p.policy)
-	w.WriteHeader(status)
-	_, _ = page.WriteTo(w) // fails only when the reader has left
+	p.render(w, status, func(page io.Writer) error { return p.template.Execute(page, &view) })
 }
 
 // orConversation lets the status page's look-up take a conversation's id too.

@@ -3,8 +3,6 @@ package admin
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -97,7 +95,7 @@ func TestWaysToAConversation(t *testing.T) {
 // The colours show only if the policy lets the style sheet in.
 func TestBrowserDrawsAConversation(t *testing.T) {
 	base := serve(t, Options{Monitor: longTalk("codex").Monitor})
-	picture := screenshot(t, base+"/conversations/"+talkID, "--blink-settings=preferredColorScheme=1")
+	picture := newTab(t).open(base + "/conversations/" + talkID).picture()
 	pixels := map[uint32]int{}
 	size := picture.Bounds().Size()
 	for i := range size.X * size.Y {
@@ -108,20 +106,11 @@ func TestBrowserDrawsAConversation(t *testing.T) {
 	}
 }
 
-// A frame has a phone's width, which a headless window cannot have.
 func TestBrowserFitsAConversationOnAPhone(t *testing.T) {
-	page := longTalk(`<b id="injected">` + strings.Repeat("long", 50)).load("/conversations/" + talkID).Body.String()
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		if r.URL.Path == "/page" {
-			fmt.Fprint(w, page)
-			return
-		}
-		fmt.Fprint(w, `<iframe src="/page" width="360" onload="const d = this.contentDocument;
-			document.title = d.documentElement.scrollWidth + ' ' + d.querySelectorAll('#injected').length"></iframe>`)
-	}))
-	defer server.Close()
-	if got := regexp.MustCompile(`<title>.*</title>`).FindString(browse(t, server.URL, "--dump-dom")); got != "<title>360 0</title>" {
-		t.Errorf("the page's width, and its elements from outside: %s", got)
+	base := serve(t, Options{Monitor: longTalk(`<b id="injected">` + strings.Repeat("long", 50)).Monitor})
+	b := newTab(t).open(base + "/conversations/" + talkID)
+	b.fitsAPhone()
+	if b.eval(`document.querySelectorAll("#injected").length`) != "0" {
+		t.Error("the page has an element from outside")
 	}
 }

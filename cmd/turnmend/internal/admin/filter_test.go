@@ -2,6 +2,7 @@ package admin
 
 import (
 	"encoding/json"
+	"html"
 	"regexp"
 	"slices"
 	"strings"
@@ -58,7 +59,7 @@ func TestABadFilterIsRefusedWithTheValidOnes(t *testing.T) {
 		"client=%zz":        "cannot be read",
 	} {
 		for _, path := range []string{"/?", "/diagnostics?"} {
-			if got := get(t, url+path+query, nil); got.status != 400 || !strings.Contains(got.body, want) {
+			if got := get(t, url+path+query, nil); got.status != 400 || !strings.Contains(html.UnescapeString(got.body), want) {
 				t.Errorf("%s%s: %d %s", path, query, got.status, got.body)
 			}
 		}

@@ -26,55 +26,124 @@ type headline struct {
 	Details []string
 	// Worst is the client whose errors the title is about, or nil.
 	Worst *client
+	// Truncated is the silent truncation that the title is about, or nil.
+	Truncated *diagnostics.Diagnostic
+	// ShowsURLs: clients may have the wrong base URL.
+	ShowsURLs bool
 }
 
-// newHeadline needs the clients that suffer most first.
-func newHeadline(clients []client, inFlight int64, now time.Time) headline {
+// A scope is what a headline is about.
+type scope struct {
+	subject   subject
+	clients   []client // that suffer most first
+	truncated *diagnostics.Diagnostic
+	inFlight  int64 // 0 with a subject
+}
+
+func newHeadline(of scope, now time.Time) headline {
+	clients := withoutOptional(of.clients)
 	var total diagnostics.Counts
 	for _, c := range clients {
 		total.Add(c.Now)
 	}
+	worst := idle
+	if len(clients) > 0 {
+		worst = clients[0].State
+	}
 	var h headline
 	switch {
-	case len(clients) == 0 || clients[0].State == idle:
-		h = noTraffic(inFlight)
-	case clients[0].State >= unserved:
+	case worst >= failing:
 		h = outage(clients, total, now)
-	case clients[0].State == givingUp:
-		h = cancellations(clients[0], inFlight)
-	case clients[0].State == someFailed:
+	case of.truncated != nil && now.Sub(of.truncated.Time) < rareClientWait:
+		h = truncation(of.truncated, now)
+	case worst == waiting:
+		h = overdue(clients[0])
+	case worst == unserved:
+		h = outage(clients, total, now)
+	case worst == givingUp:
+		h = cancellations(clients[0])
+	case worst == someFailed:
 		h = scatteredFailures(clients, total, now)
+	case worst == idle:
+		h = noTraffic(of)
 	default:
-		h = allServed(clients, total)
+		h = allServed(of.subject, clients, total)
 	}
+	if h.Worst != nil && h.Worst.lacksRoute() {
+		h.ShowsURLs = true
+		h.Details = slices.Insert(h.Details, 0, fmt.Sprintf("It gets %d, so check the path that it posts to.", h.Worst.LastStatus))
+	}
+	h.Details = append(h.Details, sideNotes(clients, worst == waiting && h.Truncated == nil)...)
 	if h.Worst == nil {
 		h.Details = append(h.Details, pastFailures(clients, now)...)
 	}
 	return h
 }
 
-func noTraffic(inFlight int64) headline {
-	if inFlight > 0 {
+func withoutOptional(clients []client) []client {
+	return only(clients, func(c client) bool { return c.State != optional })
+}
+
+func only(clients []client, keep func(client) bool) []client {
+	return slices.DeleteFunc(slices.Clone(clients), func(c client) bool { return !keep(c) })
+}
+
+// sideNotes name the clients that wait, and those that are not mended. The title may tell of the first that waits.
+func sideNotes(clients []client, toldOfFirst bool) []string {
+	var notes []string
+	late := only(clients, func(c client) bool { return c.Overdue > 0 })
+	if toldOfFirst {
+		late = late[1:]
+	}
+	if len(late) > 0 {
+		notes = append(notes, "Also waiting for an answer: "+nameSome(late)+".")
+	}
+	if unmended := only(clients, func(c client) bool { return c.Route.IsOtherAPI() && c.Now.Requests > 0 }); len(unmended) > 0 {
+		notes = append(notes, "Not mended: "+nameSome(unmended)+".")
+	}
+	return notes
+}
+
+func noTraffic(of scope) headline {
+	if of.inFlight > 0 {
 		return headline{Tone: quiet, Title: fmt.Sprintf("No request has finished in the last %d minutes", nowMinutes), Details: []string{
-			fmt.Sprintf("Still open: %s. Until one ends, nothing shows whether the provider answers.", plural(int(inFlight), "request")),
+			fmt.Sprintf("Still open: %s. Until one ends, nothing shows whether the provider answers.", plural(int(of.inFlight), "request")),
 		}}
 	}
-	return headline{Tone: quiet, Title: fmt.Sprintf("No traffic in the last %d minutes", nowMinutes), Details: []string{
+	h := headline{Tone: quiet, Title: fmt.Sprintf("No traffic in the last %d minutes", nowMinutes), ShowsURLs: true, Details: []string{
 		"Nothing shows whether a request would be served. If clients should be sending, check their base URL and the load balancer.",
+	}}
+	if of.subject != (subject{}) {
+		h.Title = fmt.Sprintf("No request of %s has finished in the last %d minutes", of.subject.or("any client"), nowMinutes)
+	}
+	return h
+}
+
+func truncation(d *diagnostics.Diagnostic, now time.Time) headline {
+	return headline{Tone: bad, Truncated: d, Title: fmt.Sprintf("%s seems to truncate the histories of %s", d.Upstream, d.Model), Details: []string{
+		fmt.Sprintf("It last answered from a part of a history %s ago, and the client got a 200.", span(now.Sub(d.Time))),
+	}}
+}
+
+func overdue(c client) headline {
+	return headline{Tone: warn, Title: fmt.Sprintf("No answer to %s of %s", plural(c.Overdue, "request"), c.Who()), Details: []string{
+		fmt.Sprintf("The longest wait is %s, on upstream %s. Check the provider's status page, or the server's queue.", span(c.LongestWait), c.Upstream),
 	}}
 }
 
 func outage(clients []client, total diagnostics.Counts, now time.Time) headline {
 	worst := &clients[0]
 	h := headline{Tone: bad, Worst: worst}
-	// A client with too few requests to count as down must still have failed its last.
-	anyServed := slices.ContainsFunc(clients, func(c client) bool {
-		return c.Now.Requests > c.Now.Cancelled && c.State != down && c.FailedInARow == 0
-	})
-	if worst.State == down && total.Failed > worst.Now.Failed && !anyServed {
+	active := only(clients, func(c client) bool { return c.Now.Requests > c.Now.Cancelled })
+	// A client with too few requests to count as down must have failed them all.
+	anyServed := slices.ContainsFunc(active, func(c client) bool { return c.State != down && c.Now.Failed < c.Now.Requests-c.Now.Cancelled })
+	if worst.State == down && len(active) > 1 && !anyServed {
+		inARow := 0
+		for _, c := range active {
+			inARow += c.FailedInARow
+		}
 		h.Title = "Every request is failing, worst for " + worst.Who()
-		h.Details = []string{fmt.Sprintf("%s of %s failed in the last %d minutes. The failures began at about %s.",
-			count(total.Failed), plural(total.Requests, "request"), nowMinutes, worst.failingSince(now))}
+		h.Details = []string{fmt.Sprintf("Each client's latest requests have failed, %s in all. The failures began at about %s.", count(inARow), worst.failingSince(now))}
 		return h
 	}
 	switch worst.State {
@@ -90,7 +159,10 @@ func outage(clients []client, total diagnostics.Counts, now time.Time) headline 
 	if worst.Now.Failed > 0 {
 		h.Details = []string{worst.tally(now), "The failures began at about " + worst.failingSince(now) + "."}
 	}
-	others := slices.DeleteFunc(slices.Clone(clients[1:]), func(c client) bool { return c.State < unserved })
+	if worst.State == down && worst.Now.Failed < worst.Now.Requests {
+		h.Details = slices.Insert(h.Details, 0, "Its last "+plural(worst.FailedInARow, "request")+" failed.")
+	}
+	others := only(clients[1:], func(c client) bool { return c.State.isFailing() })
 	if len(others) > 0 {
 		h.Details = append(h.Details, "Also failing: "+nameSome(others)+".")
 	}
@@ -117,10 +189,10 @@ func nameSome(clients []client) string {
 	return strings.Join(names, ", ")
 }
 
-func cancellations(c client, inFlight int64) headline {
+func cancellations(c client) headline {
 	return headline{Tone: warn, Title: "Most requests of " + c.Who() + " are cancelled", Details: []string{
-		fmt.Sprintf("It left %s of its %s in the last %d minutes before the answer was complete, and %s are open in all.",
-			count(c.Now.Cancelled), plural(c.Now.Requests, "request"), nowMinutes, count(int(inFlight))),
+		fmt.Sprintf("It left %s of its %s in the last %d minutes before the answer was complete.",
+			count(c.Now.Cancelled), plural(c.Now.Requests, "request"), nowMinutes),
 		"Clients do that when the provider is slower than their timeout.",
 	}}
 }
@@ -134,16 +206,22 @@ func scatteredFailures(clients []client, total diagnostics.Counts, now time.Time
 	return h
 }
 
-func allServed(clients []client, total diagnostics.Counts) headline {
+func allServed(about subject, clients []client, total diagnostics.Counts) headline {
 	h := headline{Tone: good, Title: "Every client is being served"}
 	answered := total.Requests - total.Failed - total.Cancelled
+	again, none := "Clients are being served again", "No request"
+	if about != (subject{}) {
+		h.Title = about.or("Every client") + " is being served"
+		again = h.Title + " again"
+		none += " of " + about.or("any client")
+	}
 	if total.Failed > 0 {
-		h.Title = "Clients are being served again"
+		h.Title = again
 	} else if len(lastFailed(clients)) > 0 {
-		h.Title = fmt.Sprintf("No request failed in the last %d minutes", nowMinutes)
+		h.Title = fmt.Sprintf("%s failed in the last %d minutes", none, nowMinutes)
 	}
 	if answered == 0 {
-		h = headline{Tone: quiet, Title: fmt.Sprintf("No request was answered in the last %d minutes", nowMinutes)}
+		h = headline{Tone: quiet, Title: fmt.Sprintf("%s was answered in the last %d minutes", none, nowMinutes)}
 	} else {
 		h.Details = []string{fmt.Sprintf("%s got an answer in the last %d minutes.", plural(answered, "request"), nowMinutes)}
 	}
@@ -182,5 +260,5 @@ func pastFailures(clients []client, now time.Time) []string {
 
 // lastFailed returns the clients whose last few requests all failed.
 func lastFailed(clients []client) []client {
-	return slices.DeleteFunc(slices.Clone(clients), func(c client) bool { return c.FailedInARow < minFailures })
+	return only(clients, func(c client) bool { return c.FailedInARow >= minFailures })
 }

@@ -5,12 +5,15 @@ import (
 	"regexp"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/diagnostics/rejection"
 )
 
 func TestHeadline(t *testing.T) {
+	slow := ok
+	slow.Duration = 2 * time.Minute
 	bigOnes := func(s *scene) {
 		for n := range 6 {
 			s.send(200, fmt.Sprint("big", n), ok)
@@ -26,6 +29,12 @@ func TestHeadline(t *testing.T) {
 		{"just started", func(*scene) {}, quiet, "No traffic in the last 5 minutes", "Nothing shows"},
 		{"traffic has stopped", func(s *scene) { bigOnes(s); wait(6) }, quiet, "No traffic in the last 5 minutes", ""},
 		{"all hang", func(s *scene) { s.Upstream("a").Begin() }, quiet, "No request has finished in the last 5 minutes", "Still open: 1 request."},
+		{"one waits for as long as usual", func(s *scene) { s.send(1, "search", slow); s.await("search"); wait(3) }, good, "Every client is being served", ""},
+		{"one waits for far longer", func(s *scene) { s.send(1, "search", slow); s.await("search"); wait(5) }, warn, "No answer to 1 request of search on gpt-5", "5 minutes"},
+		{"a long stream flows", func(s *scene) { w := s.await("search"); wait(9); w.Heard(); bigOnes(s) }, good, "Every client is being served", ""},
+		{"a wait has ended", func(s *scene) { w := s.await("search"); wait(9); w.End(); bigOnes(s) }, good, "Every client is being served", ""},
+		{"one waits, and another fails", func(s *scene) { s.await("search"); wait(2); s.send(3, "billing", refused) },
+			bad, "Every request of billing on gpt-5 is failing", "Also waiting for an answer: search on gpt-5."},
 		{"all is well", bigOnes, good, "Every client is being served", "1,200 requests got an answer"},
 		{"healed", func(s *scene) { s.send(50, "search", healed) }, good, "Every client is being served", "For 50 of them"},
 		{"a few cancel", func(s *scene) { bigOnes(s); s.send(20, "big0", cancelled) }, good, "Every client is being served", "cancelled 20"},
@@ -45,7 +54,7 @@ func TestHeadline(t *testing.T) {
 			for n := range 6 {
 				s.send(20+n, fmt.Sprint("big", n), dropped)
 			}
-		}, bad, "Every request is failing, worst for big5 on gpt-5", "135 of 1,335 requests failed in the last 5 minutes. The failures began at about 00:00. Why: turnmend reports upstream_dropped"},
+		}, bad, "Every request is failing, worst for big5 on gpt-5", "latest requests have failed, 135 in all. The failures began at about 00:00. Why: turnmend reports upstream_dropped"},
 		{"one small service", func(s *scene) { bigOnes(s); s.send(3, "billing", refused) },
 			bad, "Every request of billing on gpt-5 is failing", "Of all other requests, 0 of 1,200 failed"},
 		{"a small one behind a big one's noise", func(s *scene) {

@@ -21,7 +21,7 @@ func (l *oneLesson) Lessons(context.Context) ([]diagnostics.Lesson, bool, error)
 	if l.deleted.Load() {
 		return nil, false, l.failing
 	}
-	return []diagnostics.Lesson{{ID: "a", Model: "<b>"}}, true, l.failing
+	return []diagnostics.Lesson{{ID: "a", Model: "<b>", Effect: "Removes temperature."}}, true, l.failing
 }
 
 func (l *oneLesson) DeleteLesson(_ context.Context, id string) (bool, error) {

@@ -17,8 +17,49 @@ type amount struct {
 	precise          bool // it is so small that it needs four decimals
 }
 
-func amountOf(c diagnostics.CostSum) amount {
-	return amount{c.Tokens, c.Currency, c.Priced == c.Bills, c.Currency < 1}
+// costs are sums of which each is for one upstream, model, basis and purchase.
+type costs []diagnostics.CostSum
+
+func (c costs) where(keep func(diagnostics.CostSum) bool) costs {
+	return slices.DeleteFunc(slices.Clone(c), func(s diagnostics.CostSum) bool { return !keep(s) })
+}
+
+func (c costs) on(basis diagnostics.Basis) costs {
+	return c.where(func(s diagnostics.CostSum) bool { return s.Basis == basis })
+}
+
+func (c costs) of(purchases ...diagnostics.Purchase) costs {
+	return c.where(func(s diagnostics.CostSum) bool { return slices.Contains(purchases, s.For) })
+}
+
+func (c costs) total() (total diagnostics.CostSum) {
+	for _, s := range c {
+		total.Input += s.Input
+		total.Tokens += s.Tokens
+		total.Currency += s.Currency
+		total.Bills += s.Bills
+		total.Priced += s.Priced
+	}
+	return total
+}
+
+func (c costs) amount() amount {
+	t := c.total()
+	return amount{t.Tokens, t.Currency, t.Bills > 0 && t.Priced == t.Bills, t.Currency < 1}
+}
+
+// rescuedShare returns how many of the compacted turns could not have gone whole, from 0 to 1.
+func (c costs) rescuedShare() (share float64, anyCompacted bool) {
+	rescued := c.of(diagnostics.RescuedTurn).total().Bills
+	compacted := rescued + c.of(diagnostics.CompactedTurn).total().Bills
+	return float64(rescued) / float64(max(compacted, 1)), compacted > 0
+}
+
+// plus adds a share of b to a.
+func (a amount) plus(share float64, b amount) amount {
+	a.Tokens += share * b.Tokens
+	a.Currency += share * b.Currency
+	return a
 }
 
 func (a amount) minus(b amount) amount {
@@ -47,15 +88,26 @@ func savingOf(without, with amount) saving {
 	return s
 }
 
+// PercentMore is how large a loss is.
+func (s saving) PercentMore() int { return -s.Percent }
+
 // IsLoss and IsGain leave out what is only rounding.
 func (s saving) IsLoss() bool { return s.Tokens <= -1 }
 func (s saving) IsGain() bool { return s.Tokens >= 1 }
 
 // A bill is one model's costs on one upstream.
 type bill struct {
-	Upstream, Model   string
-	Paid, Uncompacted amount
-	Saved             saving
+	Upstream, Model string
+	Input           int // as the provider counted it
+	Paid            amount
+
+	// Fitting turns could have gone whole. Only they have a cost to compare with, and so a saving.
+	Fitting     int
+	Uncompacted amount
+	Saved       saving
+	// Rescued turns would have been over the window.
+	Rescued     int
+	RescuedPaid amount
 
 	// In report mode there is a Forecast, or else NoForecast says why not.
 	Forecast   *amount
@@ -63,24 +115,42 @@ type bill struct {
 	NoForecast string
 }
 
+// newBill shares the summaries out between fitting and rescued turns, by their numbers.
+// A model that only writes summaries goes by the turns of its upstream.
+func newBill(ofModel, ofUpstream costs) bill {
+	paid := ofModel.on(diagnostics.Paid)
+	share, anyCompacted := paid.rescuedShare()
+	if !anyCompacted {
+		share, _ = ofUpstream.on(diagnostics.Paid).rescuedShare()
+	}
+	fitting := ofModel.of(diagnostics.WholeTurn, diagnostics.CompactedTurn)
+	rescued := paid.of(diagnostics.RescuedTurn)
+	b := bill{
+		Upstream: ofModel[0].Upstream, Model: ofModel[0].Model, Input: paid.total().Input, Paid: paid.amount(),
+		Fitting: fitting.on(diagnostics.Paid).total().Bills, Rescued: rescued.total().Bills,
+	}
+	none := amount{Priced: b.Paid.Priced, precise: b.Paid.precise}
+	b.Uncompacted = none.plus(1, fitting.on(diagnostics.Uncompacted).amount())
+	b.RescuedPaid = none.plus(1, rescued.amount()).plus(share, paid.of(diagnostics.OwnSummary).amount())
+	b.Saved = savingOf(b.Uncompacted, b.Paid.minus(b.RescuedPaid))
+	return b
+}
+
 // newBills returns the largest first.
-func newBills(costs []diagnostics.CostSum, c config) []bill {
+func newBills(all costs, c config) []bill {
 	type key struct{ upstream, model string }
-	bases := map[key]map[diagnostics.Basis]diagnostics.CostSum{}
-	for _, cost := range costs {
+	byModel := map[key]costs{}
+	byUpstream := map[string]costs{}
+	for _, cost := range all {
 		k := key{cost.Upstream, cost.Model}
-		if bases[k] == nil {
-			bases[k] = map[diagnostics.Basis]diagnostics.CostSum{}
-		}
-		bases[k][cost.Basis] = cost
+		byModel[k] = append(byModel[k], cost)
+		byUpstream[k.upstream] = append(byUpstream[k.upstream], cost)
 	}
 	var bills []bill
-	for k := range bases {
-		paid := bases[k][diagnostics.Paid]
-		b := bill{Upstream: k.upstream, Model: k.model, Paid: amountOf(paid), Uncompacted: amountOf(bases[k][diagnostics.Uncompacted])}
-		b.Saved = savingOf(b.Uncompacted, b.Paid)
+	for k, ofModel := range byModel {
+		b := newBill(ofModel, byUpstream[k.upstream])
 		if s := c.of(k.upstream); s.Reports() {
-			b.forecast(s, paid, bases[k][diagnostics.Forecast])
+			b.forecast(s, ofModel.on(diagnostics.Paid), ofModel.on(diagnostics.Forecast))
 		}
 		bills = append(bills, b)
 	}
@@ -90,17 +160,17 @@ func newBills(costs []diagnostics.CostSum, c config) []bill {
 	return bills
 }
 
-func (b *bill) forecast(s *settings, paid, forecast diagnostics.CostSum) {
-	wouldSave := savingOf(b.Paid, amountOf(forecast))
+func (b *bill) forecast(s *settings, paid, forecast costs) {
+	wouldSave := savingOf(b.Paid, forecast.amount())
 	switch {
-	case 100*forecast.Bills < 99*paid.Bills: // turns of enforce mode have no forecast, and would all count as saved
+	case 100*forecast.total().Bills < 99*paid.total().Bills: // turns of enforce mode have no forecast, and would all count as saved
 		b.NoForecast = "The mode has changed since the start. The dashboard can choose a time."
 	case s.NoCompaction:
 		b.NoForecast = "`--no-compaction` is set."
-	case s.windowOf(b.Model) == 0 && !wouldSave.IsGain() && !wouldSave.IsLoss():
-		b.NoForecast = "It needs `--context-window`."
+	case !s.mayKnowWindow(b.Model) && !wouldSave.IsGain() && !wouldSave.IsLoss():
+		b.NoForecast = "The server has stated no window, so it needs `--context-window`."
 	default:
-		b.Forecast = new(amountOf(forecast))
+		b.Forecast = new(forecast.amount())
 		b.WouldSave = wouldSave
 	}
 }

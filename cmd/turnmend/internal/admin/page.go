@@ -6,11 +6,16 @@ import (
 	_ "embed"
 	"encoding/base64"
 	"html/template"
+	"io"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/turnmend/turnmend/diagnostics"
+	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/proxy"
 )
 
 var (
@@ -18,36 +23,44 @@ var (
 	pageHTML string
 	//go:embed page.css
 	pageCSS string
+	//go:embed live.js
+	liveJS string
 )
 
-// A statusPage renders the page at /. It has no script and loads nothing: its
-// policy allows the one style sheet that is inside it, by its hash.
+// A statusPage renders the page at /. It loads nothing but itself: its policy
+// allows the style sheet and the refreshing script that are inside it, by their hashes.
 type statusPage struct {
 	Options
 	template *template.Template
 	policy   string
+	deleted  *deletions
 }
 
 func newStatusPage(o Options) statusPage {
-	hash := sha256.Sum256([]byte(pageCSS))
 	return statusPage{
 		Options: o,
-		policy: "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'; " +
+		deleted: &deletions{},
+		policy: "default-src 'none'; style-src " + hashSource(pageCSS) + "; script-src " + hashSource(liveJS) + "; connect-src 'self'; " +
 			"img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
 		template: template.Must(template.New("page").Funcs(template.FuncMap{
-			"css":     func() template.CSS { return template.CSS(pageCSS) },
-			"count":   count,
-			"total":   humanize.Comma,
-			"plural":  plural,
-			"tokens":  roughly,
-			"float":   func(n int64) float64 { return float64(n) },
-			"colour":  colourOf,
-			"causeOf": causeOf,
-			"join":    strings.Join,
-			"minutes": func() int { return nowMinutes },
-			"took":    took,
-			"percent": percent,
-			"span":    span,
+			"css":          func() template.CSS { return template.CSS(pageCSS) },
+			"js":           func() template.JS { return template.JS(liveJS) },
+			"reasons":      rejection.Catalogue,
+			"weights":      proxy.UsualPrice,
+			"windowSource": windowSource,
+			"count":        count,
+			"total":        humanize.Comma,
+			"plural":       plural,
+			"tokens":       roughly,
+			"float":        func(n int64) float64 { return float64(n) },
+			"colour":       colourOf,
+			"causeOf":      causeOf,
+			"partiesOf":    partiesOf,
+			"join":         strings.Join,
+			"minutes":      func() int { return nowMinutes },
+			"took":         took,
+			"percent":      percent,
+			"span":         span,
 
 			"conversationOf": o.Monitor.Conversations().OfRequest,
 			// A catalogue sentence is split at its backticks, so every second part is code.
@@ -59,24 +72,38 @@ func newStatusPage(o Options) statusPage {
 	}
 }
 
+func hashSource(text string) string {
+	hash := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
+}
+
 func (p statusPage) serve(w http.ResponseWriter, r *http.Request) {
-	filter, err := filterOf(r, "live", "deleted")
+	filter, err := filterOf(r, "live", "deleted", "missed")
 	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
+		p.refuse(w, http.StatusBadRequest, refusal{"That filter cannot be used", err.Error(), "./"})
 		return
 	}
-	s := newStatus(p.Monitor, config(p.Config().Upstreams).recognised(p.Facts()), filter)
-	if len(s.Query) == 0 || s.FiltersNames() {
-		s.Lessons = listLessons(r.Context(), p.Lessons, filter, s.Taken)
+	s := newStatus(r.Context(), p.Options, filter)
+	s.Lessons.Missed = r.URL.Query().Has("missed")
+	if id := r.URL.Query().Get("deleted"); id != "" {
+		s.Lessons.Deleted = p.deleted.named(diagnostics.Printable(id))
 	}
-	s.Deleted = r.URL.Query().Get("deleted")
-	s.Facts = p.Facts()
 	s.Version = p.Version
 	s.Draining = !p.Ready()
 	s.Live = r.URL.Query().Has("live")
+	p.render(w, http.StatusOK, func(page io.Writer) error { return p.template.Execute(page, s) })
+}
 
+// A refusal is an error in the page's look. Back is the page's address, from that of the request.
+type refusal struct{ Title, Why, Back string }
+
+func (p statusPage) refuse(w http.ResponseWriter, code int, why refusal) {
+	p.render(w, code, func(page io.Writer) error { return p.template.ExecuteTemplate(page, "refusal", why) })
+}
+
+func (p statusPage) render(w http.ResponseWriter, code int, execute func(io.Writer) error) {
 	var page bytes.Buffer
-	if err := p.template.Execute(&page, s); err != nil {
+	if err := execute(&page); err != nil {
 		http.Error(w, "rendering the status page: "+err.Error(), http.StatusInternalServerError)
 		return
 	}
@@ -84,6 +111,7 @@ func (p statusPage) serve(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Security-Policy", p.policy)
 	// With no-referrer, a form is sent with "Origin: null", and over plain HTTP the guard would take it for another site's.
 	w.Header().Set("Referrer-Policy", "same-origin")
+	w.WriteHeader(code)
 	_, _ = page.WriteTo(w) // fails only when the reader has left
 }
 

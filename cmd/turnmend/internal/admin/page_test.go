@@ -84,7 +84,7 @@ func (v service) playMinute(s *scene, minute int, random *rand.Rand) {
 	price := map[string]float64{"gpt-5": 1.25e-6, "gpt-5-mini": 0.25e-6}[v.model]
 	paid := whole * map[string]float64{"gpt-5": 0.72, "gpt-5-mini": 1.02, "qwen3": 0.85}[v.model]
 	u.Cost(diagnostics.Cost{Model: v.model, Basis: diagnostics.Uncompacted, Tokens: whole, Priced: price > 0, Currency: whole * price})
-	u.Cost(diagnostics.Cost{Model: v.model, Basis: diagnostics.Paid, Tokens: paid, Priced: price > 0, Currency: paid * price})
+	u.Cost(diagnostics.Cost{Model: v.model, Basis: diagnostics.Paid, Input: int(3 * paid), Tokens: paid, Priced: price > 0, Currency: paid * price})
 }
 
 func TestABusyHour(t *testing.T) {
@@ -114,7 +114,7 @@ func TestPageWarnsOfOurOwnTrouble(t *testing.T) {
 	s.StoreError("write")
 	s.Upstream("a").Truncated("r1", "llama")
 	s.Upstream("a").Compaction(diagnostics.Compaction{RequestID: "r2", Outcome: "empty"})
-	wantText(t, s.load("/").Body.String(), "The last reload failed", "Store errors since the start: 1", "a has answered from a part of a history",
+	wantText(t, s.load("/").Body.String(), "The last reload failed", "Store errors since the start: 1", "a seems to truncate the histories of llama",
 		"Our summary: compaction_empty → backed_off", "The lessons cannot be read")
 }
 
@@ -142,12 +142,12 @@ func TestMoney(t *testing.T) {
 		turns    []costs
 		want     string
 	}{
-		{proxy.Upstream{}, false, []costs{{paid: 3e6, whole: 4e6}}, "3 M tokens 4 M tokens 25% 1 M tokens"},
-		{proxy.Upstream{}, true, []costs{{paid: 3e6, whole: 4e6}}, "6.00 3 M tokens 8.00 4 M tokens 25% 2.00 1 M tokens"},
-		{proxy.Upstream{}, true, []costs{{paid: 5e6, whole: 4e6}}, "a loss, -25% -2.00 -1 M tokens"},
-		{proxy.Upstream{}, true, []costs{{paid: 5e3, whole: 5e3}}, "0.0100 5 k tokens nothing"},
-		{proxy.Upstream{Report: true, Window: 1}, false, []costs{{paid: 4e6, whole: 4e6, forecast: 3e6}}, "nothing 3 M tokens 25% 1 M tokens"},
-		{proxy.Upstream{Report: true}, false, []costs{{paid: 4e6, whole: 4e6, forecast: 4e6}}, "No forecast. It needs --context-window"},
+		{proxy.Upstream{}, false, []costs{{paid: 3e6, whole: 4e6}}, "1 turn for ≈ 4 M weighted tokens 25% ≈ 1 M weighted tokens no turn"},
+		{proxy.Upstream{}, true, []costs{{paid: 3e6, whole: 4e6}}, "m a 6.00 for 0 input tokens 1 turn for ≈ 8.00 25% ≈ 2.00"},
+		{proxy.Upstream{}, true, []costs{{paid: 5e6, whole: 4e6}}, "cost 25% more ≈ -2.00"},
+		{proxy.Upstream{}, true, []costs{{paid: 5e3, whole: 5e3}}, "≈ 0.0100 nothing"},
+		{proxy.Upstream{Report: true, Window: 1}, false, []costs{{paid: 4e6, whole: 4e6, forecast: 3e6}}, "nothing no turn ≈ 3 M weighted tokens 25% ≈ 1 M weighted tokens"},
+		{proxy.Upstream{Report: true}, false, []costs{{paid: 4e6, whole: 4e6, forecast: 4e6}}, "No forecast. The server has stated no window"},
 		{proxy.Upstream{Report: true, Window: 1}, false, []costs{{paid: 4e6, whole: 4e6}, {paid: 1, whole: 1, forecast: 1}}, "No forecast. The mode has changed"},
 	} {
 		test.upstream.Name = "a"
@@ -161,6 +161,29 @@ func TestMoney(t *testing.T) {
 		wantText(t, s.section("/", "money"), test.want)
 		wantNoText(t, s.load("/").Body.String(), "77 M")
 	}
+}
+
+func TestRescuedTurnsBearTheirShareOfTheSummaries(t *testing.T) {
+	s := newScene()
+	buy := func(n int, model string, what diagnostics.Purchase, paid, whole float64) {
+		for range n {
+			s.Upstream("a").Cost(diagnostics.Cost{Model: model, For: what, Basis: diagnostics.Paid, Tokens: paid})
+			s.Upstream("a").Cost(diagnostics.Cost{Model: model, For: what, Basis: diagnostics.Uncompacted, Tokens: whole})
+		}
+	}
+	buy(1, "m", diagnostics.CompactedTurn, 100, 400)
+	buy(3, "m", diagnostics.RescuedTurn, 100, 10)
+	buy(1, "m", diagnostics.OwnSummary, 400, 0)
+	buy(1, "small", diagnostics.OwnSummary, 40, 0)
+	wantText(t, s.section("/", "money"),
+		"1 turn for ≈ 400 weighted tokens 50% ≈ 200 weighted tokens 3 turns paid ≈ 600 weighted tokens",
+		"0 turns cost more ≈ -10 weighted tokens no turn paid ≈ 30 weighted tokens")
+}
+
+func TestALessonsModelIsKnownWithoutTraffic(t *testing.T) {
+	s := newScene()
+	s.lessons = fixedLessons{list: []diagnostics.Lesson{{ID: "l1", Upstream: "a", Model: "o3", Effect: "Removes top_p."}}}
+	wantText(t, s.section("/?upstream=a&model=o3", "lessons"), "Removes top_p.")
 }
 
 func TestTheButtonDeletesALesson(t *testing.T) {
@@ -182,8 +205,9 @@ func TestTheButtonDeletesALesson(t *testing.T) {
 			}
 		}
 	}
-	wantText(t, press(withToken("Origin", strings.TrimSuffix(base, "/"))).body, "The lesson is deleted", "This replica has met none")
-	wantText(t, press(withToken("Sec-Fetch-Site", "same-origin")).body, "Nothing was deleted")
+	wantText(t, press(withToken("Origin", strings.TrimSuffix(base, "/"))).body, "Lesson a is deleted", "This replica has met none")
+	wantText(t, press(withToken("Sec-Fetch-Site", "same-origin")).body, "Lesson a is deleted")
+	wantText(t, send(t, http.MethodPost, base+"lessons/b/delete", withToken()).body, "Nothing was deleted")
 }
 
 type fixedLessons struct {

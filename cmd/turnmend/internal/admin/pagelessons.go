@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"time"
 
@@ -19,6 +18,10 @@ type lessonList struct {
 	Failed bool
 	// New are those of the last hour that cover all of a tenant's requests, newest first.
 	New []diagnostics.Lesson
+
+	// After the button was pressed, there is a Deleted lesson, or else it has Missed.
+	Deleted *diagnostics.Lesson
+	Missed  bool
 }
 
 func listLessons(ctx context.Context, source Lessons, f diagnostics.Filter, now time.Time) lessonList {
@@ -36,20 +39,4 @@ func listLessons(ctx context.Context, source Lessons, f diagnostics.Filter, now 
 		}
 	}
 	return list
-}
-
-// deleteLessonByForm serves the page's button, since a form cannot send DELETE.
-func (o Options) deleteLessonByForm(w http.ResponseWriter, r *http.Request) {
-	found, err := o.Lessons.DeleteLesson(r.Context(), r.PathValue("id"))
-	if err != nil {
-		http.Error(w, "the deletion could not be stored, so try again: "+err.Error(), http.StatusServiceUnavailable)
-		return
-	}
-	deleted := "no"
-	if found {
-		deleted = "yes"
-	}
-	// The address is relative, so that it works behind a proxy that adds a prefix.
-	w.Header().Set("Location", "../../?deleted="+deleted+"#lessons")
-	w.WriteHeader(http.StatusSeeOther)
 }

@@ -2,12 +2,11 @@ package admin
 
 import (
 	"cmp"
-	"net/url"
+	"context"
 	"slices"
 	"time"
 
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/proxy"
 )
 
 // The most rows that a table shows. A filter reaches the rest.
@@ -21,18 +20,18 @@ const (
 // A status is all that the page shows.
 type status struct {
 	diagnostics.Snapshot
-	Config         config
-	Facts          []proxy.Facts
-	Version        string
-	Uptime         time.Duration
-	Draining, Live bool
-	Deleted        string // "yes" or "no" after a lesson's button was pressed
+	view
+	Config   config
+	Version  string
+	Uptime   time.Duration
+	Draining bool
 
-	Headline  headline
+	Headline headline
+	// Elsewhere is the whole replica's headline, if a filter hides that it is bad.
+	Elsewhere *headline
+	Stranger  *strangeName
 	Truncated *diagnostics.Diagnostic // the hour's last silent truncation
 
-	Filter diagnostics.Filter
-	Query  url.Values // the filter; empty for none
 	// These follow the filter's upstream, client and model.
 	Clients part[client]
 	Causes  []*causeRow
@@ -61,23 +60,27 @@ type repair struct {
 	Upstream string
 }
 
-func newStatus(m *diagnostics.Monitor, c config, filter diagnostics.Filter) *status {
-	s := &status{Snapshot: m.Snapshot(), Config: c, Filter: filter, Query: queryOf(filter)}
-	s.Uptime = s.Taken.Sub(s.Started)
+func newStatus(ctx context.Context, o Options, filter diagnostics.Filter) *status {
+	m := o.Monitor
+	c := o.config()
+	now := o.Now()
+	traffic := m.Activity().Traffic(now)
+	s := &status{Snapshot: m.Snapshot(), Config: c}
+	s.view = view{Filter: filter, Query: queryOf(filter), Known: newKnownNames(m, c, traffic)}
+	s.Taken = now
+	s.Uptime = now.Sub(s.Started)
 
-	var inFlight int64
-	for _, u := range s.Upstreams {
-		inFlight += u.InFlight
+	if len(s.Query) == 0 || s.FiltersNames() {
+		s.Lessons = listLessons(ctx, o.Lessons, filter, now)
 	}
-	clients := newClients(m.Activity().Traffic(s.Taken), s.Taken)
-	s.Headline = newHeadline(clients, inFlight, s.Taken)
-	if cut := m.Recent(diagnostics.Filter{Code: silentTruncation}); len(cut) > 0 && s.Taken.Sub(cut[0].Time) < time.Hour {
-		s.Truncated = &cut[0]
+	for _, l := range s.Lessons.Rows { // a lesson outlasts its model's traffic
+		s.Known.addParties(diagnostics.Parties{Upstream: l.Upstream, Model: l.Model})
 	}
 
-	selected := slices.DeleteFunc(slices.Clone(clients), func(c client) bool { return !selectsNames(filter, c.Parties) })
+	clients := newClients(traffic, now)
+	selected := only(clients, func(c client) bool { return selectsNames(filter, c.Parties) })
 	s.Clients = partOf(selected, maxClients)
-	s.Causes = newCauseRows(selected, s.Uptime, c)
+	s.Causes = newCauseRows(withoutOptional(selected), s.Uptime, c)
 	s.Chart = newChart(s.Causes, s.Taken)
 
 	stories := findStories(m, filter)
@@ -91,7 +94,46 @@ func newStatus(m *diagnostics.Monitor, c config, filter diagnostics.Filter) *sta
 	s.Unknowns = partOf(unknowns, maxUnknowns)
 	s.Bills = newBills(m.Activity().Costs(), c)
 	s.Repairs = repairsOf(s.Upstreams)
+	s.lead(clients, selected, m.Recent(diagnostics.Filter{Code: silentTruncation}))
 	return s
+}
+
+// lead writes the heading about what the filter selects. Truncations are newest first.
+func (s *status) lead(all, selected []client, truncations []diagnostics.Diagnostic) {
+	truncations = slices.DeleteFunc(truncations, func(d diagnostics.Diagnostic) bool { return s.Taken.Sub(d.Time) >= time.Hour })
+	whole := scope{clients: all}
+	if len(truncations) > 0 {
+		s.Truncated = &truncations[0]
+		whole.truncated = s.Truncated
+	}
+	for _, u := range s.Upstreams {
+		whole.inFlight += u.InFlight
+	}
+	overall := newHeadline(whole, s.Taken)
+	s.Stranger = s.Known.strangerIn(s.Query)
+	switch {
+	case len(s.Query) == 0:
+		s.Headline = overall
+	case s.Stranger != nil:
+		s.Headline = headline{Tone: warn, Title: s.Stranger.String()}
+	case s.FiltersNames():
+		s.Headline = newHeadline(scope{subject: s.subject(), clients: selected, truncated: firstFor(selected, truncations)}, s.Taken)
+	default:
+		s.Headline = lookedUp(s.Stories, s.Filter.RequestID != "")
+	}
+	if overall.Tone == bad && overall.Title != s.Headline.Title {
+		s.Elsewhere = &overall
+	}
+}
+
+// firstFor returns the first truncation by a model that one of the clients uses, or nil.
+func firstFor(clients []client, truncations []diagnostics.Diagnostic) *diagnostics.Diagnostic {
+	for _, d := range truncations {
+		if slices.ContainsFunc(clients, func(c client) bool { return c.Upstream == d.Upstream && c.Model == d.Model }) {
+			return &d
+		}
+	}
+	return nil
 }
 
 func repairsOf(upstreams []diagnostics.UpstreamSnapshot) []repair {
@@ -106,23 +148,6 @@ func repairsOf(upstreams []diagnostics.UpstreamSnapshot) []repair {
 	})
 	return repairs
 }
-
-// FiltersNames reports whether the filter names an upstream, a client or a model.
-func (s *status) FiltersNames() bool {
-	return s.Filter.Upstream != "" || s.Filter.Client != "" || s.Filter.Model != ""
-}
-
-// Address returns the page's own, with its filter.
-func (s *status) Address(live bool) string {
-	query := queryOf(s.Filter)
-	if live {
-		query.Set("live", "")
-	}
-	return "./?" + query.Encode()
-}
-
-// JSONAddress returns that of the diagnostics that pass the filter.
-func (s *status) JSONAddress() string { return "diagnostics?" + s.Query.Encode() }
 
 // Advise explains a cause, for the config in force.
 func (s *status) Advise(cause diagnostics.Cause, names diagnostics.Parties) advice {

@@ -29,8 +29,7 @@ func findStories(m *diagnostics.Monitor, f diagnostics.Filter) []*story {
 	for _, d := range slices.Backward(m.Recent(diagnostics.Filter{})) {
 		s := byID[d.RequestID]
 		if s == nil {
-			names := diagnostics.Parties{Upstream: d.Upstream, Client: d.Client, Model: d.Model}
-			s = &story{KeptRequest: diagnostics.KeptRequest{Time: d.Time, ID: d.RequestID, TraceID: d.TraceID, Parties: names, Kind: string(d.Kind)}}
+			s = &story{KeptRequest: diagnostics.KeptRequest{Time: d.Time, ID: d.RequestID, TraceID: d.TraceID, Parties: partiesOf(d), Kind: string(d.Kind)}}
 			stories = append(stories, s)
 			byID[d.RequestID] = s
 		}
@@ -66,6 +65,10 @@ func (s *story) Trouble() diagnostics.Cause {
 	return causeOf(s.Steps[0])
 }
 
+func partiesOf(d diagnostics.Diagnostic) diagnostics.Parties {
+	return diagnostics.Parties{Upstream: d.Upstream, Client: d.Client, Model: d.Model}
+}
+
 func causeOf(d diagnostics.Diagnostic) diagnostics.Cause {
 	switch {
 	case d.CompactionFailure != "":
@@ -85,6 +88,32 @@ func (s *story) Tone() tone {
 		return good
 	}
 	return quiet
+}
+
+// lookedUp returns the heading of a filter that names no client, model or upstream.
+func lookedUp(found part[*story], byID bool) headline {
+	switch {
+	case found.Total == 0 && byID:
+		return headline{Tone: quiet, Title: "This replica has kept no failure or edit under that id"}
+	case found.Total != 1 || !byID:
+		return headline{Tone: quiet, Title: "This filter finds " + plural(found.Total, "kept request")}
+	}
+	s := found.Rows[0]
+	h := headline{Tone: s.Tone(), Title: "Request " + s.ID}
+	switch {
+	case s.Verdict == diagnostics.VerdictFailed:
+		h.Title += " failed with " + s.Cause().Name
+	case slices.ContainsFunc(s.Steps, func(d diagnostics.Diagnostic) bool { return d.Code == silentTruncation }):
+		h.Tone = bad
+		h.Title += " seems to have been truncated"
+	case s.Outcome == "":
+		h.Tone = quiet
+	case s.Verdict == diagnostics.VerdictServed:
+		h.Title += " was served"
+	default:
+		h.Title += " was " + s.Outcome
+	}
+	return h
 }
 
 // sample thins stories to the newest few of each sort, so that a flood of one does not

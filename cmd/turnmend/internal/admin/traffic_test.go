@@ -54,6 +54,12 @@ func (s *scene) send(n int, client string, e diagnostics.Exchange) {
 	}
 }
 
+func (s *scene) await(client string) *diagnostics.Wait {
+	w := new(diagnostics.Wait)
+	s.Upstream("a").Await(w, client, "gpt-5", diagnostics.Labels{Client: "other", Model: "other"}, "")
+	return w
+}
+
 func (s *scene) handler() http.Handler {
 	return Handler(Options{Monitor: s.Monitor, Version: "dev", Lessons: s.lessons, Config: func() proxy.Config { return proxy.Config{Upstreams: s.upstreams} }})
 }

@@ -97,18 +97,19 @@ func Start(o Options) (_ *Stage, err error) {
 	if err != nil {
 		return nil, err
 	}
+	o.Proxy, err = orFreePort(o.Proxy)
+	if err != nil {
+		return nil, err
+	}
 	o.Admin, err = orFreePort(o.Admin)
 	if err != nil {
 		return nil, err
 	}
 	s.AdminURL = s.serve(o.Admin, admin.Handler(admin.Options{
-		Address: o.Admin.Addr().String(),
+		Address: o.Admin.Addr().String(), Facts: s.proxy.Facts,
+		BaseURL: func(u proxy.Upstream) string { return urlOf(o.Proxy) + u.Prefix + "/v1" },
 		Monitor: monitor, Ready: s.proxy.Ready, Version: o.Version, Lessons: s.proxy, Config: func() proxy.Config { return config },
 	}))
-	o.Proxy, err = orFreePort(o.Proxy)
-	if err != nil {
-		return nil, err
-	}
 	s.ProxyURL = urlOf(o.Proxy)
 	s.serving.Go(func() { _ = s.proxy.Serve(o.Proxy) }) // a listener that fails shows in the next request
 	return s, nil
