@@ -14,6 +14,7 @@ import (
 
 	"github.com/turnmend/turnmend/cmd/turnmend/internal/config"
 	"github.com/turnmend/turnmend/cmd/turnmend/internal/input"
+	"github.com/turnmend/turnmend/cmd/turnmend/internal/recording"
 	"github.com/turnmend/turnmend/diagnostics"
 	"github.com/turnmend/turnmend/proxy"
 	"github.com/turnmend/turnmend/responses"
@@ -37,7 +38,7 @@ type checkCommand struct {
 }
 
 func (*checkCommand) Help() string {
-	return `The file holds one request, or one on each line (JSON Lines).
+	return `The file holds one request, or one on each line (JSON Lines). Of a Codex session file, the last request is checked.
 
 The exit status is 0 if the request needs nothing, 1 if there are findings, also with --fix, and 2 on failure.
 
@@ -86,10 +87,18 @@ func (c *checkCommand) Run(term terminal) error {
 	if err != nil {
 		return c.cannotRead(err)
 	}
-	if isLines {
-		return c.checkLines(term, bufio.NewReader(io.MultiReader(strings.NewReader(head), text)))
+	whole := bufio.NewReader(io.MultiReader(strings.NewReader(head), text))
+	switch {
+	case recording.IsSession(head):
+		return c.checkSession(term, whole)
+	case isLines:
+		return c.checkLines(term, whole)
 	}
-	return c.checkOne(term, head)
+	request, err := c.parse(head)
+	if err != nil {
+		return err
+	}
+	return c.checkOne(term, request)
 }
 
 func (c *checkCommand) cannotRead(err error) error {
@@ -103,17 +112,14 @@ func (c *checkCommand) findingsTo(term terminal) io.Writer {
 	return term.out
 }
 
-func (c *checkCommand) checkOne(term terminal, text string) error {
-	request, err := c.parse(text)
-	if err != nil {
-		return err
-	}
+func (c *checkCommand) checkOne(term terminal, request *responses.Request) error {
 	mended, r := c.check(request)
 	if c.Fix {
 		if err := c.write(term, mended); err != nil {
 			return err
 		}
 	}
+	var err error
 	if c.JSON {
 		err = writeJSON(c.findingsTo(term), r)
 	} else {
@@ -136,10 +142,7 @@ func (c *checkCommand) check(request *responses.Request) (*responses.Request, re
 	for _, refusal := range verdict.Refusals {
 		r.Findings = append(r.Findings, finding{Rule: refusal.Rule, Explanation: refusal.Explanation})
 	}
-	docs := map[string]string{}
-	for _, rule := range sanitize.Rules() {
-		docs[rule.Name] = rule.Doc
-	}
+	docs := ruleDocs()
 	slices.SortStableFunc(verdict.Repairs, func(a, b sanitize.Repair) int { return cmp.Compare(a.Item, b.Item) })
 	for _, repair := range verdict.Repairs {
 		f := finding{Rule: repair.Rule, Explanation: docs[repair.Rule], Fixable: true}
@@ -152,6 +155,15 @@ func (c *checkCommand) check(request *responses.Request) (*responses.Request, re
 		r.Findings = append(r.Findings, f)
 	}
 	return verdict.Request, r
+}
+
+// ruleDocs returns what each rule does, by its name.
+func ruleDocs() map[string]string {
+	docs := map[string]string{}
+	for _, rule := range sanitize.Rules() {
+		docs[rule.Name] = rule.Doc
+	}
+	return docs
 }
 
 func (c *checkCommand) upstream() proxy.Upstream {

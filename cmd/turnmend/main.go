@@ -32,6 +32,7 @@ type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the proxy."`
 	Demo    demoCommand    `cmd:"" help:"Show what it does, offline, against a simulated provider."`
 	Check   checkCommand   `cmd:"" help:"Print what would be changed in a request, and why."`
+	Replay  replayCommand  `cmd:"" help:"Show what would be mended, cut and saved in a recorded session."`
 	Explain explainCommand `cmd:"" help:"Say what an error means, and what to do."`
 	Redact  redactCommand  `cmd:"" help:"Replace the private text of a request, and keep its faults."`
 	Unseal  unsealCommand  `cmd:"" help:"Turn turnmend's compaction items in a request into plain history."`
