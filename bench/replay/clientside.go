@@ -3,6 +3,7 @@ package main
 import (
 	"slices"
 
+	"github.com/turnmend/turnmend/internal/replay"
 	"github.com/turnmend/turnmend/responses"
 )
 
@@ -18,24 +19,29 @@ const (
 // clientSide replays today's practice: at 90% of the window, stop, summarise,
 // and keep the user's and developer's messages.
 func clientSide(c *conversation, window int, client baseline) tally {
-	m := newMeter(c)
+	m := replay.NewMeter(c.counter)
 	summaryHead := c.head
 	if client == uncachedSummary {
 		summaryHead = c.head.Without("tools")
 	}
+	var result tally
 	var history []*responses.Item
 	for _, t := range c.turns {
 		history = append(history, t.send...)
-		if client != noCompaction && m.size(c.head.WithItems(history)) > window*9/10 {
-			summary := responses.NewMessage("assistant", m.summary(summaryHead.WithItems(history), window))
+		if client != noCompaction && m.Size(c.head.WithItems(history)) > window*9/10 {
+			summary := responses.NewMessage("assistant", m.Summary(summaryHead.WithItems(history), window))
 			history = slices.DeleteFunc(history, func(it *responses.Item) bool { return !it.IsUser() && !it.IsInstruction() })
 			history = append(history, summary)
-			m.stalls++
+			result.stalls++
 		}
-		if m.turn(t, c.head.WithItems(history)) > window {
-			m.overflows++
+		request := c.head.WithItems(history)
+		bill := m.Turn(request)
+		result.addTurn(c, t, request, bill)
+		if bill.Tokens > window {
+			result.overflows++
 		}
 		history = append(history, t.reply...)
 	}
-	return m.tally
+	result.addMeter(m)
+	return result
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/turnmend/turnmend/internal/replay"
 	"github.com/turnmend/turnmend/internal/simulator"
 	"github.com/turnmend/turnmend/internal/simulator/workload"
 	"github.com/turnmend/turnmend/responses"
@@ -13,22 +14,16 @@ import (
 
 // A conversation is a workload that has been read once, to be replayed many times.
 type conversation struct {
-	head   *responses.Request // with no input
-	turns  []turn
-	quoted lineIndex         // the quotable lines of every reply
-	facts  map[uint64]*facts // by hash of an item's JSON, or of a request's head
+	head    *responses.Request // with no input
+	turns   []turn
+	quoted  lineIndex           // the quotable lines of every reply
+	lines   map[uint64][]string // by hash of an item's JSON
+	counter *replay.Counter
 }
 
 type turn struct {
 	send, reply []*responses.Item
 	needs       []string // the lines that the reply repeats from the history
-}
-
-// facts are the simulator's view of an item, so that the engine's estimates do not judge themselves.
-type facts struct {
-	hash   uint64
-	tokens int
-	lines  []string // those that it holds and some reply quotes
 }
 
 func prepare(given workload.Conversation) (*conversation, error) {
@@ -37,7 +32,7 @@ func prepare(given workload.Conversation) (*conversation, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &conversation{head: head, quoted: lineIndex{}, facts: map[uint64]*facts{}}
+	c := &conversation{head: head, quoted: lineIndex{}, lines: map[uint64][]string{}, counter: replay.NewCounter()}
 	for _, t := range given.Turns {
 		lines := quotableLines(t.Reply)
 		for _, line := range lines {
@@ -91,7 +86,7 @@ func quotableLines(reply []json.RawMessage) []string {
 // markLines adds to a set the quoted lines that the items hold.
 func (c *conversation) markLines(set map[string]bool, items []*responses.Item) {
 	for _, it := range items {
-		for _, line := range c.factsOf(it).lines {
+		for _, line := range c.linesOf(it) {
 			set[line] = true
 		}
 	}
@@ -113,21 +108,11 @@ func (c *conversation) lost(t turn, items []*responses.Item) int {
 	return lost
 }
 
-func (c *conversation) factsOf(it *responses.Item) *facts {
+// linesOf returns the lines that an item holds and some reply quotes.
+func (c *conversation) linesOf(it *responses.Item) []string {
 	hash := xxh3.HashString(it.Raw())
-	if c.facts[hash] == nil {
-		item := parse([]byte(it.Raw()))
-		c.facts[hash] = &facts{hash: hash, tokens: simulator.Tokens(item), lines: c.quoted.find(texts(item, framing))}
+	if _, known := c.lines[hash]; !known {
+		c.lines[hash] = c.quoted.find(texts(parse([]byte(it.Raw())), framing))
 	}
-	return c.facts[hash]
-}
-
-// factsOfHead treats a request's instructions and tools as one item.
-func (c *conversation) factsOfHead(request *responses.Request) *facts {
-	text := request.Get("instructions").Str() + request.Get("tools").Raw()
-	hash := xxh3.HashString(text)
-	if c.facts[hash] == nil {
-		c.facts[hash] = &facts{hash: hash, tokens: simulator.Tokens(simulator.User(text))}
-	}
-	return c.facts[hash]
+	return c.lines[hash]
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/turnmend/turnmend/compaction"
+	"github.com/turnmend/turnmend/internal/replay"
 )
 
 const tableHead = `| Conversations | Window | Did not fit | Cost, × client-side | × client-side, cached | Cost with no compaction | Needed lines | Lost lines | Turns that lose one | Cuts | Summaries | Stalls |
@@ -27,7 +28,7 @@ func compare(c corpus, window int, settings compaction.Settings) (row, error) {
 	r := row{corpus: c, window: window}
 	for _, conversation := range c.conversations {
 		result, err := throughEngine(conversation, window, settings)
-		if errors.Is(err, errUnfit) {
+		if errors.Is(err, replay.ErrUnfit) {
 			r.unfit++
 			continue
 		}
