@@ -50,6 +50,9 @@ func (it *Item) Measured(measure func(*Item) Size) Size {
 	return size
 }
 
+// HasNoBreakpoint is the number of compaction's test for a cache breakpoint. The rules number theirs from 0.
+const HasNoBreakpoint = 63
+
 // MarkPassed notes that the item has passed a test of its JSON alone. Tests are
 // numbered from 0 to 63, and all of a [Cache]'s users must agree on the numbers.
 func (it *Item) MarkPassed(test int) {

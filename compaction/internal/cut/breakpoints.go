@@ -19,9 +19,7 @@ const (
 func (view View) WithBreakpoints(clients []*responses.Item, ends ...int) View {
 	count := 0
 	for _, it := range clients {
-		if !it.ByModel() {
-			count += strings.Count(it.Raw(), `"`+breakpointKey+`"`)
-		}
+		count += breakpointsIn(it)
 	}
 	if count == 0 {
 		return view
@@ -36,6 +34,18 @@ func (view View) WithBreakpoints(clients []*responses.Item, ends ...int) View {
 		}
 	}
 	return marked
+}
+
+// breakpointsIn reads an item that has none only once, however often it is resent.
+func breakpointsIn(it *responses.Item) int {
+	if it.Passed(responses.HasNoBreakpoint) || it.ByModel() {
+		return 0
+	}
+	count := strings.Count(it.Raw(), `"`+breakpointKey+`"`)
+	if count == 0 {
+		it.MarkPassed(responses.HasNoBreakpoint)
+	}
+	return count
 }
 
 func withBreakpoint(stub *responses.Item) *responses.Item {
