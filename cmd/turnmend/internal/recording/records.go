@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -43,32 +44,53 @@ func (r *records) next() (record, error) {
 	if found.flaw == nil || !strings.ContainsAny(line[:1], "{[") {
 		return found, nil
 	}
-	var whole bytes.Buffer
+	text, err := r.gather(line)
+	switch {
+	case errors.Is(err, errUnfinished), errors.Is(err, errHalfWritten):
+		found.flaw = err
+	case err != nil:
+		return record{}, err
+	default:
+		found.value, found.flaw = parseIndented(text)
+	}
+	return found, nil
+}
+
+// gather returns a line with those that follow it, until its brackets close.
+func (r *records) gather(line string) ([]byte, error) {
+	var text []byte
 	for depth := 0; ; {
-		whole.WriteString(line + "\n")
-		if int64(whole.Len()) > r.limit {
-			return record{}, input.TooLarge(r.limit)
+		text = append(append(text, line...), '\n')
+		if int64(len(text)) > r.limit {
+			return nil, input.TooLarge(r.limit)
 		}
 		opened, inString := nesting(line)
 		depth += opened
 		if depth <= 0 && !inString {
-			found.value, found.flaw = parseIndented(whole.Bytes())
-			return found, nil
+			return text, nil
 		}
-		wantsValue := strings.ContainsAny(line[len(line)-1:], "[,:")
-		line, err = r.nextLine()
-		switch {
-		case errors.Is(err, io.EOF):
-			found.flaw = errHalfWritten
-			return found, nil
-		case err != nil:
-			return record{}, err
-		case inString, line[0] == '{' && !wantsValue:
-			r.ahead = line
-			found.flaw = errUnfinished
-			return found, nil
+		next, err := r.nextLine()
+		if errors.Is(err, io.EOF) {
+			return nil, errHalfWritten
 		}
+		if err != nil {
+			return nil, err
+		}
+		if inString || startsRecord(line, next) {
+			r.ahead = next
+			return nil, errUnfinished
+		}
+		line = next
 	}
+}
+
+// startsRecord reports whether the line after an unfinished one is no part of it.
+func startsRecord(unfinished, next string) bool {
+	if next[0] != '{' {
+		return false
+	}
+	wantsValue := strings.ContainsAny(unfinished[len(unfinished)-1:], "[,:")
+	return !wantsValue || IsSession(next)
 }
 
 // nextLine returns the next line that is not blank, without the space around it.
@@ -108,7 +130,7 @@ func nesting(line string) (opened int, inString bool) {
 func parseIndented(text []byte) (responses.Value, error) {
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, text); err != nil {
-		return responses.Value{}, errors.New("it is not JSON: " + err.Error())
+		return responses.Value{}, fmt.Errorf("it is not JSON: %w", err)
 	}
 	return responses.ParseValue(compact.String())
 }
