@@ -48,7 +48,7 @@ func TestAListedWindowSparesTheFirstOverflow(t *testing.T) {
 	for _, sent := range provider.Requests() {
 		equal(t, "rejected", sent.Rejected, false)
 	}
-	want := proxy.Facts{Upstream: "main", Model: "gpt-sim", Profile: "llamacpp", Server: "llamacpp", Window: smallWindow, WindowSource: "listed"}
+	want := proxy.Facts{Upstream: "main", Model: "gpt-sim", Profile: "llamacpp", API: "responses", Server: "llamacpp", Window: smallWindow, WindowSource: "listed"}
 	equal(t, "facts", r.proxy.Facts()[0], want)
 }
 
