@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/coder/websocket"
+	"github.com/klauspost/compress/zstd"
 	"github.com/tidwall/gjson"
 )
 
@@ -45,7 +46,13 @@ func (c *client) call() error {
 }
 
 func (c *client) header() http.Header {
-	return http.Header{"Authorization": {"Bearer sk-load"}, "Content-Type": {"application/json"}, replyHeader: {string(c.reply)}}
+	header := http.Header{"Authorization": {"Bearer sk-load"}, "Content-Type": {"application/json"}}
+	header.Set(replyHeader, string(c.reply))
+	header.Set(flowHeader, string(c.flow))
+	if c.flow == compressed {
+		header.Set("Content-Encoding", "zstd")
+	}
+	return header
 }
 
 func (c *client) post() ([]byte, http.Header, error) {
@@ -59,9 +66,17 @@ func (c *client) post() ([]byte, http.Header, error) {
 }
 
 func (c *client) open() (*http.Response, error) {
+	pieces := c.request()
+	if c.flow == compressed {
+		frame, err := compress(pieces)
+		if err != nil {
+			return nil, err
+		}
+		pieces = []string{frame}
+	}
 	var readers []io.Reader
 	length := 0
-	for _, piece := range c.request() {
+	for _, piece := range pieces {
 		readers = append(readers, strings.NewReader(piece))
 		length += len(piece)
 	}
@@ -80,6 +95,18 @@ func (c *client) open() (*http.Response, error) {
 		return nil, errors.New("status " + answer.Status)
 	}
 	return answer, nil
+}
+
+// compress writes a stream with zstd's default window, as a client that does not tell the size does.
+func compress(pieces []string) (string, error) {
+	var frame strings.Builder
+	encoder, err := zstd.NewWriter(&frame, zstd.WithWindowSize(2<<20), zstd.WithEncoderConcurrency(1))
+	if err != nil {
+		return "", err
+	}
+	_, err = io.WriteString(encoder, strings.Join(pieces, ""))
+	err = errors.Join(err, encoder.Flush(), encoder.Close())
+	return frame.String(), err
 }
 
 // create sends a turn on the WebSocket. It returns the last frame, and the headers that the first has.

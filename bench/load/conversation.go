@@ -22,12 +22,19 @@ type script struct {
 
 func newScript(s scenario) (*script, error) {
 	options := workload.Options{Repair: s.flow != checkpoint && !s.expands(), Stream: s.reply != whole}
-	request, err := responses.Parse(string(workload.Body(1, s.size, options)))
+	size := s.size
+	if s.flow == codex {
+		size -= codexSize
+	}
+	request, err := responses.Parse(string(workload.Body(1, size, options)))
 	if err != nil {
 		return nil, err
 	}
 	fields := request.Without("input")
-	if s.flow == kept || s.flow == chained {
+	if s.flow == codex {
+		fields = asCodex(fields)
+	}
+	if s.setup().keepIn != "" {
 		fields = fields.Without("store")
 	}
 	if s.flow == socket {

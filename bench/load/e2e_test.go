@@ -31,18 +31,36 @@ func TestEveryKindOfCaseGivesARow(t *testing.T) {
 	if err := run(args, &out); err != nil {
 		t.Fatal(err)
 	}
-	const three = `-?[\d.]+ / -?[\d.]+ / -?[\d.]+`
+	const four = `-?[\d.]+( / -?[\d.]+){3}`
 	for _, s := range scenarios() {
-		cells := []string{s.name(), three, `[\d.]+`, three, three}
+		cells := []string{s.name(), four, `[\d.]+`, four, four}
 		if s.expands() {
-			cells = []string{s.name(), `[\d.]+`, "", "", `\d+`}
+			cells = []string{s.name(), four, `[\d.]+`, "", four}
 		}
 		if s.reply == held {
-			cells = []string{s.name(), "", "", "", three}
+			cells = []string{s.name(), "", "", "", four}
 		}
 		row := strings.Join(cells, ` \| `)
 		if s.size <= 1e6 && !regexp.MustCompile(`(?m)^\| `+row+` \|$`).MatchString(out.String()) {
 			t.Errorf("no row matches %s in:\n%s", row, &out)
+		}
+	}
+}
+
+func TestEveryPathGivesARow(t *testing.T) {
+	nginx := testenv.Program(t, "nginx")
+	redis := testenv.Program(t, "redis-server")
+	binary, err := process.Build(t.TempDir(), "-race=false")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	if err := run([]string{"-paths", "-binary", binary, "-nginx", nginx, "-redis", redis, "-rounds", "1", "-batch", "1ms", "-clients", "1"}, &out); err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range paths() {
+		if !regexp.MustCompile(`(?m)^\| ` + s.name() + ` \| [\d.]+( / [\d.]+){2} \| [\d.]+ \|$`).MatchString(out.String()) {
+			t.Errorf("no row for %s in:\n%s", s.name(), &out)
 		}
 	}
 }

@@ -4,6 +4,7 @@
 // prints a Markdown table of CPU per request, added latency and peak memory.
 //
 //	go run ./bench/load
+//	go run ./bench/load -paths
 //	go run ./bench/load -cases '1MB/growing|paced' -rounds 15 -baseline ./older-turnmend
 //
 // Each case gets fresh processes on loopback, in front of an upstream that does
@@ -12,6 +13,10 @@
 // falls on all of them. CPU is measured with several clients at once, and is
 // the median of the rounds. Latency is measured with one client, to the
 // reply's last byte, and is given less that of a direct call.
+//
+// nginx runs twice: as it comes, and with an allocator that keeps freed memory.
+// The ratio is to the cheaper one. Where turnmend expands a chain or heals a
+// history, the others pass the whole history on. Redis's CPU counts as turnmend's.
 package main
 
 import (
@@ -30,11 +35,11 @@ import (
 )
 
 type options struct {
-	binary, baseline, nginxPath string
-	cases                       *regexp.Regexp
-	rounds, clients, streams    int
-	batch                       time.Duration
-	list                        bool
+	binary, baseline, nginxPath, redisPath string
+	cases                                  *regexp.Regexp
+	rounds, clients, streams               int
+	batch                                  time.Duration
+	list, paths                            bool
 }
 
 func main() {
@@ -55,6 +60,8 @@ func parse(args []string) (o options, err error) {
 	flags.StringVar(&o.binary, "binary", "", "the turnmend to measure (default: build one)")
 	flags.StringVar(&o.baseline, "baseline", "", "another turnmend to compare with")
 	flags.StringVar(&o.nginxPath, "nginx", "nginx", "the nginx to compare with")
+	flags.StringVar(&o.redisPath, "redis", "redis-server", "the Redis for the case that needs one")
+	flags.BoolVar(&o.paths, "paths", false, "print the table of CPU on the paths that agents take instead")
 	cases := flags.String("cases", "", "run only the cases whose names match this regular expression")
 	flags.BoolVar(&o.list, "list", false, "print the cases' names and stop")
 	flags.IntVar(&o.rounds, "rounds", 5, "rounds of each case")
@@ -79,7 +86,11 @@ func run(args []string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	chosen := slices.DeleteFunc(scenarios(), func(s scenario) bool { return !o.cases.MatchString(s.name()) })
+	chosen := scenarios()
+	if o.paths {
+		chosen = paths()
+	}
+	chosen = slices.DeleteFunc(chosen, func(s scenario) bool { return !o.cases.MatchString(s.name()) })
 	if len(chosen) == 0 {
 		return fmt.Errorf("no case matches %q: see -list", o.cases)
 	}
@@ -92,6 +103,11 @@ func run(args []string, out io.Writer) error {
 	o.nginxPath, err = exec.LookPath(o.nginxPath)
 	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc(chosen, func(s scenario) bool { return s.flow == inRedis }) {
+		if _, err := exec.LookPath(o.redisPath); err != nil {
+			return err
+		}
 	}
 	if err := shareFileLimit(); err != nil {
 		return err

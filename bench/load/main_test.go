@@ -7,22 +7,36 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestAReplyMustShowWhatItsCaseClaims(t *testing.T) {
 	headers := map[string]http.Header{
-		"repaired":  {"X-Turnmend-Repairs": {"detach_id=1"}},
-		"expanded":  {"X-Turnmend-Repairs": {"expand=1"}},
-		"compacted": {"X-Turnmend-Repairs": {"detach_id=1"}, "X-Turnmend-Compaction": {"mask; before=9; after=3"}},
-		"untouched": {},
+		"repaired":   {"X-Turnmend-Repairs": {"detach_id=1"}},
+		"expanded":   {"X-Turnmend-Repairs": {"expand=1"}},
+		"compacted":  {"X-Turnmend-Repairs": {"detach_id=1"}, "X-Turnmend-Compaction": {"mask; before=9; after=3"}},
+		"translated": {"X-Turnmend-Repairs": {"function_tools=1"}},
+		"healed":     {"X-Turnmend-Repairs": {"foreign_reasoning=1"}},
+		"untouched":  {},
 	}
-	wanted := map[flow]string{growing: "repaired", fresh: "repaired", kept: "repaired", chat: "repaired", checkpoint: "compacted", chained: "expanded", socket: "expanded"}
-	for _, s := range scenarios() {
+	wanted := map[flow]string{
+		growing: "repaired", fresh: "repaired", compressed: "repaired", kept: "repaired", chat: "repaired",
+		local: "translated", keptLocal: "translated", codex: "translated", healed: "healed", checkpoint: "compacted",
+		chained: "expanded", inMemory: "expanded", inRedis: "expanded", socket: "expanded",
+	}
+	for _, s := range append(scenarios(), paths()...) {
 		for shown, header := range headers {
 			if err := s.verify(header); (err == nil) != (shown == wanted[s.flow]) {
 				t.Errorf("%s, given a %s reply: %v", s.name(), shown, err)
 			}
 		}
+	}
+}
+
+func TestTheRatioIsToTheCheaperPeer(t *testing.T) {
+	using := func(cpu ...time.Duration) *target { return &target{cpu: cpu} }
+	if got := ratio(using(12, 12, 12), using(6, 6, 6), using(3, 1, 4)); got != "4.00" {
+		t.Errorf("got %s, want 4.00", got)
 	}
 }
 

@@ -35,7 +35,7 @@ func (r *rig) exchange() error {
 				t.cpu = nil
 			}
 		}
-		if round > 0 && !r.expands() {
+		if round > 0 && !r.expands() && !r.paths {
 			if err := r.measureLatency(append([]*target{r.direct}, order...)); err != nil {
 				return err
 			}
@@ -63,7 +63,7 @@ func (r *rig) prepare(t *target) error {
 }
 
 func (r *rig) measureCPU(t *target) error {
-	before, err := t.process.CPU()
+	before, err := t.usedCPU()
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (r *rig) measureCPU(t *target) error {
 	if err != nil {
 		return err
 	}
-	after, err := t.process.CPU()
+	after, err := t.usedCPU()
 	t.cpu = append(t.cpu, (after-before)/time.Duration(len(latencies)))
 	return err
 }

@@ -20,18 +20,29 @@ type report struct {
 	begun bool
 }
 
+// A cell is a figure, and the heading of its column.
+type cell struct{ heading, text string }
+
 func (p *report) write(r *rig) {
+	var headings, texts []string
+	for _, c := range r.cells() {
+		headings = append(headings, c.heading)
+		texts = append(texts, c.text)
+	}
 	if !p.begun {
 		p.begun = true
-		fmt.Fprintf(p.out, "%d cores, %s; %d rounds of %v, %d clients, %d open streams. Figures are %s.\n\n",
-			runtime.NumCPU(), runtime.Version(), p.rounds, p.batch, p.clients, p.streams, strings.Join(p.names(), " / "))
-		heading := []string{"Case", "CPU per request, ms", "CPU, × nginx", "Added latency, ms", "Peak memory, MB"}
-		if p.baseline != "" {
-			heading = append(heading, "CPU, × baseline")
+		fmt.Fprintf(p.out, "%d cores, %s; %d rounds of %v, %d clients", runtime.NumCPU(), runtime.Version(), p.rounds, p.batch, p.clients)
+		if !p.paths {
+			fmt.Fprintf(p.out, ", %d open streams", p.streams)
 		}
-		p.row(heading...)
-		fmt.Fprintln(p.out, "|---|"+strings.Repeat("--:|", len(heading)-1))
+		fmt.Fprintf(p.out, ". Figures are %s.\n\n", r.each(func(t *target) string { return t.name }))
+		p.row(headings...)
+		fmt.Fprintln(p.out, "|---|"+strings.Repeat("--:|", len(headings)-1))
 	}
+	p.row(texts...)
+}
+
+func (r *rig) cells() []cell {
 	cpu := r.each(func(t *target) string { return milliseconds(median(t.cpu)) })
 	added := r.each(func(t *target) string { return milliseconds(median(t.latencies) - median(r.direct.latencies)) })
 	if r.reply == held {
@@ -40,18 +51,14 @@ func (p *report) write(r *rig) {
 	if len(r.direct.latencies) == 0 {
 		added = ""
 	}
-	cells := []string{r.name(), cpu, ratio(r.proxies[0], r.nginx), added, r.each(peakMegabytes)}
-	if p.baseline != "" {
-		cells = append(cells, ratio(r.proxies[0], r.proxies[1]))
+	cells := []cell{{"Case", r.name()}, {"CPU per request, ms", cpu}, {"CPU, × the cheaper nginx", ratio(r.proxies[0], r.nginx...)}}
+	if !r.paths {
+		cells = append(cells, cell{"Added latency, ms", added}, cell{"Peak memory, MB", r.each(peakMegabytes)})
 	}
-	p.row(cells...)
-}
-
-func (p *report) names() []string {
-	if p.baseline != "" {
-		return []string{"turnmend", "baseline", "nginx", "ReverseProxy"}
+	if r.baseline != "" {
+		cells = append(cells, cell{"CPU, × baseline", ratio(r.proxies[0], r.proxies[1])})
 	}
-	return []string{"turnmend", "nginx", "ReverseProxy"}
+	return cells
 }
 
 func (p *report) row(cells ...string) { fmt.Fprintln(p.out, "|", strings.Join(cells, " | "), "|") }
@@ -64,16 +71,20 @@ func (r *rig) each(figure func(*target) string) string {
 	return strings.Join(figures, " / ")
 }
 
-// ratio compares CPU within each round, and gives the median, or "" if there is nothing to compare.
-func ratio(ours, theirs *target) string {
-	if theirs == nil || len(ours.cpu) == 0 {
+// ratio compares CPU within each round, and gives the median that flatters ours least, or "" if none was measured.
+func ratio(ours *target, others ...*target) string {
+	if len(ours.cpu) == 0 {
 		return ""
 	}
-	ratios := make([]float64, len(ours.cpu))
-	for round := range ratios {
-		ratios[round] = float64(ours.cpu[round]) / float64(theirs.cpu[round])
+	worst := 0.0
+	for _, theirs := range others {
+		ratios := make([]float64, len(ours.cpu))
+		for round := range ratios {
+			ratios[round] = float64(ours.cpu[round]) / float64(theirs.cpu[round])
+		}
+		worst = max(worst, median(ratios))
 	}
-	return fmt.Sprintf("%.2f", median(ratios))
+	return fmt.Sprintf("%.2f", worst)
 }
 
 func median[T cmp.Ordered](values []T) (middle T) {

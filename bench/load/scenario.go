@@ -12,14 +12,45 @@ import (
 type flow string
 
 const (
-	growing    flow = "growing"    // the whole history again, and one more turn
-	fresh      flow = "new"        // a history that turnmend has not seen
-	kept       flow = "kept"       // as growing, with replies repaired and responses kept
-	chat       flow = "chat"       // as growing, translated to Chat Completions and back
-	checkpoint flow = "checkpoint" // one history, which turnmend has compacted
-	chained    flow = "chain"      // one message and previous_response_id, which turnmend expands
-	socket     flow = "websocket"  // as chained, on a WebSocket
+	growing    flow = "growing"      // the whole history again, and one more turn
+	fresh      flow = "new"          // a history that turnmend has not seen
+	compressed flow = "zstd"         // as growing, compressed
+	healed     flow = "healed"       // as growing, with reasoning that the upstream rejects
+	kept       flow = "kept"         // as growing, with replies repaired and responses kept
+	chat       flow = "chat"         // as growing, translated to Chat Completions and back
+	local      flow = "local"        // as growing, on a self-hosted server whose events need repair
+	keptLocal  flow = "local-kept"   // as local, with each response written to the directory
+	codex      flow = "local-codex"  // as local, with Codex's instructions and tools
+	checkpoint flow = "checkpoint"   // one history, which turnmend has compacted
+	chained    flow = "chain"        // one message and previous_response_id, which turnmend expands from its directory
+	inMemory   flow = "chain-memory" // as chained, from memory
+	inRedis    flow = "chain-redis"  // as chained, from Redis
+	socket     flow = "websocket"    // as chained, on a WebSocket
 )
+
+// A setup is how turnmend runs a flow.
+type setup struct {
+	profile string
+	keepIn  string // where responses are kept; "" if requests say store:false
+	repair  string // the one that each reply must show, or ""
+}
+
+var setups = map[flow]setup{
+	growing:    {"openai", "", "detach_id"},
+	fresh:      {"openai", "", "detach_id"},
+	compressed: {"openai", "", "detach_id"},
+	healed:     {"openai", "", "foreign_reasoning"},
+	kept:       {"generic", "auto", "detach_id"},
+	chat:       {"generic", "", "detach_id"},
+	local:      {"llamacpp", "", "function_tools"},
+	keptLocal:  {"llamacpp", "auto", "function_tools"},
+	codex:      {"llamacpp", "", "function_tools"},
+	checkpoint: {"openai", "", ""},
+	chained:    {"generic", "store", "expand"},
+	inMemory:   {"generic", "memory", "expand"},
+	inRedis:    {"generic", "store", "expand"},
+	socket:     {"generic", "", "expand"},
+}
 
 // A reply is how the upstream answers.
 type reply string
@@ -27,6 +58,7 @@ type reply string
 const (
 	whole    reply = "json"
 	streamed reply = "stream" // a few events, as fast as they go
+	burst    reply = "burst"  // thousands of events, in one write
 	paced    reply = "paced"  // many events, as a model writes them
 	held     reply = "open-streams"
 )
@@ -69,6 +101,25 @@ func scenarios() []scenario {
 	}
 }
 
+// paths are the cases of the table that -paths prints.
+func paths() []scenario {
+	return []scenario{
+		{80e3, codex, streamed, plain},
+		{1e6, codex, streamed, plain},
+		{16e3, compressed, streamed, plain},
+		{120e3, compressed, streamed, plain},
+		{1e6, inMemory, streamed, plain},
+		{1e6, chained, streamed, plain},
+		{1e6, inRedis, streamed, plain},
+		{1e6, socket, streamed, plain},
+		{1e6, keptLocal, streamed, plain},
+		{1e6, healed, streamed, plain},
+		{16e3, local, burst, plain},
+		{16e3, socket, burst, plain},
+		{16e3, growing, burst, plain},
+	}
+}
+
 func (s scenario) name() string {
 	size := fmt.Sprintf("%dKB", s.size/1000)
 	if s.size >= 1e6 {
@@ -77,15 +128,17 @@ func (s scenario) name() string {
 	return fmt.Sprintf("%s/%s/%s/%s", size, s.flow, s.reply, s.protocol)
 }
 
-// expands reports whether the history is turnmend's to supply. No plain proxy can be compared then.
-func (s scenario) expands() bool { return s.flow == chained || s.flow == socket }
+func (s scenario) setup() setup { return setups[s.flow] }
 
-// profile returns one under which responses are kept and replies repaired, if the case needs that.
-func (s scenario) profile() string {
-	if s.flow == kept || s.flow == chat || s.expands() {
-		return "generic"
+// expands reports whether the history is turnmend's to supply.
+func (s scenario) expands() bool { return s.setup().repair == "expand" }
+
+// forPlainProxy returns the case in which a plain proxy sends the upstream as much as turnmend does.
+func (s scenario) forPlainProxy() scenario {
+	if s.expands() || s.flow == healed {
+		s.flow = growing
 	}
-	return "openai"
+	return s
 }
 
 // window returns a context window, in tokens, that the history fills far
@@ -102,11 +155,7 @@ func (s scenario) window() int {
 func (s scenario) verify(header http.Header) error {
 	repairs := header.Get("X-Turnmend-Repairs")
 	compaction := header.Get("X-Turnmend-Compaction")
-	wanted := "detach_id="
-	if s.expands() {
-		wanted = "expand="
-	}
-	if (compaction != "") != (s.flow == checkpoint) || s.flow != checkpoint && !strings.Contains(repairs, wanted) {
+	if (compaction != "") != (s.flow == checkpoint) || !strings.Contains(repairs, s.setup().repair) {
 		return fmt.Errorf("the reply does not show a %s history: repairs %q, compaction %q", s.flow, repairs, compaction)
 	}
 	return nil

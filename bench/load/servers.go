@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -69,6 +70,8 @@ func reverseProxy(upstream *url.URL) http.HandlerFunc {
 const (
 	// replyHeader names the reply that is wanted, so that the upstream need not parse.
 	replyHeader = "X-Load-Reply"
+	// flowHeader names the flow, for those that need an upstream with a fault.
+	flowHeader = "X-Load-Flow"
 	// http1Header excuses nginx, which speaks no HTTP/2 to an upstream. Any other client must, over TLS.
 	http1Header = "X-Load-Http1"
 )
@@ -76,6 +79,7 @@ const (
 const (
 	bytesPerToken  = 4
 	streamedDeltas = 20
+	burstDeltas    = 5000
 	pacedDeltas    = 300
 	pace           = 2 * time.Millisecond
 
@@ -83,11 +87,17 @@ const (
 	completedMark = `","object":"response","status":"completed"`
 	deltaMark     = `"delta":" word"`
 
+	inFirstItem = `"output_index":0,`
+	inFirstPart = inFirstItem + `"content_index":0,`
+
+	searchedBytes = 100_000 // of a healed history, for a blob
+	blobMark      = `"encrypted_content":"`
+	blobRejection = `{"error":{"type":"invalid_request_error","code":"invalid_encrypted_content","message":"The encrypted content could not be verified."}}`
+
 	// Each of these takes the serial number. A response also takes its input tokens.
 	message = `{"type":"message","id":"msg_%[1]s","role":"assistant","status":"completed",` +
 		`"content":[{"type":"output_text","text":"The tests pass now.","annotations":[]}]}`
 	emptyMessage = `{"type":"message","id":"msg_%s","role":"assistant","status":"in_progress","content":[]}`
-	inFirstPart  = `"item_id":"msg_%s","output_index":0,"content_index":0,`
 	// A response says that it is not stored, so turnmend expands a request that continues it.
 	response = `{"id":"resp_%[1]s` + completedMark + `,"store":false,"output":[` + message + `],"usage":{"input_tokens":%[2]d,"output_tokens":5}}`
 )
@@ -99,8 +109,20 @@ type upstream struct {
 }
 
 func (u *upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	size, err := io.Copy(io.Discard, r.Body)
+	flow := flow(r.Header.Get(flowHeader))
+	var start bytes.Buffer
+	body := io.Reader(r.Body)
+	if flow == healed {
+		body = io.MultiReader(io.TeeReader(io.LimitReader(r.Body, searchedBytes), &start), r.Body)
+	}
+	size, err := io.Copy(io.Discard, body)
 	if err != nil {
+		return
+	}
+	if bytes.Contains(start.Bytes(), []byte(blobMark)) {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(http.StatusBadRequest)
+		fmt.Fprint(w, blobRejection)
 		return
 	}
 	if r.TLS != nil && r.ProtoMajor != 2 && r.Header.Get(http1Header) == "" {
@@ -120,19 +142,12 @@ func (u *upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	// Events are announced and numbered, or turnmend would have to rewrite each one.
-	sent := 0
-	send := func(name, members string) {
-		// The client reports a stream that is cut.
-		fmt.Fprintf(w, "event: response.%[1]s\ndata: {\"type\":\"response.%[1]s\",\"sequence_number\":%d,%s}\n\n", name, sent, members)
-		w.(http.Flusher).Flush()
-		sent++
-	}
-	place := fmt.Sprintf(inFirstPart, serial)
-	sendDelta := func() { send("output_text.delta", place+deltaMark) }
-	send("created", `"response":{"id":"resp_`+serial+`","status":"in_progress","output":[]}`)
-	send("output_item.added", `"output_index":0,"item":`+fmt.Sprintf(emptyMessage, serial))
-	send("content_part.added", place+`"part":{"type":"output_text","text":"","annotations":[]}`)
+	s := stream{to: w, bare: setups[flow].profile == "llamacpp", holds: want == burst}
+	item := `"item_id":"msg_` + serial + `",`
+	sendDelta := func() { s.send("output_text.delta", inFirstPart, item+deltaMark) }
+	s.send("created", "", `"response":{"id":"resp_`+serial+`","status":"in_progress","output":[]}`)
+	s.send("output_item.added", inFirstItem, `"item":`+fmt.Sprintf(emptyMessage, serial))
+	s.send("content_part.added", inFirstPart, item+`"part":{"type":"output_text","text":"","annotations":[]}`)
 	switch want {
 	case held:
 		sendDelta()
@@ -142,11 +157,43 @@ func (u *upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			time.Sleep(pace)
 			sendDelta()
 		}
+	case burst:
+		for range burstDeltas {
+			sendDelta()
+		}
 	default:
 		for range streamedDeltas {
 			sendDelta()
 		}
 	}
-	send("output_item.done", `"output_index":0,"item":`+fmt.Sprintf(message, serial))
-	send("completed", `"response":`+completed)
+	s.send("output_item.done", inFirstItem, `"item":`+fmt.Sprintf(message, serial))
+	s.send("completed", "", `"response":`+completed)
+	s.flush()
+}
+
+// A stream writes events.
+type stream struct {
+	to    http.ResponseWriter
+	bare  bool // events have no number and no place, as llama-server's, so turnmend rewrites each one
+	holds bool // events wait for flush
+
+	sent    int
+	waiting []byte
+}
+
+func (s *stream) send(name, place, members string) {
+	if !s.bare {
+		members = fmt.Sprintf(`"sequence_number":%d,%s%s`, s.sent, place, members)
+	}
+	s.waiting = fmt.Appendf(s.waiting, "event: response.%[1]s\ndata: {\"type\":\"response.%[1]s\",%s}\n\n", name, members)
+	s.sent++
+	if !s.holds {
+		s.flush()
+	}
+}
+
+func (s *stream) flush() {
+	_, _ = s.to.Write(s.waiting) // the client reports a stream that is cut
+	s.to.(http.Flusher).Flush()
+	s.waiting = s.waiting[:0]
 }
