@@ -16,7 +16,7 @@ func TestAReplyMustShowWhatItsCaseClaims(t *testing.T) {
 		"expanded":   {"X-Turnmend-Repairs": {"expand=1"}},
 		"compacted":  {"X-Turnmend-Repairs": {"detach_id=1"}, "X-Turnmend-Compaction": {"mask; before=9; after=3"}},
 		"translated": {"X-Turnmend-Repairs": {"function_tools=1"}},
-		"healed":     {"X-Turnmend-Repairs": {"foreign_reasoning=1"}},
+		"healed":     {"X-Turnmend-Repairs": {"strip_blob=1"}},
 		"untouched":  {},
 	}
 	wanted := map[flow]string{

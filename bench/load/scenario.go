@@ -39,7 +39,7 @@ var setups = map[flow]setup{
 	growing:    {"openai", "", "detach_id"},
 	fresh:      {"openai", "", "detach_id"},
 	compressed: {"openai", "", "detach_id"},
-	healed:     {"openai", "", "foreign_reasoning"},
+	healed:     {"openai", "", "strip_blob"},
 	kept:       {"generic", "auto", "detach_id"},
 	chat:       {"generic", "", "detach_id"},
 	local:      {"llamacpp", "", "function_tools"},
