@@ -40,8 +40,10 @@ func (e *entry) extend(expires int64) {
 	}
 }
 
-func (e *entry) live() bool {
-	return e != nil && !e.discarded.Load() && e.expires.Load() > time.Now().UnixMilli()
+func (e *entry) live() bool { return e.liveAt(time.Now()) }
+
+func (e *entry) liveAt(now time.Time) bool {
+	return e != nil && !e.discarded.Load() && e.expires.Load() > now.UnixMilli()
 }
 
 // An index knows which values a local store holds, so that a miss never

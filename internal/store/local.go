@@ -141,14 +141,19 @@ func (l *local) discard(_ context.Context, at slot, prefix []byte) error {
 	return err
 }
 
-// touch extends a life in memory, which decides what is evicted. It writes only
-// once the storage is a hundredth of ttl behind; close writes the rest.
 func (l *local) touch(ctx context.Context, at slot, ttl time.Duration) error {
 	e := l.index.get(at)
-	if !e.live() {
+	now := time.Now()
+	if !e.liveAt(now) {
 		return nil
 	}
-	expires := time.Now().Add(ttl).UnixMilli()
+	return l.renewEntry(ctx, e, now, ttl)
+}
+
+// renewEntry extends a life in memory, which decides what is evicted. It writes only
+// once the storage is a hundredth of ttl behind; close writes the rest.
+func (l *local) renewEntry(ctx context.Context, e *entry, now time.Time, ttl time.Duration) error {
+	expires := now.UnixMilli() + ttl.Milliseconds()
 	e.extend(expires)
 	due := func() bool { return expires-e.committed.Load() > ttl.Milliseconds()/100 }
 	if !due() {
@@ -158,10 +163,10 @@ func (l *local) touch(ctx context.Context, at slot, ttl time.Duration) error {
 		return err
 	}
 	defer l.unlock()
-	if l.index.get(at) != e || !due() {
+	if l.index.get(e.slot) != e || !due() {
 		return nil // another writer came first
 	}
-	if err := l.storage.commit(expiryChange(at, expires)); err != nil {
+	if err := l.storage.commit(expiryChange(e.slot, expires)); err != nil {
 		return err
 	}
 	e.committed.Store(expires)

@@ -84,43 +84,39 @@ func (n *localNodes) read(at slot) (record, error) {
 	return n.local.storage.read(at)
 }
 
-func (n *localNodes) fetch(ctx context.Context, requests []nodeRequest, found fetched) error {
-	var err error
-	walk(requests, func(request nodeRequest) record {
-		node, known := found[request.id]
-		lacksValue := node.linkOnly && request.values > 0
-		if known && !lacksValue || err != nil {
-			return node.record
+func (n *localNodes) fetch(ctx context.Context, requests []nodeRequest, found *fetched) error {
+	err := ctx.Err()
+	now := time.Now()
+	found.walk(requests, func(node *fetchedNode, values int) bool {
+		if err == nil && node.lacks(values) {
+			err = n.fetchOne(ctx, found, node, values > 0, now)
 		}
-		at := nodeSlot(request.id)
-		node, err = n.fetchOne(at, request.values > 0)
-		err = cmp.Or(err, ctx.Err())
-		if node.record.present() {
-			_ = n.local.touch(ctx, at, n.lifetime) // it counts in memory even if the disk refuses
-		}
-		found[request.id] = node
-		return node.record
+		return err == nil
 	})
 	return err
 }
 
 // fetchOne takes a link from memory if it can, so that a turn does not read a file for each turn before it.
-func (n *localNodes) fetchOne(at slot, withValue bool) (fetchedNode, error) {
-	e := n.local.index.get(at)
-	if !e.live() {
-		return fetchedNode{}, nil
+func (n *localNodes) fetchOne(ctx context.Context, found *fetched, node *fetchedNode, withValue bool, now time.Time) error {
+	e := n.local.index.get(nodeSlot(node.id))
+	if !e.liveAt(now) {
+		found.set(node, nil, false)
+		return nil
 	}
 	if link := e.link.Load(); link != nil && !withValue {
-		return fetchedNode{record: *link, linkOnly: true}, nil
-	}
-	stored, err := n.local.storage.read(at)
-	r := record(stored)
-	if r.present() {
-		e.link.Store(r.link())
+		found.set(node, *link, true)
 	} else {
-		e.link.Store(nil)
+		stored, err := n.local.storage.read(e.slot)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		found.set(node, stored, false)
+		e.link.Store(node.record.link())
 	}
-	return fetchedNode{record: r}, err
+	if node.record.present() {
+		_ = n.local.renewEntry(ctx, e, now, n.lifetime) // it counts in memory even if the disk refuses
+	}
+	return nil
 }
 
 func (n *localNodes) put(ctx context.Context, ids []tag, records []record) error {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -16,6 +17,9 @@ const (
 	draftName = "draft"
 	fileBlock = 4096 // the least that a file takes on most file systems
 
+	// unpolled means nothing to a regular file, and spares the four calls with which package os would try it.
+	unpolled = syscall.O_NONBLOCK
+
 	// Nodes leave a tenth of their disk to checkpoints, within these bounds.
 	minReserve = 2 * claimRoom
 	maxReserve = 16 << 20
@@ -26,7 +30,7 @@ const (
 // readable in a free page.
 //
 // A write is not synced, because a turn waits for it. It outlasts the process,
-// and one that a power cut spoils reads as absent.
+// and one that a power cut spoils, or that never ends, reads as absent.
 type nodeFiles struct {
 	storeDir string
 	lifetime time.Duration
@@ -87,7 +91,7 @@ func (f *nodeFiles) apply(c change) error {
 	case c.table == valuesTable && c.data == nil:
 		return removeIfPresent(f.path(c.at))
 	case c.table == valuesTable:
-		return f.replace(f.path(c.at), c.data)
+		return f.write(f.path(c.at), c.data)
 	case c.data != nil:
 		used := time.UnixMilli(int64(binary.BigEndian.Uint64(c.data))).Add(-f.lifetime)
 		return os.Chtimes(f.path(c.at), used, used)
@@ -95,14 +99,34 @@ func (f *nodeFiles) apply(c change) error {
 	return nil // an expiry goes with its file
 }
 
-// replace writes a file so that no reader, and no kill, finds half of it.
-func (f *nodeFiles) replace(path string, data []byte) error {
+// write makes a new file in place, since no reader looks for it yet. It replaces
+// an old one so that no reader, and no kill, finds half of it.
+func (f *nodeFiles) write(path string, data []byte) error {
+	err := create(path, data)
+	if !errors.Is(err, fs.ErrExist) {
+		return err
+	}
 	draft := filepath.Join(f.dir(), draftName)
-	if err := os.WriteFile(draft, data, 0o600); err != nil {
-		_ = os.Remove(draft) // if this fails too, the next write replaces it
+	if err := removeIfPresent(draft); err != nil {
+		return err
+	}
+	if err := create(draft, data); err != nil {
 		return err
 	}
 	return os.Rename(draft, path)
+}
+
+// create writes a file that must not exist yet.
+func create(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|unpolled, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = cmp.Or(err, file.Close()); err != nil {
+		_ = os.Remove(path) // if this fails too, what is left does not open
+	}
+	return err
 }
 
 // spare returns the disk's free bytes less the reserve, which may be below zero.

@@ -59,6 +59,20 @@ func TestNodeFilesArePrivateAndErased(t *testing.T) {
 	}
 }
 
+func TestAHalfWrittenNodeIsAbsentUntilItIsWrittenAgain(t *testing.T) {
+	for _, size := range []int64{0, int64(recordHeader) - 1, int64(recordHeader) + 10} {
+		dir := t.TempDir()
+		s := open(t, dir)
+		s.rack(roomy, long).write(node("a", ""))
+		must(t, s.Close())
+		must(t, os.Truncate(nodePaths(t, dir)[0], size))
+		r := open(t, dir).rack(roomy, long)
+		r.want("a", false)
+		r.write(node("a", ""))
+		r.want("a", true, "A")
+	}
+}
+
 func TestExpiredNodesLeaveAnIdleDirectory(t *testing.T) {
 	dir := t.TempDir()
 	open(t, dir).rack(roomy, 200*time.Millisecond).write(node("a", ""))

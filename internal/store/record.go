@@ -70,8 +70,11 @@ func (r record) present() bool   { return r.hasHeader() && len(r) > recordHeader
 func (r record) ambiguous() bool { return r.hasHeader() && len(r) == recordHeader }
 func (r record) parent() tag     { return tag(r[parentOffset:]) }
 
-// link returns a copy of just enough of a present record to follow its chain.
+// link returns a copy of just enough of a record to follow its chain, or nil if it is absent.
 func (r record) link() *record {
+	if !r.present() {
+		return nil
+	}
 	link := bytes.Clone(r[:recordHeader+1])
 	return (*record)(&link)
 }

@@ -137,7 +137,7 @@ func (n *redisNodes) eval(ctx context.Context, size int, script string, args []a
 	return n.remote.eval(ctx, size, script, []string{prefix + "used", prefix + "sizes"}, append(common, args...)...)
 }
 
-func (n *redisNodes) fetch(ctx context.Context, requests []nodeRequest, found fetched) error {
+func (n *redisNodes) fetch(ctx context.Context, requests []nodeRequest, found *fetched) error {
 	args := []any{nodesPerScript, bytesPerScript}
 	for _, request := range requests[:min(len(requests), nodesPerScript)] {
 		args = append(args, request.id[:], request.values)
@@ -159,9 +159,8 @@ func (n *redisNodes) fetch(ctx context.Context, requests []nodeRequest, found fe
 		if len(name) != 1+len(tag{}) {
 			return errStrangeReply
 		}
-		id := tag([]byte(name[1:]))
-		if node, known := found[id]; !known || node.linkOnly {
-			found[id] = fetchedNode{record: record(rows[at+1]), linkOnly: name[0] == 'l'}
+		if node := found.node(tag([]byte(name[1:]))); node.lacks(1) {
+			found.set(node, record(rows[at+1]), name[0] == 'l')
 		}
 	}
 	return nil

@@ -17,7 +17,7 @@ const nodeLifetime = 30 * 24 * time.Hour
 type nodeBackend interface {
 	// fetch adds to found what a walk of the requests needs, and renews those
 	// nodes. It may stop early, but it always answers the first request.
-	fetch(ctx context.Context, requests []nodeRequest, found fetched) error
+	fetch(ctx context.Context, requests []nodeRequest, found *fetched) error
 	// put stores records. One that meets another sum makes its node ambiguous.
 	put(ctx context.Context, ids []tag, records []record) error
 	// erase deletes nodes, unless they are ambiguous.
@@ -77,56 +77,53 @@ func (s *sealedShelf) Read(ctx context.Context, owner string, wants []Want) ([]F
 		}
 		requests[at] = nodeRequest{id, max(want.Values, 0)}
 	}
-	found := fetched{}
+	found := newFetched()
 	for missing := requests; len(missing) > 0; missing = found.missing(requests) {
 		if err := s.nodes.fetch(ctx, missing, found); err != nil {
 			return nil, s.store.report(ctx, opRead, err)
 		}
 	}
-	answers := found.answer(requests, s.open(found, owner, wants, requests))
+	s.open(found, owner, wants, requests)
+	answers := make([]Found, len(wants))
 	for at, want := range wants {
-		if want.Stamps {
-			answers[at].Stamps = found.stamps(requests[at].id)
-		}
+		answers[at] = found.answer(requests[at].id, want)
 	}
 	return answers, nil
 }
 
-// open returns the values that were asked for. It makes those that do not open
+// open decrypts the values that were asked for. It makes those that do not open
 // absent, and reports the first.
-func (s *sealedShelf) open(found fetched, owner string, wants []Want, requests []nodeRequest) map[tag]string {
+func (s *sealedShelf) open(found *fetched, owner string, wants []Want, requests []nodeRequest) {
 	secrets := map[tag]nodeSecret{}
 	for at, request := range requests {
-		if request.values > 0 && found[request.id].record.present() {
+		if request.values > 0 && found.node(request.id).record.present() {
 			secrets[request.id] = secretOf(owner, wants[at].Key)
 		}
 	}
-	values := make(map[tag]string, len(secrets))
 	var failure error
-	walk(requests, func(request nodeRequest) record {
-		r := found[request.id].record
-		if request.values == 0 || !r.present() {
-			return nil
+	found.walk(requests, func(n *fetchedNode, values int) bool {
+		if values == 0 || !n.record.present() {
+			return false
 		}
-		if _, opened := values[request.id]; opened {
-			return r
+		if n.opened {
+			return true
 		}
-		value, parent, err := r.open(s.store.ring, nodeName{request.id, secrets[request.id]})
+		value, parent, err := n.record.open(s.store.ring, nodeName{n.id, secrets[n.id]})
 		if err != nil {
 			failure = cmp.Or(failure, err)
-			delete(found, request.id)
-			return nil
+			found.set(n, nil, false)
+			return false
 		}
-		values[request.id] = string(value)
+		n.value = string(value)
+		n.opened = true
 		if _, known := secrets[parent.id]; !known {
 			secrets[parent.id] = parent.secret
 		}
-		return r
+		return true
 	})
 	if failure != nil {
 		s.store.onError(opRead, fmt.Errorf("a stored value does not open: %w", failure))
 	}
-	return values
 }
 
 // Write implements Shelf.

@@ -98,21 +98,27 @@ func (c *Cache) has(s store.Shelf, name recordName) bool {
 	return c.of(s).records[name] != nil
 }
 
-// get returns nil unless the record has a stamp.
-func (c *Cache) get(s store.Shelf, name recordName, stamp store.Stamp) *record {
+// extend adds to a chain the records from a name on, for as long as they have the stamps.
+func (c *Cache) extend(records chain, s store.Shelf, name recordName, stamps []store.Stamp) chain {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	element := c.of(s).records[name]
-	if element == nil {
-		return nil
+	shelf := c.of(s)
+	now := time.Now()
+	for _, stamp := range stamps {
+		element := shelf.records[name]
+		if element == nil {
+			break
+		}
+		entry := element.Value.(*cached)
+		if entry.stamp != stamp {
+			break
+		}
+		entry.used = now
+		c.byUse.MoveToBack(element)
+		records = append(records, entry.record)
+		name.id = entry.record.Parent
 	}
-	entry := element.Value.(*cached)
-	if entry.stamp != stamp {
-		return nil
-	}
-	entry.used = time.Now()
-	c.byUse.MoveToBack(element)
-	return entry.record
+	return records
 }
 
 // put returns the record to use, which is another turn's if that was quicker.

@@ -76,20 +76,17 @@ func (k Keeper) chainOf(ctx context.Context, s store.Shelf, id string, found sto
 // records returns the start of a chain, as far as it is in the cache or among the values.
 func (k Keeper) records(s store.Shelf, id string, found store.Found) chain {
 	c := make(chain, 0, len(found.Stamps))
-	for at, stamp := range found.Stamps {
-		r := k.Cache.get(s, recordName{k.Owner, id}, stamp)
-		if r == nil && at >= len(found.Values) {
-			break
+	for {
+		c = k.Cache.extend(c, s, recordName{k.Owner, id}, found.Stamps[len(c):])
+		at := len(c)
+		if at >= min(len(found.Stamps), len(found.Values)) {
+			return c
 		}
-		if r == nil {
-			decoded, err := decode(found.Values[at])
-			if err != nil {
-				break
-			}
-			r = k.Cache.put(s, k.Owner, stamp, decoded)
+		decoded, err := decode(found.Values[at])
+		if err != nil {
+			return c
 		}
-		c = append(c, r)
-		id = r.Parent
+		c = append(c, k.Cache.put(s, k.Owner, found.Stamps[at], decoded))
+		id = c.oldest().Parent
 	}
-	return c
 }

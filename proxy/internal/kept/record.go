@@ -118,8 +118,16 @@ func (c chain) size() int {
 	return size
 }
 
+// spareItems is room for a turn's own items after its history.
+const spareItems = 16
+
 // history returns the items of a chain, the oldest first, apart from the newest record's output.
 func (c chain) history() (earlier, output []*responses.Item) {
+	count := 0
+	for _, r := range c {
+		count += len(r.input) + len(r.output)
+	}
+	earlier = make([]*responses.Item, 0, count+spareItems)
 	for _, r := range slices.Backward(c) {
 		if !r.Resent {
 			earlier = append(earlier, output...)
