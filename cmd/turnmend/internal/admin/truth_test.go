@@ -137,9 +137,9 @@ func TestBrowserFilters(t *testing.T) {
 	s.shows(".notice", "On the whole replica: Every request of billing")
 
 	s.visit("/")
-	s.typeInto("[name=client]", "suport-bot")
+	s.typeInto("[name=client]", "support-bt")
 	s.follow("#filters button")
-	s.leadsWith(warn, "This replica knows no client “suport-bot”")
+	s.leadsWith(warn, "This replica knows no client “support-bt”")
 	s.shows("#lead", "It knows support-bot, billing.")
 	s.lacks("main", "Nothing matches")
 	s.follow("#lead a")
@@ -149,7 +149,7 @@ func TestBrowserFilters(t *testing.T) {
 		s.visit("/?" + query)
 		s.shows("#lead.warn", "knows no "+field)
 	}
-	if got := get(t, s.admin.URL+"/diagnostics?client=suport-bot", nil).body; !strings.Contains(got, "It knows: support-bot, billing") {
+	if got := get(t, s.admin.URL+"/diagnostics?client=support-bt", nil).body; !strings.Contains(got, "It knows: support-bot, billing") {
 		t.Errorf("the JSON has no note: %s", got)
 	}
 

@@ -42,7 +42,7 @@ func TestARoundFillsTheStatusPage(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{clientCoder, clientSupport, clientResearch, clientUnlisted, `id="unknown"`, ">Delete</button>", ">gpt-sim*</td>", "enforce mode"} {
+	for _, want := range []string{clientCoder, clientSupport, clientResearch, clientUnlisted, `id="unknown"`, ">Delete</button>", ">gpt-sim* <div", "enforce mode"} {
 		if !strings.Contains(string(page), want) {
 			t.Errorf("the page lacks %s", want)
 		}
