@@ -16,6 +16,7 @@ type Budget struct {
 	limit, used atomic.Int64
 	kept        atomic.Int64      // the part of used that Keep has counted
 	pools       [4 * 25]sync.Pool // by size class
+	zstdReaders sync.Pool
 }
 
 // SetLimit changes the budget. Bodies in flight keep their memory.

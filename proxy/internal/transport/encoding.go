@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"bufio"
 	"bytes"
 	"io"
 	"net/http"
@@ -9,14 +8,6 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
-	"github.com/klauspost/compress/zstd"
-	"github.com/turnmend/turnmend/internal/apierror"
-)
-
-// A zstd stream says how much memory its decoder needs.
-const (
-	minZstdWindow, maxZstdWindow = 1 << 20, 32 << 20
-	usualZstdWindow              = 8 << 20 // what the format asks every decoder to allow, in any frame
 )
 
 func decodable(encoding string) bool {
@@ -32,8 +23,9 @@ type decoder struct {
 	encoding   string
 	compressed io.ReadCloser
 	plain      io.Reader
-	budget     *Budget // pays for a zstd window until Close; may be nil
-	charged    int
+	// budget may be nil. Else it lends a zstd window until Close, which must not come during a Read.
+	budget *Budget
+	lent   *zstdReader
 }
 
 func newDecoder(encoding string, body io.ReadCloser) *decoder {
@@ -62,27 +54,17 @@ func (d *decoder) open() (io.Reader, error) {
 }
 
 func (d *decoder) openZstd() (io.Reader, error) {
-	source := bufio.NewReader(d.compressed)
-	start, _ := source.Peek(zstd.HeaderMaxSize) // the decoder will report any error itself
-	var header zstd.Header
-	_ = header.Decode(start)
-	if header.SingleSegment {
-		header.WindowSize = header.FrameContentSize
+	if d.budget == nil {
+		return new(zstdReader).open(d.compressed, nil)
 	}
-	window := min(max(header.WindowSize, minZstdWindow), maxZstdWindow)
-	if d.budget != nil {
-		if !d.budget.take(int(window)) {
-			return nil, apierror.TooManyBodies
-		}
-		d.charged = int(window)
-	}
-	// With no goroutines it holds only memory, and needs no closing.
-	return zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(max(window, usualZstdWindow)))
+	d.lent = d.budget.getZstdReader()
+	return d.lent.open(d.compressed, d.budget)
 }
 
 func (d *decoder) Close() error {
-	if d.charged > 0 {
-		d.budget.used.Add(-int64(d.charged))
+	if d.lent != nil {
+		d.budget.putZstdReader(d.lent)
+		d.lent = nil
 	}
 	return d.compressed.Close()
 }
