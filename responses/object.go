@@ -141,6 +141,9 @@ func (o *Object) String() string {
 	size := len(o.base.Raw()) + len("{}")
 	for _, c := range o.changes {
 		size += len(c.key) + len(c.raw) + len(`,"":`)
+		if c.inner == nil { // what a value takes the place of may be most of the base
+			size -= len(c.given.Raw())
+		}
 	}
 	return view(o.AppendJSON(make([]byte, 0, size)))
 }

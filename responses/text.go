@@ -2,6 +2,7 @@ package responses
 
 import (
 	"encoding/hex"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -12,27 +13,44 @@ import (
 // Quote returns text as a JSON string, with no more escapes than JSON needs.
 // A byte that is not UTF-8 becomes U+FFFD.
 func Quote(text string) string {
-	return view(AppendQuoted(make([]byte, 0, len(text)+len(text)/16+2), text))
+	return view(AppendQuoted(make([]byte, 0, len(text)+len(text)/8+2), text))
 }
 
 // AppendQuoted appends what [Quote] returns.
 func AppendQuoted(out []byte, text string) []byte {
-	out = append(out, '"')
-	from := 0
-	for at := 0; at < len(text); {
-		if c := text[at]; c >= ' ' && c < utf8.RuneSelf && c != '"' && c != '\\' {
-			at++
-			continue
-		}
-		r, width := utf8.DecodeRuneInString(text[at:])
-		if width == 1 {
-			out = appendEscaped(append(out, text[from:at]...), r)
-			from = at + 1
-		}
-		at += width
+	if !utf8.ValidString(text) {
+		text = strings.Map(func(r rune) rune { return r }, text)
 	}
-	return append(append(out, text[from:]...), '"')
+	out = append(out, '"')
+	for at := nextToEscape(text); at >= 0; at = nextToEscape(text) {
+		out = append(out, text[:at]...)
+		if letter := escapeLetters[text[at]]; letter != 0 {
+			out = append(out, '\\', letter)
+		} else {
+			out = appendEscaped(out, rune(text[at]))
+		}
+		text = text[at+1:]
+	}
+	return append(append(out, text...), '"')
 }
+
+// nextToEscape returns the offset of the first quote, backslash or control byte, or -1.
+func nextToEscape(text string) int {
+	at := 0
+	for ; at+8 <= len(text); at += 8 {
+		if found := suspects(word(text[at:])); found != 0 {
+			return at + bits.TrailingZeros64(found) // the first suspect is never a false one
+		}
+	}
+	for ; at < len(text); at++ {
+		if needsEscape(rune(text[at])) {
+			return at
+		}
+	}
+	return -1
+}
+
+func needsEscape(r rune) bool { return r < ' ' || r == '"' || r == '\\' }
 
 // view returns data as a string without copying it. It is valid while data does not change.
 func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
@@ -66,17 +84,14 @@ func CutMiddle(text string, limit int) string {
 	return text[:head] + "\n[turnmend: " + strconv.Itoa(tail-head) + " bytes were cut here to fit]\n" + text[tail:]
 }
 
-const (
-	escapeLetters = "\"\\bfnrt"
-	escapedBytes  = "\"\\\b\f\n\r\t"
-)
+var escapeLetters = [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
 
 func appendEscaped(out []byte, r rune) []byte {
-	if r >= ' ' && r != '"' && r != '\\' {
+	if !needsEscape(r) {
 		return utf8.AppendRune(out, r)
 	}
-	if i := strings.IndexByte(escapedBytes, byte(r)); i >= 0 {
-		return append(out, '\\', escapeLetters[i])
+	if letter := escapeLetters[r]; letter != 0 {
+		return append(out, '\\', letter)
 	}
 	return append(out, '\\', 'u', '0', '0', '0'+byte(r>>4), "0123456789abcdef"[r&15])
 }
@@ -118,14 +133,17 @@ func unquote(quoted string, escaped bool) string {
 
 func unescape(quoted string) string {
 	inside := quoted[1 : len(quoted)-1]
-	var out strings.Builder
-	out.Grow(len(inside))
+	out := make([]byte, 0, len(inside))
 	for at := strings.IndexByte(inside, '\\'); at >= 0; at = strings.IndexByte(inside, '\\') {
+		out = append(out, inside[:at]...)
+		if c := unescaped[inside[at+1]]; c != 0 {
+			out = append(out, c)
+			inside = inside[at+2:]
+			continue
+		}
 		r, width := readEscape(inside[at:])
-		out.WriteString(inside[:at])
-		out.WriteRune(r)
+		out = utf8.AppendRune(out, r)
 		inside = inside[at+width:]
 	}
-	out.WriteString(inside)
-	return out.String()
+	return view(append(out, inside...))
 }

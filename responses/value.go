@@ -99,6 +99,34 @@ func (v Value) Str() string {
 	return unquote(v.Raw(), v.node().backslashes > 0)
 }
 
+// Requoted returns Quote(v.Str()). A string that is spelled so already is not decoded.
+func (v Value) Requoted() string {
+	if v.IsString() && !v.node().hasOptional && utf8.ValidString(v.Raw()) {
+		return v.Raw()
+	}
+	return Quote(v.Str())
+}
+
+// Mentions reports whether a word, spelled with no escapes, is a whole key or
+// a whole string anywhere in the value. It reads no text of another length.
+func (v Value) Mentions(word string) bool {
+	if v.doc == nil {
+		return false
+	}
+	text := v.doc.text
+	isWord := func(start, end uint32) bool {
+		return int(end-start) == len(word)+len(`""`) && text[start] == '"' && text[start+1:end-1] == word
+	}
+	nodes := v.doc.nodes[v.at : v.at+v.node().size]
+	for at := range nodes {
+		n := &nodes[at]
+		if isWord(n.start, n.end) || at > 0 && isWord(n.key, n.keyEnd) {
+			return true
+		}
+	}
+	return false
+}
+
 // HasPrefix reports whether the value is a string that starts with a prefix,
 // without decoding the rest of it.
 func (v Value) HasPrefix(prefix string) bool {

@@ -2,7 +2,6 @@ package sanitize
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/turnmend/turnmend/internal/schema"
 	"github.com/turnmend/turnmend/responses"
@@ -31,7 +30,7 @@ func loosenSchemas(p *pass) {
 	onlyArrays := len(fixes) == 1 && fixes[0] == schema.AddItems() // as on every turn to OpenAI
 	p.editTools(func(tool responses.Value) string {
 		parameters := tool.Get("parameters")
-		needsNoFix := onlyArrays && !strings.Contains(parameters.Raw(), `"array"`)
+		needsNoFix := onlyArrays && !parameters.Mentions("array")
 		if !parameters.IsObject() || needsNoFix {
 			return tool.Raw()
 		}

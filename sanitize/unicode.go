@@ -3,6 +3,7 @@ package sanitize
 import (
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/turnmend/turnmend/responses"
 )
@@ -15,7 +16,9 @@ var escapes = regexp.MustCompile(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-f
 // which is what cutting a text in JavaScript leaves, and for bytes that are not UTF-8.
 func wholeCharacters(raw string) string {
 	const replacement = `\ufffd`
-	raw = strings.ToValidUTF8(raw, "\ufffd")
+	if !utf8.ValidString(raw) {
+		raw = strings.ToValidUTF8(raw, "\ufffd")
+	}
 	if !strings.Contains(raw, `\ud`) && !strings.Contains(raw, `\uD`) {
 		return raw
 	}
@@ -27,18 +30,34 @@ func wholeCharacters(raw string) string {
 	})
 }
 
-func mendCharacters(p *pass) {
-	p.request.Filter(func(name string) bool {
-		if name != "input" {
-			p.setParam(name, wholeCharacters(p.request.Get(name).Raw()))
+// surelyWhole is a quick test of JSON, and of any JSON in its strings: it is UTF-8, and holds no \u.
+func surelyWhole(raw string) bool {
+	for rest := raw; ; {
+		at := strings.IndexByte(rest, 'u')
+		if at < 0 {
+			return utf8.ValidString(raw)
 		}
-		return true
-	})
+		if at > 0 && rest[at-1] == '\\' {
+			return false
+		}
+		rest = rest[at+1:]
+	}
+}
+
+func mendCharacters(p *pass) {
+	for name, value := range p.request.Fields() {
+		if name != "input" && !surelyWhole(value.Raw()) {
+			p.setParam(name, wholeCharacters(value.Raw()))
+		}
+	}
 	each(withWholeCharacters)(p)
 }
 
 // withWholeCharacters also looks inside a call's arguments, which some servers parse.
 func withWholeCharacters(it *responses.Item) *responses.Item {
+	if surelyWhole(it.Raw()) {
+		return it
+	}
 	if raw := wholeCharacters(it.Raw()); raw != it.Raw() {
 		it = it.Rewritten(raw)
 	}

@@ -26,7 +26,7 @@ func IntegersOf(request *responses.Request) Integers {
 	for tool := range request.DefinedTools() {
 		name := functionName{withoutDefault(tool.Namespace), tool.Name}
 		schema := tool.Definition.Get("parameters")
-		if !strings.Contains(schema.Raw(), `integer"`) {
+		if !schema.Mentions("integer") {
 			delete(integers, name) // the later of two definitions counts
 			continue
 		}

@@ -36,7 +36,7 @@ var kinds = []kind{
 	{
 		tool: "custom", call: responses.CustomToolCall, idPrefix: "ctc",
 		define:    defineCustom,
-		arguments: asWritten("input", func(input responses.Value) string { return responses.NewObject().Str("input", input.Str()).String() }),
+		arguments: asWritten("input", inputArguments),
 		payload:   "input", blank: `""`, read: readInput, standIn: inputStandIn,
 	},
 	{
@@ -119,6 +119,8 @@ func asWritten(payload string, convert func(responses.Value) string) func(respon
 		return convert(call.Get(payload))
 	}
 }
+
+func inputArguments(input responses.Value) string { return `{"input":` + input.Requoted() + `}` }
 
 func objectJSON(v responses.Value) string { return objectIn(v).String() }
 

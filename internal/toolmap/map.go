@@ -11,7 +11,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"iter"
-	"regexp"
 	"strings"
 
 	"github.com/turnmend/turnmend/responses"
@@ -38,14 +37,18 @@ type Map struct {
 // NewMap returns the map of a request. It names every tool that is defined there, on
 // offer or not, so it also serves for the request with its configuration updates folded in.
 func NewMap(request *responses.Request) *Map {
-	m := &Map{
-		names: map[identity]string{}, identities: map[string]identity{},
-		members: map[string][]string{}, namesakes: map[identity][]identity{},
-	}
+	var ids []identity
 	for tool := range offers(request.DefinedTools()) {
 		if tool.identity.kind != nil {
-			m.add(tool.identity)
+			ids = append(ids, tool.identity)
 		}
+	}
+	m := &Map{
+		names: make(map[identity]string, len(ids)), identities: make(map[string]identity, len(ids)),
+		members: map[string][]string{}, namesakes: make(map[identity][]identity, len(ids)),
+	}
+	for _, id := range ids {
+		m.add(id)
 	}
 	return m
 }
@@ -66,7 +69,17 @@ func (m *Map) add(id identity) {
 	m.namesakes[bare] = append(m.namesakes[bare], id)
 }
 
-var oddCharacters = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+// plainName returns a name with _ for each character that is not in [A-Za-z0-9_-].
+func plainName(name string) string {
+	return strings.Map(func(r rune) rune {
+		isLetter := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+		isDigit := '0' <= r && r <= '9'
+		if isLetter || isDigit || r == '-' {
+			return r
+		}
+		return '_'
+	}, name)
+}
 
 // nameOf returns the function's name for a tool, which need not be on offer any more.
 func (m *Map) nameOf(id identity) string {
@@ -77,7 +90,7 @@ func (m *Map) nameOf(id identity) string {
 	if id.namespace != "" {
 		name = id.namespace + "__" + name
 	}
-	name = oddCharacters.ReplaceAllString(name, "_")
+	name = plainName(name)
 	if _, taken := m.identities[name]; !taken && len(name) <= maxNameLength {
 		return name
 	}

@@ -33,7 +33,7 @@ func toolNeedsMap(tool responses.Value) bool {
 		return toolType == "tool_search" || !IsHosted(tool)
 	}
 	name := tool.Get("name").Str()
-	return len(name) > maxNameLength || oddCharacters.MatchString(name) || hasNull(tool)
+	return len(name) > maxNameLength || plainName(name) != name || hasNull(tool)
 }
 
 // hasNull reports whether a function's description or parameters are null. Python's
@@ -74,7 +74,10 @@ func (m *Map) Functions(request *responses.Request) string {
 func (m *Map) define(o offer) string {
 	name := m.names[o.identity]
 	description, parameters := o.identity.kind.define(o.tool)
-	plain := withoutEncrypted(parameters)
+	plain := parameters
+	if o.tool.Mentions("encrypted") {
+		plain = stripEncrypted(responses.Read(parameters))
+	}
 	isFunction := o.identity.kind.call == responses.FunctionCall
 	readsTheSame := name == o.identity.name && plain == parameters && o.about == ""
 	needsCleaning := o.tool.Get("defer_loading").Exists() || hasNull(o.tool)
@@ -91,14 +94,7 @@ func (m *Map) define(o offer) string {
 	return definition.Bool("strict", isFunction && o.tool.Get("strict").IsTrue()).String()
 }
 
-// withoutEncrypted removes a keyword with which Codex asks OpenAI to encrypt an argument.
-func withoutEncrypted(schema string) string {
-	if !strings.Contains(schema, `"encrypted"`) {
-		return schema
-	}
-	return stripEncrypted(responses.Read(schema))
-}
-
+// stripEncrypted removes a keyword with which Codex asks OpenAI to encrypt an argument.
 func stripEncrypted(v responses.Value) string {
 	if !v.IsObject() {
 		return responses.MapArray(v, stripEncrypted)

@@ -60,8 +60,11 @@ func (k *kind) unfinished() string {
 
 // writtenIn returns the model's arguments if a payload is a stand-in's. One that only mentions a note is not.
 func writtenIn(payload responses.Value) (arguments string, isStandIn bool) {
+	if !startsNote(payload) {
+		return "", false
+	}
 	_, after, found := strings.Cut(payload.Raw(), writtenPrefix)
-	if !found || !startsNote(payload) {
+	if !found {
 		return "", false
 	}
 	encoded, _, _ := strings.Cut(after, `"`)
