@@ -55,7 +55,11 @@ func classify(text string) (stops, backslashes uint64) {
 // text. It may also flag other bytes, so the caller checks each one.
 func suspectsIn(text string) uint64 {
 	if len(text) < blockSize {
-		return 1<<len(text) - 1
+		found, at := uint64(0), 0
+		for ; at+8 <= len(text); at += 8 {
+			found |= suspects(word(text[at:])) << at
+		}
+		return found | (1<<len(text) - 1<<at)
 	}
 	return suspects(word(text)) | suspects(word(text[8:]))<<8 | suspects(word(text[16:]))<<16 | suspects(word(text[24:]))<<24 |
 		suspects(word(text[32:]))<<32 | suspects(word(text[40:]))<<40 | suspects(word(text[48:]))<<48 | suspects(word(text[56:]))<<56

@@ -23,7 +23,7 @@ const (
 	EventKeepalive  = "keepalive"
 )
 
-// An Event is one whole server-sent event. Its data is indexed once. Edits are
+// An Event is one whole server-sent event. Its data is indexed at most once. Edits are
 // collected, and copied only when the event is written.
 type Event struct {
 	Type string // the data's type, or else the event's name
@@ -33,6 +33,22 @@ type Event struct {
 	Name []byte // the value of its event line, if any
 
 	data Object
+	// unscanned is the memory for the data's index, until something needs that.
+	// Most events of a stream that is not edited are only passed on.
+	unscanned *scanner
+}
+
+// object returns the data, indexed.
+func (e *Event) object() *Object {
+	if e.unscanned != nil {
+		e.scan()
+	}
+	return &e.data
+}
+
+func (e *Event) scan() {
+	e.data.base = e.unscanned.rescan(view(e.Data))
+	e.unscanned = nil
 }
 
 // NewEvent returns an event that has only its type.
@@ -45,14 +61,14 @@ func NewEvent(eventType string) *Event {
 // SetType renames the event.
 func (e *Event) SetType(eventType string) {
 	e.Type = eventType
-	e.data.Str("type", eventType)
+	e.object().Str("type", eventType)
 }
 
 // IsOurs reports whether we made the event.
 func (e *Event) IsOurs() bool { return e.Wire == nil }
 
 // IsJSON reports whether the event's data is a JSON object. No other takes an edit.
-func (e *Event) IsJSON() bool { return e.IsOurs() || e.data.base.IsObject() }
+func (e *Event) IsJSON() bool { return e.IsOurs() || e.object().base.IsObject() }
 
 // IsOpening reports whether the event says that a response has begun.
 func (e *Event) IsOpening() bool {
@@ -77,15 +93,15 @@ func (e *Event) IsBookkeeping() bool {
 }
 
 // Get returns a member of the data as it is now.
-func (e *Event) Get(key string) Value { return e.data.Get(key) }
+func (e *Event) Get(key string) Value { return e.object().Get(key) }
 
 // In is [Object.In] for the data.
-func (e *Event) In(key string) *Object { return e.data.In(key) }
+func (e *Event) In(key string) *Object { return e.object().In(key) }
 
 // Raw is [Object.Raw] for the data.
 func (e *Event) Raw(key, raw string) *Event {
 	if e.IsJSON() {
-		e.data.Raw(key, raw)
+		e.object().Raw(key, raw)
 	}
 	return e
 }
@@ -131,8 +147,8 @@ func asOneLine(text []byte, from int) []byte {
 // Clone returns an equal event that shares no memory with this one, and counts as having arrived so.
 func (e *Event) Clone() *Event {
 	clone := &Event{Type: e.Type}
-	clone.split(e.AppendSSE(make([]byte, 0, len(e.Wire))))
-	if index := e.data.base.doc; index != nil && !e.Changed() {
+	clone.split(e.AppendSSE(make([]byte, 0, len(e.Wire))), true)
+	if index := e.object().base.doc; index != nil && !e.Changed() {
 		clone.data.base.doc = &document{text: view(clone.Data), nodes: slices.Clone(index.nodes), optional: slices.Clone(index.optional)}
 	} else {
 		clone.data.base = Read(view(clone.Data))
@@ -143,29 +159,27 @@ func (e *Event) Clone() *Event {
 // Draft makes another event the same as this one, so that it can take edits
 // which this one does not get. It is valid as long as this one is.
 func (e *Event) Draft(draft *Event) {
-	changes := draft.data.changes[:0]
+	data := Object{base: e.object().base, changes: draft.data.changes[:0]}
 	*draft = *e
-	draft.data = Object{base: e.data.base, changes: changes}
+	draft.data = data
 	if e.Changed() {
 		draft.data.base = e.data.Value()
 	}
 }
 
 // split finds the name and the data in an event's lines.
-func (e *Event) split(wire []byte) {
+func (e *Event) split(wire []byte, mayHaveCR bool) {
 	e.Wire = wire
 	e.Data = nil
 	e.Name = nil
 	hasData := false
 	for rest := bytes.TrimPrefix(wire, []byte("\ufeff")); len(rest) > 0; {
-		length, width := lineEnd(rest)
-		key, value, _ := bytes.Cut(rest[:length], []byte(":"))
-		value = bytes.TrimPrefix(value, []byte(" "))
+		length, width := lineEnd(rest, mayHaveCR)
+		line := rest[:length]
 		rest = rest[length+width:]
-		switch string(key) {
-		case "event":
+		if value, ok := fieldOf(line, "event"); ok {
 			e.Name = value
-		case "data":
+		} else if value, ok := fieldOf(line, "data"); ok {
 			if hasData {
 				e.Data = append(append(e.Data, '\n'), value...)
 			} else {
@@ -174,4 +188,16 @@ func (e *Event) split(wire []byte) {
 			hasData = true
 		}
 	}
+}
+
+// fieldOf returns a line's value, and whether the line has this name.
+func fieldOf(line []byte, name string) (value []byte, ok bool) {
+	if len(line) < len(name) || string(line[:len(name)]) != name {
+		return nil, false
+	}
+	value = line[len(name):]
+	if len(value) > 1 && string(value[:2]) == ": " {
+		return value[2:], true
+	}
+	return value[min(1, len(value)):], len(value) == 0 || value[0] == ':'
 }

@@ -29,6 +29,7 @@ type EventReader struct {
 	line    int  // where the first unfinished line begins
 	seen    int  // how far buf was searched for line ends
 	afterCR bool // the last line ended in CR, so an LF may belong to it
+	hasCR   bool // the stream has had one, so lines may end in it
 	end     int  // the end of a whole event that was found; 0 if none
 	err     error
 	filled  bool // the last read took all the room, so more is probably waiting
@@ -74,7 +75,10 @@ func (r *EventReader) Ready() bool {
 			r.line++
 		}
 		r.afterCR = false
-		length, width := lineEnd(r.buf[r.seen:])
+		if r.seen == len(r.buf) {
+			break
+		}
+		length, width := lineEnd(r.buf[r.seen:], r.hasCR)
 		if width == 0 {
 			r.seen = len(r.buf)
 			break
@@ -91,7 +95,20 @@ func (r *EventReader) Ready() bool {
 }
 
 // lineEnd returns the length of the first line and of its ending, 0 if it has none.
-func lineEnd(text []byte) (length, width int) {
+func lineEnd(text []byte, mayHaveCR bool) (length, width int) {
+	if text[0] == '\n' {
+		return 0, 1
+	}
+	if mayHaveCR {
+		return anyLineEnd(text)
+	}
+	if at := bytes.IndexByte(text, '\n'); at >= 0 {
+		return at, 1
+	}
+	return len(text), 0
+}
+
+func anyLineEnd(text []byte) (length, width int) {
 	// Search a window at a time, so that a stream with only one of the two
 	// endings is not searched to its end for the other on every line.
 	for from := 0; from < len(text); from += 512 {
@@ -134,6 +151,7 @@ func (r *EventReader) fill() {
 	r.seen -= r.start
 	r.start = 0
 	n, err := r.source.Read(r.buf[len(r.buf):cap(r.buf)])
+	r.hasCR = r.hasCR || bytes.IndexByte(r.buf[len(r.buf):len(r.buf)+n], '\r') >= 0
 	r.buf = r.buf[:len(r.buf)+n]
 	r.filled = len(r.buf) == cap(r.buf)
 	r.err = err
@@ -165,9 +183,10 @@ func (r *EventReader) finalEvent() (*Event, error) {
 // parse makes the reader's event of some whole lines. It reuses the memory of the one before.
 func (r *EventReader) parse(wire []byte) *Event {
 	e := &r.event
-	e.split(wire)
+	e.split(wire, r.hasCR)
 	clear(e.data.changes)
-	e.data = Object{base: r.index.rescan(view(e.Data)), changes: e.data.changes[:0]}
+	e.data = Object{changes: e.data.changes[:0]}
+	e.unscanned = &r.index
 	if eventType := e.typeAsItCame(); eventType != e.Type {
 		e.Type = strings.Clone(eventType)
 	}
@@ -175,6 +194,9 @@ func (r *EventReader) parse(wire []byte) *Event {
 }
 
 func (e *Event) typeAsItCame() string {
+	if eventType := evidentType(view(e.Data)); eventType != "" {
+		return eventType
+	}
 	eventType := e.Get("type").Str()
 	if !e.data.base.Exists() { // a malformed event may still say what it was meant to be
 		eventType = gjson.Get(view(e.Data), "type").Str
@@ -184,4 +206,18 @@ func (e *Event) typeAsItCame() string {
 		return EventError
 	}
 	return eventType
+}
+
+// evidentType returns the type of data that begins with it and cannot name another, or else "".
+func evidentType(data string) string {
+	rest, isFirst := strings.CutPrefix(data, `{"type":"`)
+	end := strings.IndexByte(rest, '"')
+	if !isFirst || end < 0 || strings.IndexByte(rest[:end], '\\') >= 0 {
+		return ""
+	}
+	// A later key would win, and may be spelled with escapes. The search starts at its rarest letter.
+	if strings.Contains(rest[end:], `ype"`) || strings.Contains(rest[end:], `\u00`) {
+		return ""
+	}
+	return rest[:end]
 }

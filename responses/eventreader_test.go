@@ -41,6 +41,23 @@ func TestEventsAreReadHoweverTheyAreSpelled(t *testing.T) {
 	}
 }
 
+func TestAnEventHasTheTypeThatAParserFinds(t *testing.T) {
+	for lines, want := range map[string]string{
+		`data: {"type":"a","delta":"x"}`:      "a",
+		`data: {"type":"a","type":"b"}`:       "b",
+		`data: {"type":"a","typ\u0065":"b"}`:  "b",
+		`data: {"type":"a","b":{"type":"c"}}`: "a",
+		`data: {"type":"a\"\/b"}`:             `a"/b`,
+		`data: {"type":"a","cut`:              "a",
+		"event: b\ndata: {\"type\":\"\"}":     "b",
+		"event:b\neventful: c\ndata\ndata:1":  "b",
+	} {
+		if events, _, _ := readEvents(strings.NewReader(lines + "\n\n")); len(events) != 1 || events[0].eventType != want {
+			t.Errorf("%s: got %q, want %q", lines, events, want)
+		}
+	}
+}
+
 func TestHalfAnEventIsNeverReturned(t *testing.T) {
 	const whole = "data: {\"type\":\"a\"}\n\n"
 	for tail, want := range map[string]int{

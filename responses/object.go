@@ -26,9 +26,9 @@ type change struct {
 	opened   bool    // In made the change, so only inner can differ from the base
 }
 
-func (c change) matters() bool { return !c.opened || c.inner.Changed() }
+func (c *change) matters() bool { return !c.opened || c.inner.Changed() }
 
-func (c change) appendJSON(out []byte) []byte {
+func (c *change) appendJSON(out []byte) []byte {
 	if c.inner != nil {
 		return c.inner.AppendJSON(out)
 	}
@@ -123,7 +123,14 @@ func (o *Object) In(key string) *Object {
 }
 
 // Changed reports whether the object differs from what it started as.
-func (o *Object) Changed() bool { return slices.ContainsFunc(o.changes, change.matters) }
+func (o *Object) Changed() bool {
+	for at := range o.changes {
+		if o.changes[at].matters() {
+			return true
+		}
+	}
+	return false
+}
 
 // Value returns the object as it is now, indexed.
 func (o *Object) Value() Value {
@@ -156,7 +163,8 @@ func (o *Object) AppendJSON(out []byte) []byte {
 	out = append(out, '{')
 	opened := len(out)
 	out = o.appendBase(out)
-	for _, c := range o.changes {
+	for at := range o.changes {
+		c := &o.changes[at]
 		if c.given.Exists() {
 			continue
 		}
@@ -200,7 +208,12 @@ func (o *Object) appendBase(out []byte) []byte {
 }
 
 func (o *Object) changeOf(key string) int {
-	return slices.IndexFunc(o.changes, func(c change) bool { return c.key == key })
+	for at := range o.changes {
+		if o.changes[at].key == key {
+			return at
+		}
+	}
+	return -1
 }
 
 func (o *Object) rawOf(key string) string {

@@ -195,6 +195,12 @@ func (v Value) appendCanonical(out []byte) []byte {
 
 // Int returns a number's whole part, and 0 for any other value.
 func (v Value) Int() int {
+	if !v.IsNumber() {
+		return 0
+	}
+	if n, err := strconv.Atoi(v.Raw()); err == nil && n == int(int32(n)) {
+		return n
+	}
 	f, err := strconv.ParseFloat(v.Raw(), 64)
 	if err != nil || f > 1<<53 || f < -1<<53 {
 		return 0
@@ -242,9 +248,16 @@ func (v Value) Get(key string) Value {
 	if !v.IsObject() {
 		return found
 	}
-	for member := range v.All() {
-		n := member.node()
-		if n.keyEscaped && member.Key() == key || !n.keyEscaped && v.doc.text[n.key+1:n.keyEnd-1] == key {
+	nodes := v.doc.nodes[:v.at+v.node().size]
+	quotedLength := uint32(len(key) + len(`""`))
+	for at := int(v.at) + 1; at < len(nodes); at += int(nodes[at].size) {
+		n := &nodes[at]
+		member := Value{v.doc, uint32(at)}
+		if n.keyEscaped {
+			if member.Key() == key {
+				found = member
+			}
+		} else if n.keyEnd-n.key == quotedLength && v.doc.text[n.key+1:n.keyEnd-1] == key {
 			found = member
 		}
 	}

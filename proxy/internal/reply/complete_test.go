@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/turnmend/turnmend/proxy/internal/reply"
+	"github.com/turnmend/turnmend/responses"
 )
 
 const summarized = `{"type":"reasoning","id":"rs_1","summary":[{"type":"summary_text","text":"Hm."}]}`
@@ -99,19 +100,51 @@ func TestWhatIsCompleteGoesByteForByte(t *testing.T) {
 // BenchmarkDeltas times each delta of a burst, from the provider's bytes to the client's.
 func BenchmarkDeltas(b *testing.B) {
 	for name, delta := range map[string]string{
-		"whole":  inside("output_text.delta", "msg_1", 0, `"delta":"word "`),
-		"sparse": on("output_text.delta", `"item_id":"msg_1","delta":"word "`),
+		"untouched": inside("output_text.delta", "msg_1", 0, `"delta":"word "`),
+		"whole":     inside("output_text.delta", "msg_1", 0, `"delta":"word "`),
+		"sparse":    on("output_text.delta", `"item_id":"msg_1","delta":"word "`),
 	} {
 		b.Run(name, func(b *testing.B) {
 			r := readStream(b, strings.NewReader(opening()+added(0, emptyMessage("msg_1"))+strings.Repeat(delta, b.N)+ending()))
-			for _, editor := range editors(b, reply.Repairs{}) {
-				r.Edit(editor)
+			if name != "untouched" {
+				for _, editor := range editors(b, reply.Repairs{}) {
+					r.Edit(editor)
+				}
 			}
 			b.ReportAllocs()
 			b.ResetTimer()
 			_ = r.WriteSSE(io.Discard) // a long run is too large to rebuild
 		})
 	}
+}
+
+// BenchmarkEcho times a short reply whose three responses are given 65 KB of instructions and tools.
+func BenchmarkEcho(b *testing.B) {
+	tool := `{"type":"function","name":"run","description":"` + strings.Repeat("Run it. ", 120) + `","parameters":{"type":"object"}}`
+	tools := responses.Array(slices.Repeat([]string{tool}, 40)...)
+	request, err := responses.Parse(responses.NewObject().Str("instructions", strings.Repeat("Be brief.\n", 2000)).Raw("tools", tools).String())
+	if err != nil {
+		b.Fatal(err)
+	}
+	stream := llamaStream(`{"cmd":"ls"}`)
+	b.ReportAllocs()
+	for b.Loop() {
+		r := readStream(b, strings.NewReader(stream))
+		r.Edit(reply.NewCompleter(request, reply.Repairs{}))
+		if err := r.WriteSSE(io.Discard); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func TestNoDeltaWaitsForAResponseToBeKept(t *testing.T) {
+	var out strings.Builder
+	var before string
+	r := readStream(t, strings.NewReader(numbered(saying(0, "msg_1", "Hi."), ending(message("msg_1", "Hi.")))))
+	r.OnResponse(func(reply.End) { before = out.String() })
+	equal(t, "error", r.WriteSSE(&out), nil)
+	equal(t, "the delta was written", strings.Contains(before, `"delta":"Hi."`), true)
+	equal(t, "the end was written", strings.Contains(before, responses.EventCompleted), false)
 }
 
 func TestGapsInJSONAreFilled(t *testing.T) {

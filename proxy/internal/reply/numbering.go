@@ -11,6 +11,9 @@ import (
 type Numbering struct {
 	Repairs Repairs
 	next    int
+	// Most events have the type of the one before, so the answer for that type is kept.
+	lastType   string
+	isNumbered bool
 }
 
 // EditEvent implements Editor.
@@ -18,7 +21,7 @@ func (n *Numbering) EditEvent(event *responses.Event, emit func(*responses.Event
 	given := event.Get("sequence_number")
 	if number := given.Int(); given.IsNumber() && number >= n.next {
 		n.next = number + 1
-	} else if given.Exists() || needsNumber(event) {
+	} else if given.Exists() || n.needsNumber(event) {
 		event.Int("sequence_number", n.next)
 		n.next++
 		n.Repairs[sequenceNumber]++
@@ -27,9 +30,13 @@ func (n *Numbering) EditEvent(event *responses.Event, emit func(*responses.Event
 	return nil
 }
 
-func needsNumber(event *responses.Event) bool {
-	isOfResponse := strings.HasPrefix(event.Type, "response.") && !event.IsBookkeeping()
-	return (isOfResponse || event.IsError()) && event.Get("type").Exists()
+func (n *Numbering) needsNumber(event *responses.Event) bool {
+	if event.Type != n.lastType {
+		isOfResponse := strings.HasPrefix(event.Type, "response.") && !event.IsBookkeeping()
+		n.lastType = event.Type
+		n.isNumbered = isOfResponse || event.IsError()
+	}
+	return n.isNumbered && event.Get("type").Exists()
 }
 
 // EditBody implements Editor.

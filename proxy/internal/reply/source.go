@@ -49,7 +49,6 @@ func wrap(source Source, editor Editor) *edited {
 
 func (e *edited) Next() (*responses.Event, error) {
 	for e.taken == len(e.queue) {
-		clear(e.queue)
 		e.queue = e.queue[:0]
 		e.taken = 0
 		event, err := e.source.Next()
@@ -60,8 +59,10 @@ func (e *edited) Next() (*responses.Event, error) {
 			return nil, err
 		}
 	}
+	event := e.queue[e.taken]
+	e.queue[e.taken] = nil
 	e.taken++
-	return e.queue[e.taken-1], nil
+	return event, nil
 }
 
 // Events returns the reply as its client is to get it. Call it once. A reply
@@ -88,16 +89,26 @@ func (r *Reply) Events() Source {
 type delivery struct {
 	reply   *Reply
 	source  Source
-	witness *witness // nil if the final event is the truth
+	witness *witness         // nil if the final event is the truth
+	final   *responses.Event // waits for a flush
 	ended   bool
 }
 
 func (d *delivery) Next() (*responses.Event, error) {
-	event, err := d.source.Next()
-	if err != nil {
-		return nil, d.stop(err)
+	if final := d.final; final != nil {
+		d.final = nil
+		d.end(final)
+		return final, nil
 	}
-	if event != nil && event.IsFinal() {
+	event, err := d.source.Next()
+	switch {
+	case err != nil:
+		return nil, d.stop(err)
+	case event == nil || !event.IsFinal():
+	case d.reply.needsTruth: // a listener may wait for a store, and the deltas must not
+		d.final = event
+		return nil, nil
+	default:
 		d.end(event)
 	}
 	return event, nil

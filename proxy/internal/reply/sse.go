@@ -11,15 +11,10 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
-const (
-	maxBatch      = 32 << 10 // bytes of events that are written together
-	maxIdleBuffer = 4 << 10  // what an open stream keeps between writes
-)
-
 // An sseWriter writes a stream to an HTTP client.
 type sseWriter struct {
 	to      io.Writer
-	pending []byte
+	pending transport.Batch
 	ending  maker // goes on from what the client has seen
 	opened  bool
 	ended   bool
@@ -38,20 +33,17 @@ func (r *Reply) WriteSSE(to io.Writer) error {
 		if event != nil {
 			w.add(event)
 		}
-		if event != nil && len(w.pending) < maxBatch {
+		if event != nil && !w.pending.IsFull() {
 			continue
 		}
 		if err := w.flush(); err != nil {
 			return err
 		}
-		if event == nil && cap(w.pending) > maxIdleBuffer {
-			w.pending = nil
-		}
 	}
 }
 
 func (w *sseWriter) add(event *responses.Event) {
-	w.pending = event.AppendSSE(w.pending)
+	w.pending.Add(event.AppendSSE)
 	if event.Type == "" {
 		return
 	}
@@ -72,13 +64,13 @@ func ResponseID(event *responses.Event) string {
 }
 
 func (w *sseWriter) flush() error {
-	if len(w.pending) == 0 {
+	defer w.pending.Reset()
+	if len(w.pending.Bytes()) == 0 {
 		return nil
 	}
-	if _, err := w.to.Write(w.pending); err != nil {
+	if _, err := w.to.Write(w.pending.Bytes()); err != nil {
 		return transport.ErrClientLeft
 	}
-	w.pending = w.pending[:0]
 	return nil
 }
 
@@ -117,6 +109,6 @@ func (w *sseWriter) fail(e responses.Error, told bool) {
 		events = append(events, w.ending.errorEvent(e))
 	}
 	for _, event := range append(events, w.ending.failed(e)) {
-		w.pending = event.AppendSSE(w.pending)
+		w.pending.Add(event.AppendSSE)
 	}
 }

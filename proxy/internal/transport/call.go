@@ -171,9 +171,9 @@ func (*streamBody) Read([]byte) (int, error) { return 0, errors.ErrUnsupported }
 func (b *streamBody) WriteTo(w io.Writer) (_ int64, err error) {
 	defer b.call.server.recoverPanic(func() { err = io.ErrClosedPipe })
 	if b.unframed {
-		w = b.call.upload.conn
+		w = nil
 	}
-	out := clientWriter{w: w, cancel: b.call.upload.cancel}
+	out := clientWriter{client: b.call.upload.conn, framer: w, cancel: b.call.upload.cancel}
 	err = b.write(&out)
 	return out.written, err
 }
@@ -185,13 +185,18 @@ func (b *streamBody) Close() error {
 
 // A clientWriter treats a failed write as the client's leaving.
 type clientWriter struct {
-	w       io.Writer
+	client  *conn
+	framer  io.Writer // nil if the body is not in chunks
 	cancel  context.CancelCauseFunc
 	written int64
 }
 
-func (c *clientWriter) Write(p []byte) (int, error) {
-	n, err := c.w.Write(p)
+func (c *clientWriter) Write(p []byte) (n int, err error) {
+	if c.framer == nil {
+		n, err = c.client.Write(p)
+	} else {
+		n, err = c.client.writeThrough(c.framer, p)
+	}
 	c.written += int64(n)
 	if err != nil {
 		c.cancel(ErrClientLeft)

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"io"
@@ -46,6 +47,8 @@ type conn struct {
 	writeDeadline time.Time
 	plainLoopback bool
 	linger        atomic.Bool // the client may still be sending
+	gathering     bool        // writes wait in gathered
+	gathered      Batch
 }
 
 // errBareLF refuses a head that fasthttp would not end at its first blank line.
@@ -78,8 +81,35 @@ func (c *conn) Read(p []byte) (int, error) {
 	return c.in.Read(p[:n])
 }
 
-// Write gives the client the timeout for each 256 KiB, however long the reply is.
-func (c *conn) Write(p []byte) (written int, err error) {
+func (c *conn) Write(p []byte) (int, error) {
+	if c.gathering {
+		c.gathered.addBytes(p)
+		return len(p), nil
+	}
+	return c.send(p)
+}
+
+// writeThrough gives p to a writer that frames it for this connection, and sends
+// the pieces together. fasthttp makes three of a chunk that is larger than its buffer.
+func (c *conn) writeThrough(framer io.Writer, p []byte) (int, error) {
+	if len(p) < connBuffer || len(p) > maxGathered/2 {
+		return framer.Write(p)
+	}
+	c.gathering = true
+	n, err := framer.Write(p)
+	c.gathering = false
+	return n, cmp.Or(err, c.flush())
+}
+
+// flush sends what was gathered.
+func (c *conn) flush() error {
+	defer c.gathered.Reset()
+	_, err := c.send(c.gathered.Bytes())
+	return err
+}
+
+// send gives the client the timeout for each 256 KiB, however long the reply is.
+func (c *conn) send(p []byte) (written int, err error) {
 	for len(p) > 0 && err == nil {
 		// Setting a deadline is slow, so it gets some slack and is moved only when that is used up.
 		if now := time.Now(); c.writeDeadline.Sub(now) < c.timeout {

@@ -74,7 +74,7 @@ func (u *upload) Read(p []byte) (n int, err error) {
 	}
 	if u.expectsContinue {
 		u.expectsContinue = false
-		_, _ = u.conn.Write([]byte("HTTP/1.1 100 Continue\r\n\r\n")) // if this fails, so does the read
+		_, _ = u.conn.send([]byte("HTTP/1.1 100 Continue\r\n\r\n")) // if this fails, so does the read
 	}
 	n, err = u.readFramed(p)
 	u.read += int64(n)

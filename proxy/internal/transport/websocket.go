@@ -9,6 +9,8 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -18,8 +20,9 @@ import (
 // A WebSocket is a client's connection after an upgrade. One goroutine may
 // read while any number write.
 type WebSocket struct {
-	frames *websocket.Conn
-	client *conn
+	frames  *websocket.Conn
+	client  *upgradedConn
+	writing sync.Mutex
 }
 
 // AcceptWebSocket switches protocols, with some headers of ours. The handler
@@ -31,7 +34,7 @@ func (c *Call) AcceptWebSocket(header http.Header) (*WebSocket, *apierror.Error)
 	}
 	c.upload.end()
 	c.reply.SetConnectionClose()
-	client := c.upload.conn
+	client := &upgradedConn{conn: c.upload.conn}
 	_ = client.SetReadDeadline(time.Time{}) // if this fails, so does the first read
 	w := &handshake{client: client, header: header}
 	frames, err := websocket.Accept(w, &http.Request{Method: c.Method, ProtoMajor: 1, ProtoMinor: 1, Host: c.Header.Get("Host"), Header: c.Header}, nil)
@@ -49,7 +52,7 @@ func (c *Call) Draining() <-chan struct{} { return c.server.draining.Done() }
 
 // A handshake is the http.ResponseWriter that the WebSocket library answers through.
 type handshake struct {
-	client  *conn
+	client  *upgradedConn
 	header  http.Header
 	status  int
 	refusal strings.Builder
@@ -65,14 +68,37 @@ func (h *handshake) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	head := bytes.NewBufferString("HTTP/1.1 101 Switching Protocols\r\n")
 	_ = h.header.Write(head) // a buffer takes every write
 	_, err := h.client.Write(append(head.Bytes(), "\r\n"...))
-	upgraded := upgradedConn{h.client}
-	return upgraded, bufio.NewReadWriter(bufio.NewReader(upgraded), bufio.NewWriter(upgraded)), err
+	return h.client, bufio.NewReadWriter(bufio.NewReader(h.client), bufio.NewWriter(h.client)), err
 }
 
 // An upgradedConn no longer looks for the end of a request's head.
-type upgradedConn struct{ *conn }
+type upgradedConn struct {
+	*conn
+	moreFollows atomic.Bool // another message is about to be written
+}
 
-func (c upgradedConn) Read(p []byte) (int, error) { return c.in.Read(p) }
+func (c *upgradedConn) Read(p []byte) (int, error) { return c.in.Read(p) }
+
+// textFrame is the first byte of a frame that holds a whole text message.
+const textFrame = 0x81
+
+// Write lets a message wait for the next, since the library flushes each one.
+// A ping, a pong or a close never waits. The library makes one call at a time.
+func (c *upgradedConn) Write(p []byte) (int, error) {
+	mayWait := c.moreFollows.Load() && bytes.HasPrefix(p, []byte{textFrame})
+	isAlone := !mayWait && len(c.gathered.Bytes()) == 0
+	if isAlone || len(p) > maxGathered/2 {
+		if err := c.flush(); err != nil {
+			return 0, err
+		}
+		return c.send(p)
+	}
+	c.gathered.addBytes(p)
+	if mayWait {
+		return len(p), nil
+	}
+	return len(p), c.flush()
+}
 
 // Read waits for the next message, and reads it like a body. The error is a
 // Fault, or else ErrClientLeft. After either, the socket can only be closed.
@@ -82,7 +108,7 @@ func (w *WebSocket) Read(budget *Budget, limit int) (*Body, error) {
 		return nil, ErrClientLeft
 	}
 	body := newBody(budget)
-	err = body.fill(&pacedMessage{source: message, client: w.client, began: time.Now()}, -1, limit)
+	err = body.fill(&pacedMessage{source: message, client: w.client.conn, began: time.Now()}, -1, limit)
 	_ = w.client.SetReadDeadline(time.Time{}) // if this fails, so does the next read
 	if err == nil {
 		return body, nil
@@ -112,11 +138,19 @@ func (m *pacedMessage) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Write sends one text message. A client that stalls or has left loses the socket.
-func (w *WebSocket) Write(message []byte) error {
-	if err := w.frames.Write(context.Background(), websocket.MessageText, message); err != nil {
-		_ = w.client.Conn.Close() // this ends Read too
-		return ErrClientLeft
+// Write sends some text messages together: the parts of text that end at
+// these offsets. A client that stalls or has left loses the socket.
+func (w *WebSocket) Write(text []byte, ends []int) error {
+	w.writing.Lock()
+	defer w.writing.Unlock()
+	start := 0
+	for _, end := range ends {
+		w.client.moreFollows.Store(end < len(text))
+		if err := w.frames.Write(context.Background(), websocket.MessageText, text[start:end]); err != nil {
+			_ = w.client.Conn.Close() // this ends Read too
+			return ErrClientLeft
+		}
+		start = end
 	}
 	return nil
 }

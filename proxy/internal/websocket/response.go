@@ -17,9 +17,6 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
-// maxIdleFrame is what an open response keeps between frames.
-const maxIdleFrame = 2 << 10
-
 // A Response is the frames that answer one message. Nothing follows its last.
 type Response struct {
 	conn *transport.WebSocket
@@ -32,8 +29,9 @@ type Response struct {
 
 	writing  sync.Mutex
 	finished bool
-	frame    []byte      // memory for the next
-	silence  *time.Timer // sends a keepalive event; may be nil
+	frames   transport.Batch // that have yet to be written
+	ends     []int           // of each of those
+	silence  *time.Timer     // sends a keepalive event; may be nil
 	interval time.Duration
 }
 
@@ -57,15 +55,20 @@ func (r *Response) Deliver(answer *reply.Reply, ours http.Header) {
 	}
 }
 
-// sendAll reads a source to its end, since only then can the provider's connection be used again.
+// sendAll reads a source to its end, since only then can the provider's connection
+// be used again. Events that arrive together are written together.
 func (r *Response) sendAll(source reply.Source, headers frameHeaders) error {
 	id := ""
 	for {
 		event, err := source.Next()
 		if err != nil {
+			_ = r.flush() // if the client has left, the next frame fails too
 			return err
 		}
 		if event == nil {
+			if err := r.flush(); err != nil {
+				return err
+			}
 			continue
 		}
 		if headers != nil && !event.Get("headers").Exists() {
@@ -79,7 +82,7 @@ func (r *Response) sendAll(source reply.Source, headers frameHeaders) error {
 		if reply.IsInterruption(event) {
 			_ = r.send(responses.NewEvent("response.interrupt.accepted").Str("response_id", id), false)
 		}
-		if err := r.send(event, event.IsFinal()); err != nil {
+		if err := r.queue(event, event.IsFinal()); err != nil {
 			return err
 		}
 	}
@@ -138,6 +141,14 @@ func (r *Response) finish() {
 }
 
 func (r *Response) send(event *responses.Event, last bool) error {
+	if err := r.queue(event, last); err != nil {
+		return err
+	}
+	return r.flush()
+}
+
+// queue leaves a frame for the next flush, unless it is the last or enough are waiting.
+func (r *Response) queue(event *responses.Event, last bool) error {
 	r.writing.Lock()
 	defer r.writing.Unlock()
 	if r.finished {
@@ -147,15 +158,38 @@ func (r *Response) send(event *responses.Event, last bool) error {
 	if r.lane != "" {
 		event.Str("stream_id", r.lane)
 	}
-	frame := event.AppendJSON(r.frame[:0])
-	if cap(frame) <= maxIdleFrame {
-		r.frame = frame
+	r.frames.Add(func(out []byte) []byte { return appendFrame(out, event) })
+	r.ends = append(r.ends, len(r.frames.Bytes()))
+	if last || r.frames.IsFull() {
+		return r.writeQueued()
 	}
-	if !utf8.Valid(frame) { // a client must drop the socket for that
-		frame = bytes.ToValidUTF8(frame, []byte("\uFFFD"))
+	return nil
+}
+
+func appendFrame(out []byte, event *responses.Event) []byte {
+	start := len(out)
+	out = event.AppendJSON(out)
+	if frame := out[start:]; !utf8.Valid(frame) { // a client must drop the socket for that
+		return append(out[:start], bytes.ToValidUTF8(frame, []byte("\uFFFD"))...)
 	}
-	err := r.conn.Write(frame)
-	if r.silence != nil && last {
+	return out
+}
+
+func (r *Response) flush() error {
+	r.writing.Lock()
+	defer r.writing.Unlock()
+	return r.writeQueued()
+}
+
+// writeQueued needs the writing lock.
+func (r *Response) writeQueued() error {
+	if len(r.ends) == 0 {
+		return nil
+	}
+	err := r.conn.Write(r.frames.Bytes(), r.ends)
+	r.frames.Reset()
+	r.ends = r.ends[:0]
+	if r.silence != nil && r.finished {
 		r.silence.Stop()
 	} else if r.silence != nil {
 		r.silence.Reset(r.interval)

@@ -36,12 +36,12 @@ func (r responder) Respond(_ context.Context, _ *Message, out *Response) {
 
 type client struct {
 	*websocket.Conn
-	t     *testing.T
+	t     testing.TB
 	ctx   context.Context
 	pings *atomic.Int32
 }
 
-func connect(t *testing.T, handler Handler, idle, keepAlive time.Duration) client {
+func connect(t testing.TB, handler Handler, idle, keepAlive time.Duration) client {
 	options := Options{Budget: &transport.Budget{}, MaxMessage: 1 << 10, Idle: idle, KeepAlive: keepAlive}
 	options.Budget.SetLimit(1 << 20)
 	server := transport.NewServer(func(call *transport.Call) {
