@@ -9,6 +9,8 @@ type facts struct {
 	shape  shape
 	digest once[seededDigest]
 	size   once[Size]
+	// detached is nil unless Share has set room aside for the item without its id.
+	detached *once[*Item]
 }
 
 type seededDigest struct {
@@ -66,12 +68,39 @@ func (it *Item) Passed(test int) bool {
 	return it.facts != nil && it.facts.passed.Load()&(1<<test) != 0
 }
 
+// maxDetached is the size of the largest item that is worth holding twice.
+const maxDetached = 4 << 10
+
 // Share prepares items for use in many requests: what one of those works out
 // about an item is remembered, as if a [Cache] knew it. Call it before any other use.
-func Share(items []*Item) {
+// It returns about how many bytes the items may come to hold for [Item.Detached].
+func Share(items []*Item) (room int) {
+	const itemAndIndex = 768
 	all := make([]facts, len(items))
 	for at, it := range items {
 		all[at].shape = shapeOf(it.Value)
 		it.facts = &all[at]
+		if it.HasID && len(it.Raw()) <= maxDetached {
+			it.facts.detached = new(once[*Item])
+			room += len(it.Raw()) + itemAndIndex
+		}
 	}
+	return room
+}
+
+// Detached returns the item without its id. For a small item that is shared, the result is shared too.
+func (it *Item) Detached() *Item {
+	if it.facts == nil || it.facts.detached == nil {
+		return it.Without("id")
+	}
+	known := it.facts.detached
+	if known.ready.Load() && known.value.Origin == it.Origin {
+		return known.value
+	}
+	detached := it.Without("id")
+	if detached != it {
+		detached.facts = &facts{shape: shapeOf(detached.Value)}
+		known.set(detached)
+	}
+	return detached
 }

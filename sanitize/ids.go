@@ -91,7 +91,7 @@ func keepsRun(reasoning *responses.Item, run followers, everywhere bool) bool {
 func detached(it *responses.Item) *responses.Item {
 	switch {
 	case it.Detachable():
-		return it.Without("id")
+		return it.Detached()
 	case it.IsReasoning():
 		return nil
 	}

@@ -48,6 +48,8 @@ type cached struct {
 	used   time.Time
 }
 
+func (e *cached) size() int { return e.record.size + e.record.room + entryOverhead }
+
 // NewCache returns a cache of at most limit bytes.
 func NewCache(limit int) *Cache {
 	return &Cache{limit: limit, shelves: map[store.Shelf]*cachedShelf{}}
@@ -132,9 +134,9 @@ func (c *Cache) put(s store.Shelf, owner string, stamp store.Stamp, r *record) *
 		}
 		c.remove(element)
 	}
-	if r.size+entryOverhead <= c.limit {
+	if entry.size() <= c.limit {
 		entry.shelf.records[entry.name] = c.byUse.PushBack(entry)
-		c.size += r.size + entryOverhead
+		c.size += entry.size()
 		c.trim()
 	}
 	return r
@@ -151,7 +153,7 @@ func (c *Cache) drop(s store.Shelf, name recordName) {
 func (c *Cache) remove(element *list.Element) {
 	entry := c.byUse.Remove(element).(*cached)
 	delete(entry.shelf.records, entry.name)
-	c.size -= entry.record.size + entryOverhead
+	c.size -= entry.size()
 }
 
 // trim removes what is over the limit or has expired, and sets a timer for the next to expire.

@@ -49,6 +49,7 @@ type record struct {
 
 	input, output []*responses.Item
 	size          int // of the text and its index
+	room          int // for what turns work out from it, while a cache holds it
 }
 
 // cutFields splits a stored value before its last line, and reads that into fields.
@@ -78,7 +79,7 @@ func decode(value string) (*record, error) {
 	for _, it := range all {
 		it.Origin = -1 // it is not in the client's request
 	}
-	responses.Share(all)
+	r.room = responses.Share(all)
 	at := len(all) - r.Outputs
 	r.input = all[:at:at]
 	r.output = all[at:]
