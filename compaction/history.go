@@ -77,16 +77,18 @@ func newHistory(scope string, request *responses.Request) history {
 	chain.Write(seed[:])
 	var keys strings.Builder // one allocation for all of them
 	keys.Grow(len(h.items) * keySize)
-	scratch := make([]byte, 0, sha256.Size)
+	unhashed := make([]byte, 0, 8*sha256.Size) // the digests since the last prefix, since each write has a price
 	h.prefixes = make([]prefix, 0, len(h.items)/2+1)
 	h.keys = make([]string, 0, len(h.items)/2+1)
 	for at, it := range h.items {
 		digest := hasher.Item(it)
-		chain.Write(append(scratch, digest[:]...))
+		unhashed = append(unhashed, digest[:]...)
 		if at+1 < len(h.items) && !cut.MayEndHead(it, h.items[at+1]) {
 			continue
 		}
-		sum := chain.Sum(scratch)
+		chain.Write(unhashed)
+		unhashed = unhashed[:0]
+		sum := chain.Sum(unhashed)
 		keys.Write(sum[:keySize])
 		key := keys.String()[keys.Len()-keySize:]
 		h.prefixes = append(h.prefixes, prefix{length: at + 1, key: key, secret: secret(sum[keySize:])})

@@ -174,6 +174,11 @@ func (r *Request) Fields() iter.Seq2[string, Value] {
 	}
 }
 
+// SharesFields reports whether two requests come from one, and differ at most by [Request.WithItems].
+func (r *Request) SharesFields(other *Request) bool {
+	return slices.EqualFunc(r.fields, other.fields, func(a, b field) bool { return a.value == b.value })
+}
+
 func (r *Request) find(name string) int {
 	return slices.IndexFunc(r.fields, func(f field) bool { return f.name == name })
 }

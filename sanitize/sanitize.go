@@ -46,8 +46,14 @@ type Options struct {
 }
 
 // Has reports whether the profile or a remedy names a quirk.
-func (o Options) Has(quirk responses.Quirk) bool {
-	return o.Profile.Has(quirk) || slices.ContainsFunc(o.Remedies, func(r Remedy) bool { return slices.Contains(r.Quirks, quirk) })
+func (o Options) Has(quirk responses.Quirk) bool { return slices.Contains(o.quirks(), quirk) }
+
+func (o Options) quirks() []responses.Quirk {
+	quirks := slices.Clip(o.Profile.Quirks)
+	for i := range o.Remedies {
+		quirks = append(quirks, o.Remedies[i].Quirks...)
+	}
+	return quirks
 }
 
 // A Repair is one edit that a rule made.
@@ -63,9 +69,10 @@ type Repair struct {
 // returns the request that it was given.
 func Mend(request *responses.Request, options Options) (*responses.Request, []Repair) {
 	p := pass{Options: options, given: request, request: request, items: request.Items()}
+	quirks := options.quirks()
 	for i := range rules {
 		rule := &rules[i]
-		suitsProvider := !rule.Dialect || p.Has(responses.Quirk(rule.Name))
+		suitsProvider := !rule.Dialect || slices.Contains(quirks, responses.Quirk(rule.Name))
 		if suitsProvider && p.runs(rule.Name) {
 			p.rule = rule.Name
 			p.ruleIndex = len(rules) - 1 - i // an item remembers 64 rules, and the first ones clear none
@@ -91,8 +98,12 @@ type pass struct {
 }
 
 func (p *pass) runs(rule string) bool {
-	return !slices.Contains(p.Off, rule) &&
-		!slices.ContainsFunc(p.Remedies, func(r Remedy) bool { return slices.Contains(r.Off, rule) })
+	for i := range p.Remedies {
+		if slices.Contains(p.Remedies[i].Off, rule) {
+			return false
+		}
+	}
+	return !slices.Contains(p.Off, rule)
 }
 
 // recordRepair notes that the running rule edited the item with an Origin.

@@ -10,7 +10,11 @@ import (
 // editTools passes each definition of a tool through change, which returns its new JSON, or "" to remove it.
 func (p *pass) editTools(change func(tool responses.Value) string) {
 	p.setParam("tools", responses.MapTools(p.request.Get("tools"), change))
-	p.edit(func(it *responses.Item) *responses.Item { return it.EditTools(change) })
+	for at, it := range p.items {
+		if it.Kind.DefinesTools {
+			p.replace(at, it.EditTools(change))
+		}
+	}
 }
 
 // forcedToolType returns the type of the tool that the model must call, or "".

@@ -32,7 +32,7 @@ func Check(asked, sent *responses.Request, terms Terms) []Loss {
 	if loss := ignoredBy(terms.Profile, sent); loss != nil {
 		losses = append(losses, *loss)
 	}
-	if asked == sent && readsEveryForm(terms.Profile) {
+	if readsEveryForm(terms.Profile) && differOnlyInPast(asked, sent) {
 		return losses
 	}
 	c := comparison{Terms: terms, asked: newSide(asked), sent: newSide(sent), covered: unknown}
@@ -42,6 +42,36 @@ func Check(asked, sent *responses.Request, terms Terms) []Loss {
 		}
 	}
 	return losses
+}
+
+// differOnlyInPast reports whether two requests are the same but for what the model has
+// said and thought, which is all that most repairs touch, and which no check looks for.
+func differOnlyInPast(asked, sent *responses.Request) bool {
+	if asked == sent {
+		return true
+	}
+	if !asked.SharesFields(sent) {
+		return false
+	}
+	ours, theirs := sent.Items(), asked.Items()
+	for len(ours) > 0 || len(theirs) > 0 {
+		switch {
+		case len(ours) > 0 && len(theirs) > 0 && ours[0] == theirs[0]:
+			ours, theirs = ours[1:], theirs[1:]
+		case len(theirs) > 0 && isModelsWords(theirs[0]):
+			theirs = theirs[1:]
+		case len(ours) > 0 && isModelsWords(ours[0]):
+			ours = ours[1:]
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+// isModelsWords reports whether an item is reasoning or an assistant's message.
+func isModelsWords(it *responses.Item) bool {
+	return it.CallID == "" && (it.Type == responses.Reasoning || it.Type == responses.Message && it.Role == "assistant")
 }
 
 // A comparison is the state of one Check.

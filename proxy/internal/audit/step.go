@@ -42,7 +42,8 @@ func (c *comparison) lostOfNewestStep() *Loss {
 	asked, sent := c.asked.Items(), c.sent.Items()
 	start := newestStep(asked)
 	step := asked[start:]
-	if slices.Equal(step, sent[max(len(sent)-len(step), 0):]) {
+	untouched := slices.Equal(step, sent[max(len(sent)-len(step), 0):])
+	if untouched || !slices.ContainsFunc(step, (*responses.Item).IsOutput) {
 		return nil
 	}
 	read := c.summarised()
