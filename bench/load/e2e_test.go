@@ -26,6 +26,11 @@ func TestEveryKindOfCaseGivesARow(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Run("cases", func(t *testing.T) { testEveryCase(t, binary, nginx) })
+	t.Run("paths", func(t *testing.T) { testEveryPathAtASmallSize(t, binary, nginx) })
+}
+
+func testEveryCase(t *testing.T, binary, nginx string) {
 	var out strings.Builder
 	args := []string{"-binary", binary, "-nginx", nginx, "-cases", "^(16KB|256KB|1MB)", "-rounds", "1", "-batch", "1ms", "-clients", "1", "-streams", "10"}
 	if err := run(args, &out); err != nil {
@@ -47,18 +52,18 @@ func TestEveryKindOfCaseGivesARow(t *testing.T) {
 	}
 }
 
-func TestEveryPathGivesARow(t *testing.T) {
-	nginx := testenv.Program(t, "nginx")
+func testEveryPathAtASmallSize(t *testing.T, binary, nginx string) {
 	redis := testenv.Program(t, "redis-server")
-	binary, err := process.Build(t.TempDir(), "-race=false")
+	o, err := parse([]string{"-paths", "-binary", binary, "-nginx", nginx, "-redis", redis, "-rounds", "1", "-batch", "1ms", "-clients", "1"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	var out strings.Builder
-	if err := run([]string{"-paths", "-binary", binary, "-nginx", nginx, "-redis", redis, "-rounds", "1", "-batch", "1ms", "-clients", "1"}, &out); err != nil {
-		t.Fatal(err)
-	}
 	for _, s := range paths() {
+		s.size = min(s.size, 80e3)
+		var out strings.Builder
+		if err := runScenario(s, o, t.TempDir(), &report{out: &out, options: o}); err != nil {
+			t.Fatalf("%s: %v", s.name(), err)
+		}
 		if !regexp.MustCompile(`(?m)^\| ` + s.name() + ` \| [\d.]+( / [\d.]+){2} \| [\d.]+ \|$`).MatchString(out.String()) {
 			t.Errorf("no row for %s in:\n%s", s.name(), &out)
 		}
