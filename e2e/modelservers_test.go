@@ -50,9 +50,11 @@ PARAMETER num_thread 1
 TEMPLATE """%s"""
 `
 
+// startOllama has room for an agent's whole prompt. The template would cut that to fit
+// any window, but the proxy cannot know so, and refuses what Ollama would cut silently.
 func startOllama(t *testing.T, name string, model scriptedModel) *server {
 	t.Helper()
-	return startOllamaWith(t, name, model.gguf(), model.goTemplate())
+	return startOllamaFrom(t, name, model.gguf(), fmt.Sprintf(modelfile, "PARAMETER num_ctx 65536", model.goTemplate()))
 }
 
 func startOllamaWith(t *testing.T, name string, model []byte, template string) *server {

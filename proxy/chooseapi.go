@@ -71,6 +71,7 @@ func (a *apiTry) takes(rejected *rejection.Rejection, sends int) bool {
 	if a == nil || !lacksResponses(rejected) {
 		return false
 	}
+	rejected.BlameRoute()
 	*a = apiTry{lacksResponses: true, sends: sends}
 	return true
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/diagnostics"
-	"github.com/turnmend/turnmend/diagnostics/rejection"
 	"github.com/turnmend/turnmend/proxy/internal/heal"
 	"github.com/turnmend/turnmend/proxy/internal/provider"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
@@ -141,8 +140,7 @@ func (s *sender) send(ctx context.Context, header http.Header) (*reply.Reply, er
 func (s *sender) decide(ctx context.Context, answer *reply.Reply) (heal.Decision, error) {
 	rejected := answer.Rejection
 	if s.kind == diagnostics.KindCompact && rejected.NoSuchRoute() {
-		rejected.Reason = rejection.EndpointNotSupported
-		rejected.Fingerprint = ""
+		rejected.BlameRoute()
 	}
 	blamed := rejected.Blamed(s.session.Next().Request) // before another send takes its place
 	result := compacted{decision: s.session.Rejected(*rejected, answer.Retriable)}

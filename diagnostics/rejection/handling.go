@@ -59,6 +59,12 @@ func (r Rejection) NoSuchRoute() bool {
 	return r.Reason == EndpointNotSupported || notServed && r.handling().vague
 }
 
+// BlameRoute gives a rejection the reason that its route is not served, which a bare 404 cannot show by itself.
+func (r *Rejection) BlameRoute() {
+	r.Reason = EndpointNotSupported
+	r.Fingerprint = ""
+}
+
 // MayComeFromCut reports whether cutting a history in the wrong place can give this reason.
 func (r Rejection) MayComeFromCut() bool { return r.handling().recut }
 
