@@ -63,7 +63,7 @@ func TestAMissingRouteIsALessonThatCanBeDeleted(t *testing.T) {
 	server := &chatOnlyServer{responses: answer(http.StatusNotFound, `{"detail":"Not Found"}`)}
 	r := start(t, server)
 	body := request(fields{"tools": []item{{"type": "custom", "name": "exec"}}}, simulator.User("Go"))
-	r.turn(body).ok()
+	r.turn(body).ok().says("Healed", "endpoint_not_supported")
 	routes, last := server.taken()
 	equal(t, "the routes", routes, "responses completions")
 	equal(t, "the function", gjson.Get(last, "tools.0.function.name").Str, "exec")
