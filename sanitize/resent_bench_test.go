@@ -2,6 +2,7 @@ package sanitize_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -65,6 +66,6 @@ func asCodex(request *responses.Request) *responses.Request {
 		functions = append(functions, function.Object("parameters", responses.NewObject().Str("type", "object").Object("properties", properties)).String())
 	}
 	namespace := responses.NewObject().Str("type", "namespace").Str("name", "docs").Raw("tools", responses.Array(functions[20:]...))
-	tools := append(functions[:20:20], `{"type":"custom","name":"apply_patch"}`, namespace.String())
+	tools := slices.Concat(functions[:20], []string{`{"type":"custom","name":"apply_patch"}`, namespace.String()})
 	return request.With("instructions", responses.Quote(strings.Repeat(prose, 240))).With("tools", responses.Array(tools...))
 }
