@@ -55,6 +55,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/turnmend/turnmend/responses
+            - github.com/turnmend/turnmend/internal/chat/thought
           deny:
             - pkg: github.com/turnmend/turnmend
               desc: cut is pure, with no store, clock or job
@@ -74,6 +75,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/turnmend/turnmend/internal/apierror
+            - github.com/turnmend/turnmend/internal/hosts
           deny:
             - pkg: github.com/turnmend/turnmend
               desc: transport moves bytes, and knows no protocol

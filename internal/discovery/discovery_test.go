@@ -118,7 +118,7 @@ func (f *fake) question(key string) Question {
 
 func TestLookUpsAreSharedByOneKeyAndLapse(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var down error = io.ErrClosedPipe
+		down := io.ErrClosedPipe
 		upstream := &fake{answer: func(*http.Request) (routes, error) {
 			time.Sleep(time.Second)
 			return listOf(`{"id":"m","owned_by":"vllm"}`), down

@@ -68,6 +68,17 @@ func TestOneCountOfAServerThatCutsCanTell(t *testing.T) {
 	}
 }
 
+func TestAReplyIsHeldByTheCountsOfATokenizerThatIsDenserThanTheHighEstimate(t *testing.T) {
+	request := func(size window.Estimated) window.Request {
+		return window.Request{Size: size, Text: size, High: size * 12 / 10, LargestOld: 130, CutsSilently: true}
+	}
+	var c window.Conversation
+	c.Accepted(request(600), 2400, 4096)
+	same(t, c.MayBeCut(request(730), 4096), false)
+	c.Accepted(request(860), 3440, 4096)
+	same(t, c.MayBeCut(request(990), 4096), true)
+}
+
 func TestAGuessFallsFasterWhenItFailsAndIsNeverShown(t *testing.T) {
 	var c window.Conversation
 	same(t, c.Overflowed(text(10_000), window.Refusal{}), window.Window{})

@@ -71,11 +71,16 @@ func (c Conversation) MayBeCut(r Request, model Counted) bool {
 }
 
 // mostFor returns the most that a request is likely to count. What an earlier count has covered is known.
+// That count may also have shown a tokenizer for which even the high estimate is too low.
 func (c Conversation) mostFor(r Request) Counted {
+	most := Counted(r.High)
 	if c.lastHigh > 0 && r.Checkpoint == c.checkpoint && r.High >= c.lastHigh {
-		return c.last.counted + Counted(r.High-c.lastHigh)
+		most = c.last.counted + Counted(r.High-c.lastHigh)
 	}
-	return Counted(r.High)
+	if c.last.counted > Counted(c.lastHigh) {
+		return max(most, c.Estimator().Predict(r.Size)*11/10)
+	}
+	return most
 }
 
 // lostAMessage judges the true count of a server that drops its oldest messages

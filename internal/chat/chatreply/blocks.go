@@ -36,7 +36,8 @@ func (t *thinking) blockFor(piece responses.Value, isWhole bool) *block {
 	key := blockKey{piece.Get("index").Int(), strings.Clone(piece.Get("type").Str())}
 	b := t.latest[key]
 	saysMore := hasText(piece.Get(wordsKeyOf(piece))) || hasText(piece.Get("data"))
-	if b != nil && !isWhole && !(b.isSigned && saysMore) {
+	goesOn := b != nil && !isWhole && (!b.isSigned || !saysMore)
+	if goesOn {
 		return b
 	}
 	if t.latest == nil {
