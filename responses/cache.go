@@ -13,7 +13,7 @@ import (
 // bytes before. It holds offsets, sizes and hashes, and no text. It is safe for
 // concurrent use.
 //
-// The text of `input` is cut into sections of a fixed size. A section's key is a
+// The text of `input` is cut into sections at fixed offsets. A section's key is a
 // keyed 256-bit hash of the tenant and of all the text up to its end, so a hit
 // holds whatever else is in the request, and whatever follows.
 type Cache struct {
@@ -60,7 +60,7 @@ func NewCache(limit int) *Cache {
 
 // Parse returns what the function [Parse] would. Tenants share no entry.
 func (c *Cache) Parse(tenant, body string) (*Request, error) {
-	if len(body) <= c.sectionSize {
+	if len(body) <= c.endOfSections(1) {
 		return Parse(body)
 	}
 	known := &knownInput{cache: c, key: c.secret.next(tenant)}
@@ -70,6 +70,16 @@ func (c *Cache) Parse(tenant, body string) (*Request, error) {
 	}
 	known.extend(request)
 	return request, nil
+}
+
+// endOfSections returns the offset in `input` at which so many sections end. The
+// first few are small and make up one of full size, so that a short history gains too.
+func (c *Cache) endOfSections(count int) int {
+	const small = 8
+	if count <= small {
+		return count * max(c.sectionSize/small, 1)
+	}
+	return c.endOfSections(small) + (count-small)*c.sectionSize
 }
 
 func (c *Cache) get(key sectionKey) *section {
@@ -112,8 +122,8 @@ type knownInput struct {
 
 // nextKey returns the key of the section after the known ones, or false if the input is too short for one.
 func (k *knownInput) nextKey(input string) (sectionKey, bool) {
-	from := len(k.sections) * k.cache.sectionSize
-	to := from + k.cache.sectionSize
+	from := k.cache.endOfSections(len(k.sections))
+	to := k.cache.endOfSections(len(k.sections) + 1)
 	if to > len(input) {
 		return sectionKey{}, false
 	}
@@ -177,7 +187,7 @@ func (d *document) appendShifted(s *section, shift uint32) {
 }
 
 // extend stores the sections that follow the known ones. Of a history that is
-// new, it stores only the first: many are never sent again, and should cost no more.
+// new, it stores only the start: many are never sent again, and should cost no more.
 func (k *knownInput) extend(request *Request) {
 	input := request.Get("input")
 	if !input.IsArray() {
@@ -190,7 +200,7 @@ func (k *knownInput) extend(request *Request) {
 			return
 		}
 		// A number at the very end of a section could go on in the next.
-		limit := input.node().start + uint32((len(k.sections)+1)*k.cache.sectionSize)
+		limit := input.node().start + uint32(k.cache.endOfSections(len(k.sections)+1))
 		end := k.items
 		for end < len(request.items) && request.items[end].node().end < limit {
 			end++
@@ -208,7 +218,7 @@ func (k *knownInput) extend(request *Request) {
 		}
 		k.cache.put(key, s)
 		k.add(key, s)
-		if isNew {
+		if isNew && k.cache.endOfSections(len(k.sections)) >= k.cache.sectionSize {
 			return
 		}
 	}
