@@ -4,24 +4,31 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/turnmend/turnmend/diagnostics/rejection"
+	"github.com/turnmend/turnmend/internal/apierror"
 	"github.com/turnmend/turnmend/internal/testenv"
 )
 
-// checkPage fills the table into a page's frame in testdata.
-func checkPage(t *testing.T, name, table string) {
+// checkPage fills the tables, in order, into a page's frame in testdata. Released
+// dashboards link to both pages, so they keep their names.
+func checkPage(t *testing.T, name string, tables ...string) {
 	t.Helper()
 	frame, err := os.ReadFile("testdata/" + name + ".in")
 	if err != nil {
 		t.Fatal(err)
 	}
 	notice := "<!-- Generated from diagnostics/testdata/" + name + ".in and the code: UPDATE=1 go test ./diagnostics -->\n"
-	testenv.Golden(t, "docs/"+name, notice+strings.Replace(string(frame), "TABLE\n", table, 1))
+	page := string(frame)
+	for _, table := range tables {
+		page = strings.Replace(page, "TABLE\n", table, 1)
+	}
+	testenv.Golden(t, "docs/"+name, notice+page)
 }
 
 func TestReasonsPageIsCurrent(t *testing.T) {
@@ -30,7 +37,21 @@ func TestReasonsPageIsCurrent(t *testing.T) {
 	for _, e := range rejection.Catalogue() {
 		fmt.Fprintf(&table, "| <a id=\"%[1]s\"></a>`%[1]s` | %s | %s | %s |\n", e.Reason, e.Fault, e.Meaning, e.Fix)
 	}
-	checkPage(t, "reasons.md", table.String())
+	checkPage(t, "reasons.md", table.String(), ownErrorsTable())
+}
+
+// ownErrorsTable marks its anchors, since some codes are the names of reasons too.
+func ownErrorsTable() string {
+	var table strings.Builder
+	table.WriteString("| Code | Status | Fault | Cause | What to do |\n|---|---|---|---|---|\n")
+	for _, e := range apierror.Catalogue() {
+		status := "none"
+		if e.Status != 0 {
+			status = strconv.Itoa(e.Status)
+		}
+		fmt.Fprintf(&table, "| <a id=\"own_%[1]s\"></a>`%[1]s` | %s | %s | %s | %s |\n", e.Code, status, e.Party, e.Cause, e.Fix)
+	}
+	return table.String()
 }
 
 func TestMetricsPageIsCurrent(t *testing.T) {

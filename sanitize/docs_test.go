@@ -15,7 +15,7 @@ const rulesIntroduction = `<!-- Generated from the rules and profiles: UPDATE=1 
 # Rules and profiles
 
 Rules mend what the request itself shows, before the provider sees it. What only the provider knows is
-[healed](healing.md) from its answer. Each edit is named in ` + "`X-Turnmend-Repairs`" + `, the metrics and the log line.
+[healed](repairs.md#healing) from its answer. Each edit is named in ` + "`X-Turnmend-Repairs`" + `, the metrics and the log line.
 ` + "`turnmend check`" + ` shows what they would do to a request, and ` + "`--rules-off`" + ` leaves any of them out.
 
 ## Rules
@@ -62,9 +62,9 @@ A client's own summary request is known by ` + "`X-Turnmend-Purpose: summary`, b
 
 ## Profiles
 
-The default follows the upstream's host name. Profiles come from public bug reports and server source. Only ` + "`llamacpp`" + ` and ` + "`ollama`" + `
+A profile is found from the upstream's host name, or by [asking the server](clients.md#what-a-server-is-asked). Profiles come from public bug reports and server source. Only ` + "`llamacpp`" + ` and ` + "`ollama`" + `
 are tested against the real servers; the others are tested against a simulator. Where a protocol's support is unknown, the
-provider is tried first.
+provider is tried first. ` + "`store: false`" + ` is never dropped.
 
 | Profile | Hosts | Other quirks | Parameters dropped | ` + "`/responses/compact` | `compaction_trigger` | `context_management`" + ` |
 |---|---|---|---|---|---|---|
@@ -75,7 +75,7 @@ const quirkDetails = `
 |---|---|
 | ` + "`free_form_ids`" + ` | The provider's own ids break the usual format, and are not detached for it. |
 | ` + "`stateless`" + ` | It stores nothing, so reasoning with no blob cannot be found again. |
-| ` + "`ignores_server_history`" + ` | It would answer ` + "`previous_response_id`" + ` without the history, so that request is refused. |
+| ` + "`ignores_server_history`" + ` | It would answer ` + "`previous_response_id`" + ` without the history, so that is expanded or refused. |
 | ` + "`ignores_prompt`" + ` | It would answer without a stored ` + "`prompt`" + `, so that request is refused. |
 | ` + "`needs_array_items`" + ` | An array in a tool's schema is given ` + "`items`" + ` before it is sent. |
 | ` + "`complete_replies`" + ` | Its replies have all that strict clients need, so nothing is filled in. |
@@ -83,7 +83,7 @@ const quirkDetails = `
 | ` + "`keeps_no_history`" + ` | It keeps neither, so turnmend always puts what a request names into the request. |
 | ` + "`colliding_ids`" + ` | Two of its responses or items may get the same id. |
 | ` + "`truncates_silently`" + ` | The server answers from a part of a history that is too long. One that cannot be made to fit gets an overflow from turnmend, and is not sent. |
-| ` + "`verifies_tokens`" + ` | A [renewed token](security.md#renewed-tokens) keeps its data. |
+| ` + "`verifies_tokens`" + ` | A [renewed token](promises.md#what-a-credential-is) keeps its data. |
 | ` + "`disputes_store_false`" + ` | turnmend's summary requests send ` + "`store:false`" + ` only if the client does. |
 | ` + "`chat_completions`" + ` | Turns go as [Chat Completions](clients.md#chat-completions-upstreams). The quirks below apply only to those. |
 | ` + "`chat_completion_tokens`" + ` | The output's cap is sent as ` + "`max_completion_tokens`" + `. |

@@ -36,7 +36,7 @@ type Options struct {
 }
 
 // Open opens the store at a location: "memory:", the path of a directory, or a
-// Redis URL such as "redis://host:6379". docs/store.md describes each.
+// Redis URL such as "redis://host:6379". docs/configuration.md describes each.
 //
 // A directory is made if it is missing, and serves one process at a time. A
 // Redis server that is down is not an error: calls fail until it answers.

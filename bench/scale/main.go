@@ -1,7 +1,7 @@
 //go:build linux
 
 // Command scale drives each path of turnmend at a usual size and at ten times
-// that, under a memory cap, and prints what the two cost. See docs/scale.md.
+// that, under a memory cap, and prints what the two cost. See docs/evidence.md.
 package main
 
 import (

@@ -84,7 +84,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	link, heading, dropped := regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`), regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\w -]`)
 	pages, _ := filepath.Glob(filepath.Join(testenv.Root(t), "docs", "*.md"))
-	for _, page := range append(pages, filepath.Join(testenv.Root(t), "README.md")) {
+	for _, page := range append(pages, filepath.Join(testenv.Root(t), "README.md"), filepath.Join(testenv.Root(t), "CHANGELOG.md")) {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)

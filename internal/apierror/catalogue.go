@@ -111,14 +111,14 @@ var (
 	CompactNow               = ContextLengthExceeded.variant("The history is close to the largest body that is accepted, and so exceeds the context window. Compact it.")
 	PreviousResponseNotFound = declare(Error{
 		Code: "previous_response_not_found", Status: 400, Party: Operator,
-		Message: "The history cannot be restored, since the response %.100q was not found. It may have expired, been deleted or been sent with `store` set to false. Send the whole history in `input`.",
-		Cause:   "The kept response that the request names has expired, was deleted, or was sent with `store` set to false.",
+		Message: "The history cannot be restored, since the response %.100q was not found. It may have expired, been deleted, been lost in a restart or been sent with `store` set to false. Send the whole history in `input`.",
+		Cause:   "The kept response that the request names has expired, was deleted, was lost in a restart, is on another replica, or was sent with `store` set to false.",
 		Fix:     "After restarts or with replicas, use `keep_responses: store`. Otherwise raise `responses_size`, or have the client send its whole history.",
 	})
 	ItemNotFound = declare(Error{
 		Code: "item_not_found", Status: 404, Party: Operator,
-		Message: "The history cannot be restored, since the item %.100q was not found. It may have expired, been deleted or been sent with `store` set to false. Send the whole history in `input`.",
-		Cause:   "The kept item that an `item_reference` names has expired, was deleted, or was sent with `store` set to false.",
+		Message: "The history cannot be restored, since the item %.100q was not found. It may have expired, been deleted, been lost in a restart or been sent with `store` set to false. Send the whole history in `input`.",
+		Cause:   "The kept item that an `item_reference` names has expired, was deleted, was lost in a restart, is on another replica, or was sent with `store` set to false.",
 		Fix:     "After restarts or with replicas, use `keep_responses: store`. Otherwise raise `responses_size`, or have the client send items in full.",
 	})
 	ResponseNotFound = declare(Error{

@@ -34,7 +34,7 @@ func TestContract(t *testing.T) {
 		"sentinel":  func(t *testing.T) string { return redistest.Patient(redistest.StartSentinel(t).URL) },
 		"cluster":   func(t *testing.T) string { return redistest.Patient(redistest.StartCluster(t).URL) },
 		"acl": func(t *testing.T) string {
-			// The rule that docs/store.md gives.
+			// The rule that docs/configuration.md gives.
 			s := redistest.Start(t, redistest.Options{Password: "other", Config: []string{
 				"user app on >pw ~turnmend:* +eval +get +mget +set +del +exists +getrange +pttl +pexpire +select +ping +cluster|slots +command",
 			}})

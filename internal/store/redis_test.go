@@ -181,7 +181,7 @@ func scriptsRun(t *testing.T, server *redistest.Server) (calls int) {
 	return calls
 }
 
-// The policy is the one that docs/store.md advises.
+// The policy is the one that docs/configuration.md advises.
 func TestRedisEvictsIdleValuesBeforeATouchedOne(t *testing.T) {
 	server, location := startRedis(t)
 	server.Do("CONFIG", "SET", "maxmemory-policy", "volatile-lru")

@@ -13,7 +13,7 @@ import (
 
 const roomy = 64 << 20
 
-// shelfACL is the rule that docs/store.md gives for a store with kept responses.
+// shelfACL is the rule that docs/configuration.md gives for a store with kept responses.
 const shelfACL = "user app on >pw ~turnmend:* +eval +get +mget +set +del +exists +getrange +pttl +pexpire +select +ping +cluster|slots +command" +
 	" +zadd +zrange +zrem +hget +hset +hdel +hincrby +info"
 

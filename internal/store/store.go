@@ -1,9 +1,3 @@
-// Package store keeps encrypted, expiring values and short claims, in memory,
-// in a directory or in Redis. Kept responses are held apart, on [Store.Shelf].
-//
-// Every call names one group and keys within it; both are arbitrary binary
-// strings. A group may be derived from a credential, so only a keyed hash of
-// it is stored. Keys are stored as they are.
 package store
 
 import (

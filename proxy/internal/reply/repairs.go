@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// The kinds of repair, which docs/replies.md explains. The metric lists them too.
+// The kinds of repair, which docs/repairs.md explains. The metric lists them too.
 const (
 	responseFields  = "response_fields"
 	itemFields      = "item_fields"

@@ -1,6 +1,6 @@
 // Package websocket speaks the Responses protocol over a client's WebSocket:
 // messages, lanes, error frames, keep-alives and limits. What a response says
-// is up to a [Handler]. docs/websocket.md describes the protocol.
+// is up to a [Handler]. docs/clients.md describes the protocol.
 package websocket
 
 import (
