@@ -21,8 +21,16 @@ const keepTimeout = 5 * time.Second
 
 // A firstTry is what came of asking a provider to continue a history by its name.
 type firstTry struct {
+	stops        func(rejection.Rejection) bool
 	lacksHistory bool // the whole history may get past its rejection
 	sends        int
+}
+
+func (f *firstTry) stopsAt() func(rejection.Rejection) bool {
+	if f == nil {
+		return nil
+	}
+	return f.stops
 }
 
 // A keeping is a turn, and what is kept of the responses that it names.
@@ -33,9 +41,9 @@ type keeping struct {
 }
 
 // showsLostParent reports whether a rejection, which may be nil, shows that a provider has not read a parent.
-func showsLostParent(r *rejection.Rejection) bool {
+func showsLostParent(r rejection.Rejection) bool {
 	reasons := []rejection.Reason{rejection.OrphanToolOutput, rejection.PreviousResponseNotFound, rejection.PreviousResponseUnsupported}
-	return r != nil && slices.Contains(reasons, r.Reason)
+	return slices.Contains(reasons, r.Reason)
 }
 
 // errCollidingID is why a response that has skipped its repairs may not be kept.
@@ -59,6 +67,9 @@ func keepResponses(ctx context.Context, t turn, next handler) (*reply.Reply, err
 	answer, err := k.answer(ctx, next)
 	if err != nil {
 		return nil, err
+	}
+	if !k.trustsProvider() {
+		t.proxy.lastCounts.follow(t.route.scope, answer, k.request.Size())
 	}
 	providerStores := k.trustsProvider() && !t.request.Get("store").IsFalse()
 	answer.Vouch(lookup.Lasts() || providerStores, lookup.Parent())
@@ -101,16 +112,16 @@ func (k *keeping) answer(ctx context.Context, next handler) (*reply.Reply, error
 	case !k.providerGoesFirst():
 		return k.answerExpanded(ctx, next)
 	}
-	answer, lacksHistory, err := k.tryProvider(ctx, next, k.lookup.CanExpand())
+	answer, lacksHistory, err := k.tryProvider(ctx, next, k.lookup.CanExpand(), rejection.Rejection.LacksHistory)
 	if lacksHistory {
 		return k.answerExpanded(ctx, next)
 	}
 	return answer, err
 }
 
-// tryProvider sends the request as it is. With stop, a rejection for a lack of history is reported, and not healed.
-func (k *keeping) tryProvider(ctx context.Context, next handler, stop bool) (answer *reply.Reply, lacksHistory bool, err error) {
-	var try firstTry
+// tryProvider sends the request as it is. With stop, a rejection that at picks is reported, and not healed.
+func (k *keeping) tryProvider(ctx context.Context, next handler, stop bool, at func(rejection.Rejection) bool) (answer *reply.Reply, lacksHistory bool, err error) {
+	try := firstTry{stops: at}
 	first := k.turn
 	if stop && k.may.edit {
 		first.origin.firstTry = &try
@@ -191,20 +202,21 @@ func (k *keeping) answerIfParentIsShown(ctx context.Context, next handler) (*rep
 func (k *keeping) answerFromParent(ctx context.Context, next handler, tokens int) (*reply.Reply, error) {
 	miss := k.lookup.MissingParent()
 	// A stand-in for an output's call would hide that the parent was not read.
-	answer, stopped, err := k.tryProvider(ctx, next, slices.ContainsFunc(k.request.Items(), (*responses.Item).IsOutput))
-	if err == nil && showsLostParent(answer.Rejection) {
+	answer, stopped, err := k.tryProvider(ctx, next, slices.ContainsFunc(k.request.Items(), (*responses.Item).IsOutput), showsLostParent)
+	if err == nil && answer.Rejection != nil && showsLostParent(*answer.Rejection) {
 		if !stopped && answer.Rejection.Code == apierror.PreviousResponseNotFound.Code {
 			return answer, nil
 		}
 		return nil, k.missed(miss)
 	}
-	if stopped {
-		answer, err = next(ctx, k.turn)
-	}
 	if err != nil || !k.counted {
 		return answer, err
 	}
-	if err := answer.RequireParent(tokens, miss); err != nil {
+	counts := &k.proxy.lastCounts
+	upstream := k.route.scope
+	size := k.request.Size()
+	shows := func(count int) bool { return count > tokens && !counts.isConstant(upstream, sizedCount{count, size}) }
+	if err := answer.RequireParent(shows, miss); err != nil {
 		return nil, k.missed(err)
 	}
 	return answer, nil

@@ -187,9 +187,9 @@ func TestAnUnknownServerMustShowAParentThatWeLack(t *testing.T) {
 		"its count has none":       {http.NotFound, counting(40), false},
 		"it disowns the parent":    {http.NotFound, counting(5000) + `"previous_response_id":null,`, false},
 	}, func(t *testing.T, s server) {
-		r := start(t, lookingUp(s.get, saying("b", s.members)))
-		got := r.turn(chained("resp_a", "More"))
-		frames := r.socket().create("More", fields{"store": nil, "previous_response_id": "resp_a"})
+		server := lookingUp(s.get, saying("b", s.members))
+		got := start(t, server).turn(chained("resp_a", "More"))
+		frames := start(t, server).socket().create("More", fields{"store": nil, "previous_response_id": "resp_a"})
 		if s.shown {
 			equal(t, "the parent", got.ok().json("previous_response_id"), "resp_a")
 			frames.completes()
@@ -198,6 +198,13 @@ func TestAnUnknownServerMustShowAParentThatWeLack(t *testing.T) {
 			frames.fails(400, "previous_response_not_found")
 		}
 	})
+}
+
+func TestAConstantCountShowsNoParent(t *testing.T) {
+	t.Parallel()
+	r := start(t, lookingUp(http.NotFound, saying("b", counting(5000))))
+	r.turn(hello).ok()
+	r.turn(chained("resp_a", "More")).refused(400, "previous_response_not_found")
 }
 
 // LiteLLM gives every error its status for a code, which no client takes for a miss.

@@ -15,7 +15,7 @@ func loadLessons(ctx context.Context, t turn, next handler) (*reply.Reply, error
 	t.session = heal.NewSession(heal.Setup{
 		Kind: t.kind, Options: t.options, Lessons: book.Load(ctx, scope), Crashes: book.Crashes(scope), Owner: t.thoughtOwner(),
 		Report: !t.may.edit, NoRepairs: !t.may.findRepairs, NoCompaction: !t.may.healOverflow,
-		CanExpand: t.origin.firstTry != nil, SendsUsed: t.origin.sendsUsed, Audit: t.auditor(),
+		StopsAt: t.origin.firstTry.stopsAt(), SendsUsed: t.origin.sendsUsed, Audit: t.auditor(),
 	})
 	return next(ctx, t)
 }

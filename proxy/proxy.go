@@ -64,6 +64,7 @@ type Proxy struct {
 
 	tenantKey  tenantKey
 	verdicts   provider.Verdicts
+	lastCounts lastCounts
 	longChains longChains
 	started    time.Time
 

@@ -84,13 +84,16 @@ func (p *pass) unpairedItems(is func(*responses.Item) bool, rejected markSets) [
 		return nil
 	}
 	mayBeHalfOfPair := func(it *responses.Item) bool { return it.Type == responses.ItemReference && !it.IsReasoning() }
-	onServer := p.request.HistoryOnServer() || slices.ContainsFunc(p.items, mayBeHalfOfPair)
+	inReference := slices.ContainsFunc(p.items, mayBeHalfOfPair)
+	hasParent := p.request.HistoryOnServer()
 	var unpaired []int
 	for at, it := range p.items {
 		lacksPartner := is(it) && pairs.links[at].partner == none
 		if !lacksPartner || exemptFromPairing(it) {
 			continue
 		}
+		// A parent comes before the input, so it can hold a call but no answer to one.
+		onServer := inReference || hasParent && it.IsOutput()
 		if !onServer || rejected.has(it.CallID) {
 			unpaired = append(unpaired, at)
 		}

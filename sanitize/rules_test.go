@@ -140,6 +140,7 @@ var ruleCases = []ruleCase{
 	{name: "missing_output", items: items(ask, thought, with(call, "id", `"fc_1"`), said, ask, `{"type":"shell_call","call_id":"s","action":{"commands":["ls"]}}`, ask)},
 	{name: "missing_output of a computer call", items: items(ask, `{"type":"computer_call","call_id":"c","action":{"type":"click"}}`, ask)},
 	{name: "missing_output of a call on the server", fields: `"previous_response_id":"resp_1",`, items: items(ask), remedy: sanitize.Remedy{ServerCall: "c"}},
+	{name: "missing_output after a parent", fields: `"previous_response_id":"resp_1",`, items: items(ask, call, ask)},
 	{name: "repeated_call_id", items: items(ask, call, result, call, with(call, "name", `"g"`), result, with(result, "output", `"of g"`))},
 	{name: "long_call_id", profile: "openai", items: items(ask, with(call, "call_id", `"`+strings.Repeat("c", 65)+`"`), with(result, "call_id", `"`+strings.Repeat("c", 65)+`"`))},
 	{name: "adjacent_outputs", profile: "deepseek", items: items(ask, call, `{"role":"developer","content":"Note"}`, result)},

@@ -42,8 +42,8 @@ type exchange struct {
 	previous []item  // the last reply in it
 	newest   []item  // what follows that
 	got      received
-	// blind: nobody has told the proxy the window, so it cannot know that the newest outputs would fit.
-	blind bool
+	// mayTrim: the proxy cannot be sure that the newest outputs fit, since they are large or nobody has told it the window.
+	mayTrim bool
 }
 
 // judge compares an exchange with the model's own record of that reply.
@@ -86,7 +86,7 @@ func (e exchange) judgeContext(read reading) []Finding {
 	}
 	owed := slices.DeleteFunc(marksOf(e.meant.Input), func(m mark) bool { return m.source() == fromOutput })
 	owed = slices.Concat(owed, marksIn(e.meant.Instructions), marksOf(e.newest))
-	if e.blind && read.trimmed {
+	if e.mayTrim && read.trimmed {
 		owed = slices.DeleteFunc(owed, func(m mark) bool { return m.source() == fromOutput })
 	}
 	if lost := without(owed, read.marks); len(lost) > 0 {

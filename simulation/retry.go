@@ -26,7 +26,8 @@ func (w *world) takeTurn(c *conversation, t turn) ([]Finding, error) {
 		}
 		if failure == nil {
 			blind := w.host.upstream.Window == 0 && w.server.family == honest // its overflow names no limit
-			findings := exchange{meant: c.meant(t), previous: c.now.reply, newest: t.items, got: got, blind: blind}.judge(w.server.model)
+			large := size(request{Input: t.items}) > w.server.window/4
+			findings := exchange{meant: c.meant(t), previous: c.now.reply, newest: t.items, got: got, mayTrim: blind || large}.judge(w.server.model)
 			w.trace.Printf("  completed as %s: %v", got.response.ID, findings)
 			if findings == nil {
 				w.result.Counts["completed: "+string(c.style)]++

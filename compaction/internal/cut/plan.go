@@ -77,6 +77,22 @@ type Plan struct {
 
 // NewPlan plans the cut of a view, which stands for a whole history.
 func NewPlan(whole, view View, goal Goal) *Plan {
+	p := planFor(whole, view, goal)
+	if goal.Reason != Overflowed || !p.trimsTail() {
+		return p
+	}
+	// Steps that the model has read give way before the one that it has not.
+	goal.Tail = 0
+	return planFor(whole, view, goal)
+}
+
+// trimsTail reports whether an overflow's cut would have to shorten the tail's outputs.
+func (p *Plan) trimsTail() bool {
+	_, method := p.WithoutModel()
+	return method == Trim || method == Summary && p.kept.Total() > p.roomWithin(overflowTarget)
+}
+
+func planFor(whole, view View, goal Goal) *Plan {
 	p := &Plan{goal: goal, whole: whole, view: view}
 	p.cuts = p.cutsUpToTail()
 	tailStart := p.cuts[len(p.cuts)-1]

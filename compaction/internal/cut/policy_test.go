@@ -86,3 +86,14 @@ func TestTheIDOfARunningProcessOutlastsEveryCut(t *testing.T) {
 func TestTheSummarySaysThatTheNewestMessageIsOpen(t *testing.T) {
 	wantText(t, cut.SummaryMessage("Notes.").Raw(), true, "newest message is still open")
 }
+
+func TestStepsThatWereReadGiveWayBeforeTheNewestIsTrimmed(t *testing.T) {
+	newest := step(101, "run", 1500)
+	g := goal(cut.Overflowed)
+	g.Fixed = 14_500
+	view, method := plan(slices.Concat(toolLoop(5), step(100, "run", 2500), newest), g).WithoutModel()
+	if method != cut.Mask {
+		t.Errorf("the method is %s", method)
+	}
+	wantText(t, textOf(view), true, newest[2].Raw())
+}

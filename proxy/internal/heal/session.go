@@ -29,8 +29,8 @@ type Setup struct {
 	NoRepairs bool
 	// NoCompaction: the client wants an overflow relayed.
 	NoCompaction bool
-	// CanExpand: the caller has the response or the items that the request names.
-	CanExpand bool
+	// StopsAt, if set, picks the rejections about a named history that the caller deals with itself.
+	StopsAt   func(rejection.Rejection) bool
 	SendsUsed int // by an earlier session of the turn
 	// Audit returns what a send would lose of the client's request, or nil. With no Audit, every send passes.
 	Audit func(Send) error

@@ -28,7 +28,7 @@ func (b setback) decide(retriable bool) Decision {
 	if !mayResend || spent {
 		return s.giveUp()
 	}
-	if s.setup.CanExpand && b.rejection.LacksHistory() {
+	if s.setup.StopsAt != nil && s.setup.StopsAt(b.rejection) {
 		return Decision{diagnostics.Resent, Expand}
 	}
 	if isOverflow(b.rejection) {
