@@ -43,7 +43,7 @@ func TestRejectionIsHealedOnceAndRemembered(t *testing.T) {
 		"unsupported_parameter": {
 			knows: simulator.Knowledge{UnsupportedParams: []string{"prompt_cache_retention"}}, top: fields{"prompt_cache_retention": "24h"}, items: old,
 		},
-		"missing_tool_output": {top: fields{"conversation": "conv_1"}, items: append(unanswered(), old...)},
+		"missing_tool_output": {items: slices.Concat([]item{{"type": "item_reference", "id": "fc_stored"}}, unanswered(), old)},
 	}, func(t *testing.T, p poison) {
 		reason := t.Name()[len("TestRejectionIsHealedOnceAndRemembered/"):]
 		for _, stream := range []bool{false, true} {
