@@ -89,6 +89,7 @@ type origin struct {
 	firstTry  *firstTry
 	sendsUsed int           // by that try
 	api       *apiTry       // nil unless the turn may fall back to Chat Completions
+	keptAlive bool          // an earlier stage keeps the stream alive
 	overload  *overloadWait // nil if none is waited out
 	held      *heldChain    // nil unless the provider's chain may be fetched
 }

@@ -84,6 +84,14 @@ func TestAnOverloadThatNoClientRetriesIsWaitedOut(t *testing.T) {
 	equal(t, "counted", r.metric("overloads_waited_total"), 1)
 }
 
+func TestAnOverloadIsWaitedOutOnATurnThatIsHeldForItsCount(t *testing.T) {
+	t.Parallel()
+	provider := play(emit(created, failed(overloaded)), emit(created, saidInDeltas("Hi."), completed))
+	r := start(t, provider, profile("ollama"), window(6000))
+	r.turn(request(fields{"stream": true}, simulator.User(strings.Repeat("7", 5600)))).ok()
+	equal(t, "counted", r.metric("overloads_waited_total"), 1)
+}
+
 func TestOtherOverloadsAreRelayed(t *testing.T) {
 	waiting := func(limit time.Duration) option { return upstream(func(u *proxy.Upstream) { u.OverloadWait = limit }) }
 	for name, c := range map[string]struct {

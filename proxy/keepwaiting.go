@@ -19,6 +19,8 @@ const (
 
 // An overloadWait is one turn's patience with a provider that is too busy for it.
 type overloadWait struct {
+	turn    turn    // as it was before its first try
+	next    handler // makes a try
 	left    time.Duration
 	began   time.Time // at the first overload
 	pause   time.Duration
@@ -59,31 +61,48 @@ func waitOutOverload(ctx context.Context, t turn, next handler) (*reply.Reply, e
 	if limit < 0 || !t.may.edit {
 		return next(ctx, t)
 	}
-	wait := &overloadWait{left: limit}
+	wait := &overloadWait{turn: t, next: next, left: limit}
 	t.origin.overload = wait
 	answer, err := next(ctx, t)
 	if !wait.retries {
 		return answer, err
 	}
-	return t.keepingAlive(ctx, func(ctx context.Context, t turn) (answer *reply.Reply, err error) {
-		for wait.retries && err == nil {
-			wait.retries = false
-			if err = wait.sleep(ctx); err == nil {
-				answer, err = next(ctx, t)
-			}
+	return t.keepingAlive(ctx, func(ctx context.Context, _ turn) (*reply.Reply, error) { return wait.tryAgain(ctx) })
+}
+
+// tryAgain goes on until a try meets no overload, or the time is up. Its caller keeps the stream alive.
+func (w *overloadWait) tryAgain(ctx context.Context) (answer *reply.Reply, err error) {
+	t := w.turn
+	t.origin.overload = w
+	t.origin.firstTry = nil
+	t.origin.keptAlive = true
+	for w.retries && err == nil {
+		w.retries = false
+		if err = w.sleep(ctx); err == nil {
+			answer, err = w.next(ctx, t)
 		}
-		t.route.metrics.OverloadWaited(err == nil && answer.Rejection == nil)
-		return answer, err
-	})
+	}
+	t.route.metrics.OverloadWaited(err == nil && answer.Rejection == nil)
+	return answer, err
 }
 
 // holdIfNearWindow keeps a stream alive whose reply may be held until its count is known.
 func holdIfNearWindow(ctx context.Context, t turn, next handler) (*reply.Reply, error) {
-	if t.compaction == nil || !t.compaction.MayBeCut() || !t.judgesCounts() {
+	if t.origin.keptAlive || t.compaction == nil || !t.compaction.MayBeCut() || !t.judgesCounts() {
 		return next(ctx, t)
 	}
-	t.origin.overload = nil // the stage that waits may be gone when the reply comes
-	return t.keepingAlive(ctx, next)
+	if t.origin.overload == nil {
+		return t.keepingAlive(ctx, next)
+	}
+	wait := *t.origin.overload // the stage that waits may be gone when the reply comes
+	t.origin.overload = &wait
+	return t.keepingAlive(ctx, func(ctx context.Context, t turn) (*reply.Reply, error) {
+		answer, err := next(ctx, t)
+		if wait.retries {
+			return wait.tryAgain(ctx)
+		}
+		return answer, err
+	})
 }
 
 // keepingAlive runs the rest of a turn, which may take minutes. It may then return before that has ended.
