@@ -34,7 +34,7 @@ func message(id, text string) string {
 }
 
 func (r *rig) response(output string) string {
-	return fmt.Sprintf(`{"id":"resp_%d","object":"response","status":"completed","output":[%s]}`, r.sends.Load(), output)
+	return fmt.Sprintf(`{"id":"resp_%d","object":"response","status":"completed","output":[%s],"usage":{"input_tokens":0,"output_tokens":1}}`, r.sends.Load(), output)
 }
 
 func event(name, members string) string {
