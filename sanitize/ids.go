@@ -23,7 +23,7 @@ type followers struct {
 // It walks backwards, since the followers of a reasoning item that is dropped
 // join the run before it.
 func detachIDs(p *pass) {
-	if p.IDs == IDsKeep {
+	if p.IDs == IDsKeep || p.Profile.Has(responses.SpeaksChat) { // Chat Completions is sent no item ids
 		return
 	}
 	stored := p.stored()

@@ -20,11 +20,14 @@ func TestAReplyMustShowWhatItsCaseClaims(t *testing.T) {
 		"untouched":  {},
 	}
 	wanted := map[flow]string{
-		growing: "repaired", fresh: "repaired", compressed: "repaired", kept: "repaired", chat: "repaired",
+		growing: "repaired", fresh: "repaired", compressed: "repaired", kept: "repaired",
 		local: "translated", keptLocal: "translated", codex: "translated", healed: "healed", checkpoint: "compacted",
 		chained: "expanded", inMemory: "expanded", inRedis: "expanded", socket: "expanded",
 	}
 	for _, s := range append(scenarios(), paths()...) {
+		if s.flow == chat {
+			continue // it claims no repair
+		}
 		for shown, header := range headers {
 			if err := s.verify(header); (err == nil) != (shown == wanted[s.flow]) {
 				t.Errorf("%s, given a %s reply: %v", s.name(), shown, err)

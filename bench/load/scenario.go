@@ -41,7 +41,7 @@ var setups = map[flow]setup{
 	compressed: {"openai", "", "detach_id"},
 	healed:     {"openai", "", "strip_blob"},
 	kept:       {"generic", "auto", "detach_id"},
-	chat:       {"generic", "", "detach_id"},
+	chat:       {"generic", "", ""}, // its baseline speaks Responses, and needs other repairs
 	local:      {"llamacpp", "", "function_tools"},
 	keptLocal:  {"llamacpp", "auto", "function_tools"},
 	codex:      {"llamacpp", "", "function_tools"},
