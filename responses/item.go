@@ -220,3 +220,17 @@ func (it *Item) EditParts(field string, edit func(part Value) string) *Item {
 func IsImageByID(part Value) bool {
 	return part.Get("type").Str() == "input_image" && !part.Get("file_id").IsEmpty() && part.Get("image_url").IsEmpty()
 }
+
+// IsEncryptedAgentMessage reports whether an item is a sub-agent's message that
+// OpenAI has encrypted. Other senders put plain text in the same field.
+func (it *Item) IsEncryptedAgentMessage() bool {
+	if it.Type != AgentMessage {
+		return false
+	}
+	for part := range it.Get("content").All() {
+		if part.Get("encrypted_content").HasPrefix("gAAAA") {
+			return true
+		}
+	}
+	return false
+}

@@ -40,22 +40,8 @@ func moveOutputAttachments(p *pass) {
 	p.insert(messages)
 }
 
-// IsEncryptedAgentMessage reports whether an item is a sub-agent's message that
-// OpenAI has encrypted. Other senders put plain text in the same field.
-func IsEncryptedAgentMessage(it *responses.Item) bool {
-	if it.Type != responses.AgentMessage {
-		return false
-	}
-	for part := range it.Get("content").All() {
-		if part.Get("encrypted_content").HasPrefix("gAAAA") {
-			return true
-		}
-	}
-	return false
-}
-
 func plainAgentMessage(it *responses.Item) *responses.Item {
-	if it.Type != responses.AgentMessage || IsEncryptedAgentMessage(it) {
+	if it.Type != responses.AgentMessage || it.IsEncryptedAgentMessage() {
 		return it
 	}
 	parts := []string{textPart("[Message from the agent " + it.Get("author").Str() + " to " + it.Get("recipient").Str() + "]\n")}

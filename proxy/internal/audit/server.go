@@ -24,7 +24,7 @@ func Unservable(asked *responses.Request, terms Terms) []Loss {
 		losses = append(losses, Loss{Kind: Setting, Name: "prompt"})
 	}
 	if terms.Profile.Has(responses.NoAgentMessages) {
-		if at := slices.IndexFunc(asked.Items(), isEncrypted); at >= 0 {
+		if at := slices.IndexFunc(asked.Items(), (*responses.Item).IsEncryptedAgentMessage); at >= 0 {
 			losses = append(losses, *lossOf(EncryptedMessage, asked.Items()[at]))
 		}
 	}
@@ -53,19 +53,6 @@ func ignoresHistory(server responses.Profile, request *responses.Request) bool {
 		return request.HistoryOnServer()
 	}
 	return server.Has(responses.KeepsNoHistory) && !request.Get("conversation").IsEmpty()
-}
-
-// isEncrypted reports whether only OpenAI can read an agent's message. Other senders put plain text in the same field.
-func isEncrypted(it *responses.Item) bool {
-	if it.Type != responses.AgentMessage {
-		return false
-	}
-	for part := range it.Get("content").All() {
-		if part.Get("encrypted_content").HasPrefix("gAAAA") {
-			return true
-		}
-	}
-	return false
 }
 
 // readsEveryForm reports whether nothing is known that the server would skip in a request.
