@@ -1,5 +1,7 @@
 package compaction
 
+import "github.com/turnmend/turnmend/responses"
+
 // A Shape holds the sizes from which a turn can be priced as if it had been
 // compacted otherwise. They are estimates of the provider's counts.
 type Shape struct {
@@ -32,14 +34,4 @@ func (t *Turn) Shape() Shape {
 
 // repeatedItems returns how many items the request before this one held: those
 // before the model's last reply.
-func (t *Turn) repeatedItems() int {
-	items := t.history.items
-	at := len(items)
-	for at > 0 && !items[at-1].ByModel() {
-		at--
-	}
-	for at > 0 && items[at-1].ByModel() {
-		at--
-	}
-	return at
-}
+func (t *Turn) repeatedItems() int { return responses.NewestStep(t.history.items) }

@@ -234,3 +234,15 @@ func (it *Item) IsEncryptedAgentMessage() bool {
 	}
 	return false
 }
+
+// NewestStep returns where the model's last run of items starts.
+func NewestStep(items []*Item) int {
+	at := len(items)
+	for at > 0 && !items[at-1].ByModel() {
+		at--
+	}
+	for at > 0 && items[at-1].ByModel() {
+		at--
+	}
+	return at
+}

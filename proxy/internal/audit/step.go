@@ -11,23 +11,11 @@ import (
 // isResult reports whether an item is a tool's output that the client has sent, with or without a call.
 func isResult(it *responses.Item) bool { return it.Kind.Call != "" && !it.ByModel() }
 
-// newestStep returns where the model's last run of items starts.
-func newestStep(items []*responses.Item) int {
-	at := len(items)
-	for at > 0 && !items[at-1].ByModel() {
-		at--
-	}
-	for at > 0 && items[at-1].ByModel() {
-		at--
-	}
-	return at
-}
-
 // lastStep returns the start of what the model is to answer: the last item, or the newest step if that item answers a call.
 func lastStep(items []*responses.Item) int {
 	for at, it := range slices.Backward(items) {
 		if it.IsOutput() {
-			return newestStep(items)
+			return responses.NewestStep(items)
 		}
 		if it.Type != responses.CompactionTrigger {
 			return at
@@ -40,7 +28,7 @@ func lastStep(items []*responses.Item) int {
 // Ids may have been changed, so an output is known by what it says.
 func (c *comparison) lostOfNewestStep() *Loss {
 	asked, sent := c.asked.Items(), c.sent.Items()
-	start := newestStep(asked)
+	start := responses.NewestStep(asked)
 	step := asked[start:]
 	untouched := slices.Equal(step, sent[max(len(sent)-len(step), 0):])
 	if untouched || !slices.ContainsFunc(step, (*responses.Item).IsOutput) {
