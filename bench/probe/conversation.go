@@ -59,25 +59,29 @@ type conversation struct {
 	plants []plant
 }
 
-// A round's filler has so many sentences. The output is long enough to be masked.
+// The sizes of a round and its parts, in tokens.
 const (
-	outputLines     = 9
-	reportSentences = 7
-	roundTokens     = 320
+	roundTokens    = 320
+	framingTokens  = 30 // the request, the call, and what each item costs
+	outputLineSize = 16
+	sentenceSize   = 19
 )
 
-// newConversation spreads the plants evenly over a conversation of about so many tokens.
-func newConversation(seed, tokens, plants int) conversation {
-	w := writer{rand.New(rand.NewPCG(uint64(seed), 0))}
+// newConversation spreads the plants evenly over a conversation. The seed draws its
+// length too, so that no method is always examined just before a cut, or just after one.
+func newConversation(seed int, s settings) conversation {
+	w := writer{rand.New(rand.NewPCG(uint64(seed), 0)), s.outputs}
+	windows := s.length + (s.length-1)*(w.Float64()-0.5)
+	rounds := int(windows*float64(s.window))/roundTokens + 1
+
 	var c conversation
 	names, answers := w.Perm(len(services)), w.Perm(len(codeWords))
-	for at := range plants {
+	for at := range s.plants {
 		c.plants = append(c.plants, plant{kinds[(seed%len(kinds)+len(kinds)+at)%len(kinds)], services[names[at]], codeWords[answers[at]]})
 	}
-	rounds := tokens/roundTokens + 1
 	planted := make([][]plant, rounds)
 	for at, p := range c.plants {
-		round := at * rounds / plants
+		round := at * rounds / s.plants
 		planted[round] = append(planted[round], p)
 	}
 	c.items = []*responses.Item{responses.NewMessage("user", "We release on Friday. Review our code with me, one file at a time.")}
@@ -87,14 +91,19 @@ func newConversation(seed, tokens, plants int) conversation {
 	return c
 }
 
-type writer struct{ *rand.Rand }
+type writer struct {
+	*rand.Rand
+	outputShare float64
+}
 
 func (w writer) round(number int, plants []plant) []*responses.Item {
 	file := fmt.Sprintf("%s/%s.go", w.pick(nouns), w.pick(nouns))
+	outputTokens := int(w.outputShare * roundTokens)
+	reportTokens := roundTokens - framingTokens - outputTokens
 	texts := map[place][]string{
 		inRequest: {"Review " + file + " next."},
-		inOutput:  w.sentences(outputForms, outputLines),
-		inReport:  w.sentences(reportForms, reportSentences),
+		inOutput:  w.sentences(outputForms, outputTokens/outputLineSize),
+		inReport:  w.sentences(reportForms, reportTokens/sentenceSize),
 	}
 	for _, p := range plants {
 		text := texts[p.kind.place]
@@ -116,8 +125,10 @@ func (w writer) pick(words []string) string { return words[w.IntN(len(words))] }
 
 func (w writer) sentences(forms []string, count int) []string {
 	var sentences []string
-	for _, at := range w.Perm(len(forms))[:count] {
-		sentences = append(sentences, fmt.Sprintf(forms[at], w.pick(nouns), w.pick(nouns)))
+	order := w.Perm(len(forms))
+	for at := range count {
+		form := forms[order[at%len(order)]]
+		sentences = append(sentences, fmt.Sprintf(form, w.pick(nouns), w.pick(nouns)))
 	}
 	return sentences
 }

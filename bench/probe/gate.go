@@ -8,6 +8,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 const (
 	overflowCode   = "context_length_exceeded"
 	summaryRequest = "[turnmend: summary request]"
+	notesOpening   = "[turnmend: the earlier part"
 )
 
 // A gate stands between turnmend and the provider, as a provider with a small
@@ -26,7 +28,16 @@ type gate struct {
 	window     int
 	transcript io.Writer
 
-	summaries, open atomic.Int32
+	open atomic.Int32
+
+	mu        sync.Mutex
+	summaries []summary
+}
+
+// A summary is the model's reply to one of turnmend's requests for notes.
+type summary struct {
+	text string
+	used bool // a later request held it
 }
 
 func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -42,6 +53,7 @@ func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
+	g.markUsed(history)
 	size := sizeOf(history)
 	last := responses.Text(history[len(history)-1].Get("content"))
 	switch {
@@ -50,15 +62,48 @@ func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusBadRequest)
 		fmt.Fprintf(w, `{"error":{"code":%q,"message":"This model's maximum context length is %d tokens. However, your messages resulted in %d tokens."}}`, overflowCode, g.window, size)
 	case strings.HasPrefix(last, summaryRequest):
-		g.summaries.Add(1)
-		stream := g.forward(w, r)
-		fmt.Fprintf(g.transcript, "turnmend: summary of %d tokens, under %d headings: %q\n", size, strings.Count(last, "## "), textOfStream(stream))
+		text := strings.TrimSpace(textOfReply(g.forward(w, r)))
+		g.addSummary(text)
+		fmt.Fprintf(g.transcript, "turnmend: summary of %d tokens, under %d headings: %q\n", size, strings.Count(last, "## "), text)
 	case strings.HasSuffix(last, answerBriefly):
 		g.forward(w, r)
 	default:
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"object":"response","status":"completed","output":[%s],"usage":{"input_tokens":%d}}`, responses.NewMessage("assistant", "Scripted.").Raw(), size)
 	}
+}
+
+func (g *gate) addSummary(text string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.summaries = append(g.summaries, summary{text: text})
+}
+
+func (g *gate) markUsed(history []*responses.Item) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, it := range history {
+		message := responses.Text(it.Get("content"))
+		if !strings.HasPrefix(message, notesOpening) {
+			continue
+		}
+		for at, s := range g.summaries {
+			if s.text != "" && strings.Contains(message, s.text) {
+				g.summaries[at].used = true
+			}
+		}
+	}
+}
+
+func (g *gate) countSummaries() (asked, used int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, s := range g.summaries {
+		if s.used {
+			used++
+		}
+	}
+	return len(g.summaries), used
 }
 
 // forward returns a copy of the provider's reply.
@@ -81,9 +126,13 @@ func (g *gate) forward(w http.ResponseWriter, r *http.Request) string {
 	return copied.String()
 }
 
-func textOfStream(stream string) string {
+// textOfReply reads a stream, or the one object of a provider that did not stream.
+func textOfReply(reply string) string {
+	if response, err := responses.ParseValue(reply); err == nil {
+		return textOf(response)
+	}
 	var text string
-	for line := range strings.Lines(stream) {
+	for line := range strings.Lines(reply) {
 		event, err := responses.ParseValue(strings.TrimPrefix(line, "data:"))
 		if err == nil && event.Get("response").Exists() {
 			text = textOf(event.Get("response"))

@@ -50,11 +50,11 @@ func faithful(request, plants string) string {
 
 func tallies(t *testing.T, upstream string) (all [methodCount]tally) {
 	t.Helper()
-	s, err := parse([]string{"-upstream", upstream, "-model", "m"}, "sk-probe")
+	s, err := parse([]string{"-upstream", upstream, "-model", "m", "-length", "3", "-outputs", "0.45"}, "sk-probe")
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := try(newConversation(1, 3*s.window, s.plants), s, io.Discard)
+	result, err := try(newConversation(1, s), s, io.Discard)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -71,7 +71,7 @@ func TestFaithfulNotesKeepWhatTruncationLoses(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	ours := got[turnmend]
-	if ours.summaries == 0 || ours.refused > 0 || ours.right-ours.rightByKind["Tools' facts"] != 9 {
+	if ours.used == 0 || ours.used != ours.summaries || ours.refused > 0 || ours.right-ours.rightByKind["Tools' facts"] != 9 {
 		t.Errorf("turnmend: got %+v, want all but what a mask hides", ours)
 	}
 }
@@ -79,7 +79,7 @@ func TestFaithfulNotesKeepWhatTruncationLoses(t *testing.T) {
 func TestTurnmendIsHeldToTheWindow(t *testing.T) {
 	t.Parallel()
 	got := tallies(t, reader(t, func(_, _ string) string { return "No." }))
-	if got[turnmend].right > 0 || got[turnmend].refused < 12 || got[clientSummary].lost < 6 {
+	if got[turnmend].right > 0 || got[turnmend].summaries == 0 || got[turnmend].used > 0 || got[turnmend].refused < 12 || got[clientSummary].lost < 6 {
 		t.Errorf("with no usable summary, got %+v", got)
 	}
 }
@@ -89,7 +89,7 @@ func TestReportAndErrors(t *testing.T) {
 	args := []string{"-upstream", reader(t, faithful), "-model", "m", "-seeds", "2", "-plants", "4", "-length", "1.2"}
 	var out strings.Builder
 	err := run(args, "sk-probe", &out, io.Discard)
-	if err != nil || !strings.Contains(out.String(), "| Whole history | 8 of 8 | 68 to 100% | 2 | 2 | 2 | 2 | 0 | 0 | 0 |") || !strings.Contains(out.String(), "pairing 2 conversations") {
+	if err != nil || !strings.Contains(out.String(), "| Whole history | 8 of 8 | 68 to 100% | 2 | 2 | 2 | 2 | 0 | 0 of 0 | 0 |") || !strings.Contains(out.String(), "pairing 2 conversations") {
 		t.Errorf("got %v and\n%s", err, &out)
 	}
 	if err := run(args, "sk-other", io.Discard, io.Discard); err == nil || !strings.Contains(err.Error(), "401") {
@@ -102,7 +102,7 @@ func TestReportAndErrors(t *testing.T) {
 
 func TestEachAnswerStandsOnce(t *testing.T) {
 	for seed := -2; seed < 20; seed++ {
-		c := newConversation(seed, 4000, len(services))
+		c := newConversation(seed, settings{window: 2000, length: 2, outputs: 0.7, plants: len(services)})
 		var text strings.Builder
 		for _, it := range c.items {
 			text.WriteString(it.Raw())
@@ -112,7 +112,7 @@ func TestEachAnswerStandsOnce(t *testing.T) {
 				t.Errorf("seed %d: %s stands %d times", seed, p.answer, n)
 			}
 		}
-		if size := sizeOf(c.items); size < 4000 || size > 5200 {
+		if size := sizeOf(c.items); size < 3000 || size > 5800 {
 			t.Errorf("seed %d: the size is %d", seed, size)
 		}
 	}

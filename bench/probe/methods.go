@@ -34,6 +34,7 @@ const clientShare = 0.9
 type score struct {
 	right     []bool // for each plant
 	summaries int    // that were asked for
+	used      int    // and of those, that were used
 	refused   int    // turns and questions that ended in an overflow
 }
 
@@ -121,6 +122,7 @@ func (e examiner) afterClientSummary() (score, error) {
 	}
 	s, err := e.examine(history, e.model.ask)
 	s.summaries = summaries
+	s.used = summaries
 	return s, err
 }
 
@@ -163,7 +165,8 @@ func (e examiner) throughTurnmend() (score, error) {
 		}
 	}
 	s, err := e.examine(e.items, ask)
-	s.summaries, s.refused = int(g.summaries.Load()), refused
+	s.summaries, s.used = g.countSummaries()
+	s.refused = refused
 	return s, err
 }
 

@@ -17,10 +17,11 @@ func (t trial) String() string {
 
 // A tally sums one method's scores.
 type tally struct {
-	asked, right       int
-	lost               int // right with the whole history, and wrong here
-	rightByKind        map[string]int
-	summaries, refused int
+	asked, right    int
+	lost            int // right with the whole history, and wrong here
+	rightByKind     map[string]int
+	summaries, used int
+	refused         int
 }
 
 func tallyOf(trials []trial, method int) tally {
@@ -29,6 +30,7 @@ func tallyOf(trials []trial, method int) tally {
 		s := t.scores[method]
 		sum.asked += len(s.right)
 		sum.summaries += s.summaries
+		sum.used += s.used
 		sum.refused += s.refused
 		for at, right := range s.right {
 			if right {
@@ -47,7 +49,7 @@ func report(out io.Writer, trials []trial) {
 	for _, k := range kinds {
 		fmt.Fprintf(out, " %s |", k.name)
 	}
-	fmt.Fprintf(out, " Lost | Summary requests | Refused |\n|---|%s\n", strings.Repeat("--:|", 5+len(kinds)))
+	fmt.Fprintf(out, " Lost | Summaries used | Refused |\n|---|%s\n", strings.Repeat("--:|", 5+len(kinds)))
 	for method, name := range methodNames {
 		t := tallyOf(trials, method)
 		low, high := wilson(t.right, t.asked)
@@ -55,7 +57,7 @@ func report(out io.Writer, trials []trial) {
 		for _, k := range kinds {
 			fmt.Fprintf(out, " %d |", t.rightByKind[k.name])
 		}
-		fmt.Fprintf(out, " %d | %d | %d |\n", t.lost, t.summaries, t.refused)
+		fmt.Fprintf(out, " %d | %d of %d | %d |\n", t.lost, t.used, t.summaries, t.refused)
 	}
 	fmt.Fprint(out, "\nLost answers were right with the whole history. Refused turns and questions ended in an overflow.\n")
 	if len(trials) < 2 {
