@@ -43,7 +43,12 @@ func (t *turn) auditor() func(heal.Send) error {
 	if !t.may.findRepairs {
 		terms.Profile = responses.Profile{} // the client has chosen its form, so only a checkpoint is judged
 	}
+	staysWithProvider := t.staysWithProvider()
 	return func(send heal.Send) error {
+		if staysWithProvider && hoists(send, asked) {
+			record.lost(audit.History)
+			return apierror.ContextWouldBeLost.With("this request's added tools or system messages in later turns, which read the provider's copy")
+		}
 		terms.EffortRefused = refusesEffort(asked, terms.Profile, send.Repairs)
 		losses := audit.Check(asked, send.Request, terms)
 		if len(losses) == 0 {

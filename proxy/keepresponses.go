@@ -3,7 +3,6 @@ package proxy
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/turnmend/turnmend/diagnostics"
@@ -11,7 +10,6 @@ import (
 	"github.com/turnmend/turnmend/internal/apierror"
 	"github.com/turnmend/turnmend/proxy/internal/kept"
 	"github.com/turnmend/turnmend/proxy/internal/lessons"
-	"github.com/turnmend/turnmend/proxy/internal/provider"
 	"github.com/turnmend/turnmend/proxy/internal/reply"
 	"github.com/turnmend/turnmend/responses"
 )
@@ -40,12 +38,6 @@ type keeping struct {
 	counted bool // the reply's input count must show that the provider has read a parent
 }
 
-// showsLostParent reports whether a rejection, which may be nil, shows that a provider has not read a parent.
-func showsLostParent(r rejection.Rejection) bool {
-	reasons := []rejection.Reason{rejection.OrphanToolOutput, rejection.PreviousResponseNotFound, rejection.PreviousResponseUnsupported}
-	return slices.Contains(reasons, r.Reason)
-}
-
 // errCollidingID is why a response that has skipped its repairs may not be kept.
 var errCollidingID = errors.New("it has the provider's id, which another response may have too")
 
@@ -67,9 +59,6 @@ func keepResponses(ctx context.Context, t turn, next handler) (*reply.Reply, err
 	answer, err := k.answer(ctx, next)
 	if err != nil {
 		return nil, err
-	}
-	if !k.trustsProvider() {
-		t.proxy.lastCounts.follow(t.route.scope, answer, k.request.Size())
 	}
 	providerStores := k.trustsProvider() && !t.request.Get("store").IsFalse()
 	answer.Vouch(lookup.Lasts() || providerStores, lookup.Parent())
@@ -112,18 +101,22 @@ func (k *keeping) answer(ctx context.Context, next handler) (*reply.Reply, error
 	case !k.providerGoesFirst():
 		return k.answerExpanded(ctx, next)
 	}
-	answer, lacksHistory, err := k.tryProvider(ctx, next, k.lookup.CanExpand(), rejection.Rejection.LacksHistory)
+	var stops func(rejection.Rejection) bool
+	if k.lookup.CanExpand() {
+		stops = rejection.Rejection.LacksHistory
+	}
+	answer, lacksHistory, err := k.tryProvider(ctx, next, stops)
 	if lacksHistory {
 		return k.answerExpanded(ctx, next)
 	}
 	return answer, err
 }
 
-// tryProvider sends the request as it is. With stop, a rejection that at picks is reported, and not healed.
-func (k *keeping) tryProvider(ctx context.Context, next handler, stop bool, at func(rejection.Rejection) bool) (answer *reply.Reply, lacksHistory bool, err error) {
-	try := firstTry{stops: at}
+// tryProvider sends the request as it is. A rejection that stops picks is reported, and not healed; nil picks none.
+func (k *keeping) tryProvider(ctx context.Context, next handler, stops func(rejection.Rejection) bool) (answer *reply.Reply, lacksHistory bool, err error) {
+	try := firstTry{stops: stops}
 	first := k.turn
-	if stop && k.may.edit {
+	if stops != nil && k.may.edit {
 		first.origin.firstTry = &try
 	}
 	answer, err = next(ctx, first)
@@ -170,56 +163,6 @@ func (k *keeping) answerExpanded(ctx context.Context, next handler) (*reply.Repl
 		answer.Edit(reply.Parent(k.lookup.Parent()))
 	}
 	return answer, err
-}
-
-// answerIfParentIsShown has an unknown server show that it has a parent which is
-// left to it, since many would answer as if there were none.
-func (k *keeping) answerIfParentIsShown(ctx context.Context, next handler) (*reply.Reply, error) {
-	parent := k.request.Get("previous_response_id").Str()
-	if parent == "" || k.trustsProvider() || !k.may.send || !k.may.intervene {
-		return next(ctx, k.turn)
-	}
-	holding := k.route.client.Holds(ctx, k.target, k.header, parent)
-	isWarmUp := k.socket != nil && k.request.Get("generate").IsFalse() // the turn that continues it is checked
-	tokens, countable := k.lookup.TokensWithoutParent(k.request)
-	k.counted = holding == provider.Unshown && !isWarmUp
-	cannotShow := k.counted && (!countable || k.kind != diagnostics.KindTurn)
-	if holding == provider.NotHeld || cannotShow {
-		return nil, k.missed(k.lookup.MissingParent())
-	}
-	if !k.counted || k.lookup.ParentWasCounted() {
-		return k.answerFromParent(ctx, next, tokens)
-	}
-	// Until a chain has been shown once, the client sees nothing that may stand on lost context.
-	k.origin.unproven = true
-	waiting := *k
-	return k.keepingAlive(ctx, func(ctx context.Context, _ turn) (*reply.Reply, error) {
-		return waiting.answerFromParent(ctx, next, tokens)
-	})
-}
-
-// answerFromParent turns each sign that the provider has not read the parent into a miss.
-func (k *keeping) answerFromParent(ctx context.Context, next handler, tokens int) (*reply.Reply, error) {
-	miss := k.lookup.MissingParent()
-	// A stand-in for an output's call would hide that the parent was not read.
-	answer, stopped, err := k.tryProvider(ctx, next, slices.ContainsFunc(k.request.Items(), (*responses.Item).IsOutput), showsLostParent)
-	if err == nil && answer.Rejection != nil && showsLostParent(*answer.Rejection) {
-		if !stopped && answer.Rejection.Code == apierror.PreviousResponseNotFound.Code {
-			return answer, nil
-		}
-		return nil, k.missed(miss)
-	}
-	if err != nil || !k.counted {
-		return answer, err
-	}
-	counts := &k.proxy.lastCounts
-	upstream := k.route.scope
-	size := k.request.Size()
-	shows := func(count int) bool { return count > tokens && !counts.isConstant(upstream, sizedCount{count, size}) }
-	if err := answer.RequireParent(shows, miss); err != nil {
-		return nil, k.missed(err)
-	}
-	return answer, nil
 }
 
 // missed answers as OpenAI does, so that a client sends the whole history if it can.

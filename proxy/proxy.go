@@ -64,7 +64,6 @@ type Proxy struct {
 
 	tenantKey  tenantKey
 	verdicts   provider.Verdicts
-	lastCounts lastCounts
 	longChains longChains
 	started    time.Time
 

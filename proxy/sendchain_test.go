@@ -2,62 +2,46 @@ package proxy_test
 
 import (
 	"net/http"
-	"strings"
 	"testing"
 
-	"github.com/tidwall/gjson"
+	"github.com/turnmend/turnmend/internal/simulator"
+	"github.com/turnmend/turnmend/responses"
 )
 
-const raiseEffort = `[{"role":"user","content":"Go"},{"type":"configuration_update","reasoning":{"effort":"high"}}]`
+// withAddedTool holds an item that Bedrock lacks, so its tool moves into the request's own.
+func withAddedTool(extra fields) string {
+	tool := fields{"type": "function", "name": "query", "parameters": fields{"type": "object"}}
+	added := simulator.Item{"type": "additional_tools", "role": "developer", "tools": []fields{tool}}
+	return request(extra, added, simulator.User("Go"))
+}
 
-func TestAFoldedUpdateHoldsForTheRestOfItsChain(t *testing.T) {
-	each(t, map[string]string{"first turn": "", "beside the provider's parent": "resp_0"}, func(t *testing.T, parent string) {
-		provider := play(saying("a", ""), saying("b", ""), saying("c", ""))
-		r := start(t, provider, profile("xai"))
-		id := r.turn(strings.Replace(chained(parent, "?"), `"?"`, raiseEffort, 1)).ok().json("id")
-		for range 2 {
-			id = r.turn(chained(id, "More")).ok().json("id")
-			sent := gjson.Parse(provider.last().body)
-			equal(t, "the effort", sent.Get("reasoning.effort").Str, "high")
-			equal(t, "the parent", sent.Get("previous_response_id").Str, parent)
-		}
-		start(t, provider, profile("xai")).turn(chained(id, "More")).refused(400, "previous_response_not_found")
+func TestAChainGoesOnWithTheToolsThatARepairMoved(t *testing.T) {
+	t.Parallel()
+	provider := play(saying("a", ""), saying("b", ""))
+	r := start(t, provider, profile("bedrock"))
+	id := r.turn(withAddedTool(fields{"store": true})).ok().json("id")
+	equal(t, "the id", id, "resp_a"+responses.OwnIDMark)
+	r.turn(chained(id, "More")).ok()
+	equal(t, "the parent", sentAt(provider, "previous_response_id"), "")
+	equal(t, "the tools", sentAt(provider, "tools.#.name"), `["query"]`)
+}
+
+func TestNoToolIsMovedOutOfAHistoryThatStaysWithTheProvider(t *testing.T) {
+	each(t, map[string]fields{
+		"a background response": {"store": true, "background": true},
+		"a conversation":        {"store": true, "conversation": "conv_1"},
+	}, func(t *testing.T, stays fields) {
+		provider := play(saying("a", ""))
+		r := start(t, provider, profile("bedrock"))
+		r.turn(withAddedTool(stays)).refused(http.StatusBadRequest, "context_would_be_lost")
+		equal(t, "requests", len(provider.requests()), 0)
+		equal(t, "the id of a request that needs no such repair", r.turn(request(stays, simulator.User("Go"))).ok().json("id"), "resp_a")
 	})
 }
 
-func TestMovedToolsStayOnOfferInAChain(t *testing.T) {
-	const added = `[{"type":"additional_tools","role":"developer","tools":[{"type":"function","name":"f"}]},{"role":"user","content":"Go"}]`
-	provider := play(saying("a", ""), saying("b", ""))
-	r := start(t, provider, profile("bedrock"))
-	r.turn(chained(r.turn(`{"model":"m","input":`+added+`}`).ok().json("id"), "More")).ok()
-	equal(t, "the tool", gjson.Get(provider.last().body, "tools.0.name").Str, "f")
-}
-
-func TestAnIDStaysTheProvidersWhereNoChainCouldLoseAnything(t *testing.T) {
-	r := start(t, saying("a", ""), profile("xai"))
-	equal(t, "with no update", r.turn(chained("", "Go")).ok().json("id"), "resp_a")
-	equal(t, "unstored", r.turn(`{"model":"m","store":false,"input":`+raiseEffort+`}`).ok().json("id"), "resp_a")
-}
-
-func TestAStreamWithoutItsParentIsAMissThatNoClientRetries(t *testing.T) {
-	streaming := func(tokens int) http.HandlerFunc {
-		return emit(created, event("response.output_text.delta", `"output_index":0,"delta":"Hello"`),
-			event("response.completed", `"response":{"id":"resp_1","status":"completed",`+counting(tokens)+`"output":[]}`))
-	}
-	r := start(t, lookingUp(http.NotFound, play(streaming(40), saying("b", counting(5000)), streaming(40))))
-	r.turn(`{"model":"m","stream":true,"previous_response_id":"resp_a","input":"Go"}`).refused(400, "previous_response_not_found")
-	r.turn(chained("resp_a", "Go")).ok()
-	late := r.turn(`{"model":"m","stream":true,"previous_response_id":"resp_b","input":"Go"}`).body
-	if !strings.Contains(late, "Hello") || !strings.Contains(late, `"code":"previous_response_not_found"`) || strings.Contains(late, "server_error") {
-		t.Errorf("a chain that was shown once got %s", late)
-	}
-}
-
-func TestDeletingAMarkedResponseErasesTheProvidersCopyToo(t *testing.T) {
-	provider := play(saying("a", ""), answer(http.StatusOK, `{"deleted":true}`))
-	r := start(t, provider, profile("xai"))
-	id := r.turn(`{"model":"m","input":` + raiseEffort + `}`).ok().json("id")
-	r.finish(r.open(http.MethodDelete, "/v1/responses/"+id, nil)).is(200)
-	equal(t, "the path", provider.last().URL.Path, "/v1/responses/resp_a")
-	r.turn(chained(id, "More")).refused(400, "previous_response_not_found")
+func TestAnUnstoredBackgroundResponseIsRepaired(t *testing.T) {
+	t.Parallel()
+	provider := play(saying("a", ""))
+	start(t, provider, profile("bedrock")).turn(withAddedTool(fields{"store": false, "background": true})).ok()
+	equal(t, "the tools", sentAt(provider, "tools.#.name"), `["query"]`)
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
-// templateTokens is allowed for what a server's chat template adds to a request.
-const templateTokens = 512
+// TemplateTokens is allowed for what a server's chat template adds to a request.
+const TemplateTokens = 512
 
 // TokensWithoutParent returns the count that a reply must be over, to show that
 // the provider has read the parent which an expanded request still names. It is
@@ -21,7 +21,7 @@ func (l *Lookup) TokensWithoutParent(expanded *responses.Request) (int, bool) {
 		return l.chain[0].Counted * 9 / 10, true
 	}
 	// No token is shorter than a byte.
-	return expanded.Size() + templateTokens, holdsOnlyText(expanded)
+	return expanded.Size() + TemplateTokens, holdsOnlyText(expanded)
 }
 
 // ParentWasCounted reports whether an earlier reply's count has shown that the provider follows this chain.
