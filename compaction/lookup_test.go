@@ -8,23 +8,25 @@ import (
 	"time"
 
 	"github.com/turnmend/turnmend/compaction"
+	"github.com/turnmend/turnmend/responses"
 )
 
 func TestACheckpointIsPassedOverUnlessItIsNeeded(t *testing.T) {
 	r := newRig(t)
 	r.advance(chat(20))
 	for name, c := range map[string]struct {
-		window, turns int
-		want          compaction.Method
+		window  int
+		history []*responses.Item
+		want    compaction.Method
 	}{
-		"over the start":                   {window, 21, compaction.Summary},
-		"under the start":                  {2 * window, 21, ""},
-		"made for half of the window":      {2 * window, 40, compaction.Summary},
-		"made for under half of it":        {2*window + 2, 40, ""},
-		"the request ends where it stands": {window, 17, ""},
+		"over the start":                   {window, chat(21), compaction.Summary},
+		"under the start":                  {2 * window, chat(21), ""},
+		"made for half of the window":      {2 * window, chat(40), compaction.Summary},
+		"made for under half of it":        {2*window + 2, chat(40), ""},
+		"the request ends where it stands": {window, chat(17)[:34], ""},
 	} {
 		r.options.Window = c.window
-		if got := r.begin(chat(c.turns)).Result().Method; got != c.want {
+		if got := r.begin(c.history).Result().Method; got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

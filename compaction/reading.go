@@ -26,7 +26,7 @@ type storedNotes struct {
 }
 
 // A reading summarises a head in portable requests, a chunk at a time. Each
-// request updates the notes of the one before.
+// request updates the notes of the one before, or adds to them.
 type reading struct {
 	job      *job
 	question question
@@ -44,7 +44,7 @@ func (r *reading) read(ctx context.Context, chunks *cut.Chunks) (string, error) 
 		if errors.Is(err, ErrTooLong) && chunks.Halve() {
 			continue
 		}
-		if r.question.simplifyAfter(err) {
+		if r.question.repeatAfter(err) {
 			continue
 		}
 		if r.summaryModelDenied(ctx, err) {
@@ -55,6 +55,7 @@ func (r *reading) read(ctx context.Context, chunks *cut.Chunks) (string, error) 
 			return "", err
 		}
 		r.notes = notes
+		r.question = r.question.following(notes)
 		r.done += size
 		chunks.Advance()
 	}

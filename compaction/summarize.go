@@ -55,16 +55,16 @@ func (j *job) summarizer() Summarizer {
 
 // summarize asks first in the form that hits the provider's cache, and then in
 // the form that any provider takes. Notes of the wrong shape are asked for once
-// more, with fewer headings.
+// more, in the short outline.
 func (j *job) summarize(ctx context.Context, p *plan) (string, error) {
 	t := j.turn
-	q := question{fullOutline, t.estimator().toCounted(p.SummaryTokens())}
-	reserved := cut.EstimateItem(q.message()) + 2*p.SummaryTokens() // for the question and its answer
-	fits := t.window() == 0 || t.estimator().predict(t.fixedTokens+p.Head.Total()+reserved) <= t.window()
+	q := p.question()
+	request := t.estimator().predict(t.fixedTokens + p.Head.Total() + cut.EstimateItem(q.message()))
+	fits := t.window() == 0 || request+2*q.answerTokens() <= t.window()
 	model := cmp.Or(t.options.SummaryModel, t.model)
 	if fits && model == t.model {
 		text, err := j.call(ctx, t.continuationRequest(p.Head, q.message()), q, false, p.Freeable())
-		if q.simplifyAfter(err) {
+		if q.repeatAfter(err) {
 			text, err = j.call(ctx, t.continuationRequest(p.Head, q.message()), q, false, p.Freeable())
 		}
 		if err == nil || ctx.Err() != nil || endsJob(err) {
@@ -74,8 +74,13 @@ func (j *job) summarize(ctx context.Context, p *plan) (string, error) {
 	}
 	// A chunk may fill the model's window, even if the goal's is smaller.
 	window := resized(p.window, p.goal.window, max(t.window(), p.goal.window))
-	r := reading{job: j, question: q, model: model, replaced: p.Freeable()}
-	return r.read(ctx, cut.NewChunks(p.Head, max(window.Share(0.8)-reserved, window.Share(0.25))))
+	reserved := cut.EstimateItem(q.message()) + 2*p.SummaryTokens() // for the question, the notes so far and the answer
+	unread := p.Head
+	if q.earlier != "" {
+		unread = p.AfterNotes()
+	}
+	r := reading{job: j, question: q, model: model, replaced: p.Freeable(), notes: q.earlier}
+	return r.read(ctx, cut.NewChunks(unread, max(window.Share(0.8)-reserved, window.Share(0.25))))
 }
 
 // endsJob reports whether a request in another form would fail in the same way.
@@ -96,7 +101,7 @@ func (j *job) call(ctx context.Context, request *responses.Request, q question, 
 	for retries := 0; ; retries++ {
 		reply, err := j.pay(ctx, request, portable)
 		if err == nil {
-			return j.notesIn(reply, q, replaced)
+			return q.notesIn(reply, replaced)
 		}
 		wait := retryAfter(err)
 		if wait == 0 || wait > maxRetryWait || retries == maxRetries {

@@ -57,8 +57,8 @@ func TestARefusalIsNotCommitted(t *testing.T) {
 
 func TestNotesOfTheWrongShapeAreAskedForWithFewerHeadings(t *testing.T) {
 	essay := completed(say(strings.Repeat("Bread needs flour, water, salt and time. ", 20)).Raw())
-	short := completed(say("Goal: bread.\nDone: " + strings.Repeat("It was kneaded. ", 20) + "\nNext steps: bake.").Raw())
-	t.Run("a model that can keep to three", func(t *testing.T) {
+	short := completed(say("Problems found: none.\nOpen tasks: bake.\nProgress: " + strings.Repeat("It was kneaded. ", 20)).Raw())
+	t.Run("a model that can keep to four", func(t *testing.T) {
 		for _, turns := range []int{20, 90} { // whole, and in chunks
 			r := newRig(t)
 			var essays atomic.Int32

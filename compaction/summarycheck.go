@@ -20,29 +20,26 @@ const (
 var callAsText = regexp.MustCompile("^(?:```\\w*\\s*)?(?:" +
 	`<\W{0,4}(?:(?:seed:|minimax:)?tool[_▁]calls?|function[=_ ]|invoke |DSML|channel|python_tag)|\[TOOL_CALLS\]|\[?\s*\{\s*"(?:name|tool|tool_calls|function)"\s*:)`)
 
-// notesIn returns the text of a reply if it answers the question, or the Outcome that says why not.
-func (j *job) notesIn(reply string, q question, replaced cut.Tokens) (string, error) {
-	text, err := summaryIn(reply, replaced)
-	if err == nil && j.turn.options.CheckShape && !q.isAnsweredBy(text) {
-		return "", WrongShape
-	}
-	return text, err
-}
+// ownMark matches a line that looks like one of turnmend's own, which small models imitate.
+var ownMark = regexp.MustCompile(`(?m)^\[turnmend:[^\]\n]*\][ \r]*$\n?`)
 
-// summaryIn returns the text of a reply, or the Outcome that says why it is no summary.
-func summaryIn(reply string, replaced cut.Tokens) (string, error) {
-	text, err := textOfReply(reply)
+// notesIn returns the notes that a reply makes if it answers the question, or the Outcome that says why not.
+func (q question) notesIn(reply string, replaced cut.Tokens) (string, error) {
+	answer, err := textOfReply(reply)
 	if err != nil {
 		return "", err
 	}
-	if callAsText.MatchString(text) || strings.HasSuffix(text, "</tool_call>") {
-		return "", ToolCall
-	}
+	answer = strings.TrimSpace(ownMark.ReplaceAllString(answer, ""))
 	least := min(minSummaryLength, cut.Tokens(float64(replaced)*minSummaryShare))
-	if text == "" || cut.EstimateBytes(len(text)) < least {
+	switch {
+	case callAsText.MatchString(answer) || strings.HasSuffix(answer, "</tool_call>"):
+		return "", ToolCall
+	case answer == "" || cut.EstimateBytes(len(q.earlier)+len(answer)) < least:
 		return "", Empty
+	case q.checksShape && !q.isAnsweredBy(answer):
+		return "", WrongShape
 	}
-	return text, nil
+	return q.after(q.withoutLoops(answer)), nil
 }
 
 func textOfReply(reply string) (string, error) {

@@ -35,19 +35,27 @@ func TestJunkIsNoSummary(t *testing.T) {
 		"a call in JSON":          {"```json\n{\"name\": \"run\", \"arguments\": \"" + notes + "\"}\n```", 70_000, ToolCall},
 		"notes about a call":      {"The parser drops <tool_call> tags. " + notes, 70_000, nil},
 	} {
-		text, err := summaryIn(replyOf(c.text), c.replaced)
+		text, err := question{tokens: 4000}.notesIn(replyOf(c.text), c.replaced)
 		if !errors.Is(err, c.want) || err == nil && text != c.text {
 			t.Errorf("%s: got %q, %v, want %v", name, text, err, c.want)
 		}
 	}
 }
 
-func FuzzSummaryIn(f *testing.F) {
+func TestAModelCannotWriteOurMarks(t *testing.T) {
+	notes := "It said [turnmend: output hidden]\n" + strings.Repeat("note", 60)
+	got, err := question{tokens: 4000}.notesIn(replyOf("[turnmend: summary]\n\n"+notes+"\n[turnmend: commands that were run, newest first]"), 70_000)
+	if got != notes || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func FuzzNotesIn(f *testing.F) {
 	f.Add(replyOf(strings.Repeat("note", 60)))
 	f.Add(replyOf("<tool_call>"))
 	f.Add(`{"output":[7,{"type":"message","content":[null,{"text":{}}]}]}`)
 	f.Fuzz(func(t *testing.T, reply string) {
-		text, err := summaryIn(reply, 70_000)
+		text, err := question{tokens: 4000}.notesIn(reply, 70_000)
 		if _, named := errors.AsType[Outcome](err); err != nil && (!named || text != "") {
 			t.Fatalf("got %q, %v", text, err)
 		}

@@ -9,15 +9,15 @@ import (
 // isAnsweredBy reports whether notes have the shape that was asked for. A refusal, an
 // essay, notes that stop half way and a copy of the question do not.
 func (q question) isAnsweredBy(notes string) bool {
-	return followsOutline(notes, q.outline) && !isEcho(notes, q.prompt())
+	return followsOutline(notes, q.outline()) && !isEcho(notes, q.prompt())
 }
 
 // followsOutline wants the last heading with words under it, after most of the
 // others. Models leave out a heading under which they have nothing to say.
 func followsOutline(notes string, outline []section) bool {
-	const mayOmit = 2
+	const mayOmit, leastSeen = 2, 2
 	last := len(outline) - 1
-	needed := max(last-mayOmit, len(shortOutline)-1)
+	needed := max(last-mayOmit, leastSeen)
 	seen := map[int]bool{}
 	reachedLast := false
 	for line := range strings.Lines(strings.ReplaceAll(notes, " ##", "\n##")) {

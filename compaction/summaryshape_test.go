@@ -21,10 +21,10 @@ func TestHeadingsMayHaveAnyForm(t *testing.T) {
 		"%[2]s: fact %[1]d.\n", "%[2]s\n=====\nFact %[1]d.\n", "- __%[2]s__ – fact %[1]d.\n", "## 📌 %[2]s (so far)\nFact %[1]d.\n",
 		"## %[2]s：用户想要修复第%[1]d个错误。\n", "## 部分%d (%s)\n事实。\n", "  \"%[2]s\": \"Fact %[1]d\",\n", "## %[2]s: fact %[1]d. ",
 	} {
-		for _, outline := range [][]section{fullOutline, shortOutline} {
-			notes := notesIn(format, outline)
+		for _, q := range []question{{form: fullNotes}, {form: shortNotes}, {form: addition}} {
+			notes := notesIn(format, q.outline())
 			for _, text := range []string{notes, strings.ToUpper(notes), "Here are the notes:\n\n" + notes} {
-				if !(question{outline, 500}).isAnsweredBy(text) {
+				if !q.isAnsweredBy(text) {
 					t.Errorf("not taken: %q", text)
 				}
 			}
@@ -34,7 +34,7 @@ func TestHeadingsMayHaveAnyForm(t *testing.T) {
 
 func TestOnlyWholeNotesAnswerTheQuestion(t *testing.T) {
 	const format = "## %[2]s\nThe parser drops row %[1]d of the sales table.\n\n"
-	q := question{fullOutline, 500}
+	q := question{tokens: 1000}
 	whole := notesIn(format, fullOutline)
 	for name, c := range map[string]struct {
 		notes string
@@ -44,7 +44,7 @@ func TestOnlyWholeNotesAnswerTheQuestion(t *testing.T) {
 		"three left out":             {notesIn(format, fullOutline[3:]), false},
 		"a line of the question":     {whole + fullOutline[0].holds, true},
 		"the question":               {q.prompt(), false},
-		"its outline, and a remark":  {q.prompt()[strings.Index(q.prompt(), "## "):strings.Index(q.prompt(), "If the")] + "I hope this helps!", false},
+		"its outline, and a remark":  {q.prompt()[strings.Index(q.prompt(), "## "):strings.Index(q.prompt(), "Include all")] + "I hope this helps!", false},
 		"half":                       {whole[:len(whole)/2], false},
 		"cut after the last heading": {notesIn(format, fullOutline[:5]) + "## Next steps\n1.", false},
 		"the last heading first":     {notesIn(format, fullOutline[5:]) + notesIn(format, fullOutline[:4]), false},
@@ -60,7 +60,7 @@ func TestOnlyWholeNotesAnswerTheQuestion(t *testing.T) {
 func FuzzSummaryShape(f *testing.F) {
 	f.Add(notesIn("## %[2]s\nFact %[1]d.\n", fullOutline))
 	f.Fuzz(func(t *testing.T, notes string) {
-		if (question{fullOutline, 500}).isAnsweredBy(notes) && !strings.Contains(strings.ToLower(notes), "next") {
+		if (question{tokens: 1000}).isAnsweredBy(notes) && !strings.Contains(strings.ToLower(notes), "next") {
 			t.Fatalf("%q was taken without its last heading", notes)
 		}
 	})

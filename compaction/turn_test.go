@@ -90,7 +90,7 @@ func TestTheSummaryRequestContinuesTheForwardedOne(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", got.Without("input"), want)
 	}
 	items := got.Items()
-	if request(t, "", items[:len(items)-1]).String() != request(t, "", chat(17)).String() {
+	if request(t, "", items[:len(items)-1]).String() != request(t, "", chat(17)[:34]).String() {
 		t.Error("its input is not the turn's head and one message")
 	}
 }

@@ -41,7 +41,7 @@ type plant struct {
 }
 
 // answerBriefly ends each question.
-const answerBriefly = " Answer with the name only."
+const answerBriefly = " Answer in one short sentence."
 
 func (p plant) statement() string { return fmt.Sprintf(p.kind.statement, p.service, p.answer) }
 func (p plant) question() string  { return fmt.Sprintf(p.kind.question, p.service) + answerBriefly }
@@ -67,10 +67,14 @@ const (
 	sentenceSize   = 19
 )
 
+// Tools' output is from 40 to 80% of a conversation, as in most recorded ones.
+const leastOutputShare, mostOutputShare = 0.4, 0.8
+
 // newConversation spreads the plants evenly over a conversation. The seed draws its
 // length too, so that no method is always examined just before a cut, or just after one.
 func newConversation(seed int, s settings) conversation {
-	w := writer{rand.New(rand.NewPCG(uint64(seed), 0)), s.outputs}
+	w := writer{Rand: rand.New(rand.NewPCG(uint64(seed), 0))}
+	w.outputShare = leastOutputShare + (mostOutputShare-leastOutputShare)*w.Float64()
 	windows := s.length + (s.length-1)*(w.Float64()-0.5)
 	rounds := int(windows*float64(s.window))/roundTokens + 1
 

@@ -32,7 +32,6 @@ type settings struct {
 	profile      responses.Profile
 	window       int
 	length       float64
-	outputs      float64
 	plants       int
 	seed, seeds  int
 	answerTokens int
@@ -48,7 +47,6 @@ func parse(args []string, key string) (settings, error) {
 	flags.StringVar(&s.model, "model", "", "the model's name")
 	flags.IntVar(&s.window, "window", 2048, "the window, in tokens of four bytes")
 	flags.Float64Var(&s.length, "length", 2, "the conversations' mean length, in windows")
-	flags.Float64Var(&s.outputs, "outputs", 0.7, "the share of a conversation that is tools' output; with less, more summaries are needed")
 	flags.IntVar(&s.plants, "plants", 12, "questions on each conversation")
 	flags.IntVar(&s.seed, "seed", 1, "the first conversation's seed")
 	flags.IntVar(&s.seeds, "seeds", 5, "how many conversations")
@@ -69,8 +67,6 @@ func parse(args []string, key string) (settings, error) {
 		return s, fmt.Errorf("-window must be at least %d", minWindow)
 	case s.length <= 1:
 		return s, errors.New("-length must be over 1, or the conversation fits")
-	case s.outputs < 0.1 || s.outputs > 0.8:
-		return s, errors.New("-outputs must be from 0.1 to 0.8")
 	case s.plants < 1 || s.plants > len(services):
 		return s, fmt.Errorf("-plants must be from 1 to %d", len(services))
 	case s.seeds < 1:

@@ -50,7 +50,7 @@ func faithful(request, plants string) string {
 
 func tallies(t *testing.T, upstream string) (all [methodCount]tally) {
 	t.Helper()
-	s, err := parse([]string{"-upstream", upstream, "-model", "m", "-length", "3", "-outputs", "0.45"}, "sk-probe")
+	s, err := parse([]string{"-upstream", upstream, "-model", "m", "-length", "3"}, "sk-probe")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -102,7 +102,7 @@ func TestReportAndErrors(t *testing.T) {
 
 func TestEachAnswerStandsOnce(t *testing.T) {
 	for seed := -2; seed < 20; seed++ {
-		c := newConversation(seed, settings{window: 2000, length: 2, outputs: 0.7, plants: len(services)})
+		c := newConversation(seed, settings{window: 2000, length: 2, plants: len(services)})
 		var text strings.Builder
 		for _, it := range c.items {
 			text.WriteString(it.Raw())

@@ -103,6 +103,6 @@ func (m *Meter) Summary(request *responses.Request, window int) string {
 	m.Summaries++
 	m.Cost += float64(tokens) * OutputPrice
 	const fiveTokens = "A stand-in summary "
-	const headings = "Goal: \nDone: \nState: \nNext steps: work" // as long as two of those
-	return headings + strings.Repeat(fiveTokens, tokens/5-2)
+	const headings = "Goal: \nDone: \nState: \nNext steps: work\n# New problems found\n# New open tasks\n# Progress: to work" // as long as five of those
+	return headings + strings.Repeat(fiveTokens, tokens/5-5)
 }

@@ -117,10 +117,11 @@ func summary(history []Item) string {
 		len(history), goal, calls, SummaryFiller)
 }
 
-// SummaryFiller gives a scripted summary the length and the headings that turnmend
-// wants. It is one line, so that it reads the same inside JSON.
+// SummaryFiller gives a scripted summary the length and the headings of each of turnmend's
+// outlines. It is one line, so that it reads the same inside JSON.
 const SummaryFiller = "## Goal: To finish the work. ## Standing instructions: The rules that were given at the start still hold. " +
 	"## Done: The earlier requests were dealt with in the order in which they came. ## Decisions: None is open. " +
-	"## State: Each action has been checked. ## Next steps: Go on from the latest request."
+	"## State: Each action has been checked. ## Next steps: Go on from the latest request. " +
+	"## New problems found: None. ## New open tasks: None. ## Progress: It goes on."
 
 func clip(s string) string { return fmt.Sprintf("%.120s", s) }

@@ -24,6 +24,8 @@ const (
 	maxProposalTokens Tokens = 2000
 	// A user's message under this size is often an order that still holds, and costs little to keep.
 	shortMessage Tokens = 200
+	// minShortTokens is left for such messages even if a small window has no other room.
+	minShortTokens Tokens = 1000
 	// maxOpening is how many messages can be the first: Codex sends two of its own before the task.
 	maxOpening = 4
 )
@@ -52,7 +54,7 @@ func (p *Plan) keep() (_ View, ledgerSize Tokens) {
 	k.keepProposal(p.view[:p.currentTurn], min(p.goal.Window.Share(proposalShare), maxProposalTokens))
 
 	room := max(k.room, 0)
-	forShort := min(max(room+p.ledgerSize, p.goal.Window.Share(minKeptShare)), p.goal.Window.Share(userShare), maxUserTokens)
+	forShort := min(max(room+p.ledgerSize, p.goal.Window.Share(minKeptShare), minShortTokens), p.goal.Window.Share(userShare), maxUserTokens)
 	short := k.keepNewest(isShortTask, forShort)
 	ledgerSize = max(p.ledgerSize-max(short-room, 0), 0)
 

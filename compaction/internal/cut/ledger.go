@@ -51,6 +51,14 @@ func ledger(items []*responses.Item, size int) string {
 	return b.text(size)
 }
 
+// withoutLedger returns a summary as far as its ledger.
+func withoutLedger(summary string) string {
+	for _, heading := range [...]string{editsHeading, changedHeading, usedHeading, seenHeading, commandsHeading, actionsHeading} {
+		summary, _, _ = strings.Cut(summary, heading)
+	}
+	return summary
+}
+
 // A ledgerBuilder takes a history's items from the newest back.
 type ledgerBuilder struct {
 	edits, used, seen, commands, actions *ledgerSection

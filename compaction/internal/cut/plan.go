@@ -15,13 +15,16 @@ const (
 
 	summaryShare = 0.04
 	ledgerShare  = 0.015
+	// smallSummaryShare is for a window in which summaryShare would hold only a few sentences.
+	smallSummaryShare = 0.125
 )
 
 // Bounds on those shares.
 const (
-	minSummaryTokens Tokens = 150
-	maxSummaryTokens Tokens = 4000
-	maxLedgerTokens  Tokens = 6000
+	minSummaryTokens   Tokens = 150
+	smallSummaryTokens Tokens = 400
+	maxSummaryTokens   Tokens = 4000
+	maxLedgerTokens    Tokens = 6000
 )
 
 // A Reason is why a history is cut.
@@ -134,12 +137,20 @@ func (p *Plan) cutsUpToTail() []int {
 		tailStart = cuts[at]
 		tailTokens = longer
 	}
+	if chosen > 1 && isShortRequest(view[cuts[chosen-1]:cuts[chosen]]) {
+		chosen--
+	}
 	return cuts[:chosen+1]
 }
 
+// isShortRequest reports whether a step is one short message of the user's. It belongs with the tail that
+// answers it. At the end of the head, a model would take it for the open task, and write its notes on that.
+func isShortRequest(step View) bool { return len(step) == 1 && isShortTask(step[0]) }
+
 // SummaryTokens returns how long a summary should be.
 func (p *Plan) SummaryTokens() Tokens {
-	return min(max(p.goal.Window.Share(summaryShare), minSummaryTokens), maxSummaryTokens)
+	inSmallWindow := min(p.goal.Window.Share(smallSummaryShare), smallSummaryTokens)
+	return min(max(p.goal.Window.Share(summaryShare), inSmallWindow, minSummaryTokens), maxSummaryTokens)
 }
 
 // roomWithin returns what a share of the window leaves for items that stay beside a summary.

@@ -1,6 +1,7 @@
 package cut
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/turnmend/turnmend/responses"
@@ -24,4 +25,24 @@ func SummaryMessage(notes string) *responses.Item {
 // IsSummary reports whether an item is a summary of ours, from any release.
 func IsSummary(it *responses.Item) bool {
 	return it.Role == "assistant" && strings.HasPrefix(responses.Text(it.Get("content")), summaryOpening)
+}
+
+// NotesToKeep returns what a model wrote in the head's summary. It is "" if
+// there is none, or if a cut that kept it would free too little.
+func (p *Plan) NotesToKeep() string {
+	at := p.summaryIndex()
+	if at < 0 || p.Freeable()-p.Head[at].Tokens < p.leastGain() {
+		return ""
+	}
+	_, notes, _ := strings.Cut(responses.Text(p.Head[at].Item.Get("content")), "]\n\n")
+	return withoutLedger(notes)
+}
+
+// AfterNotes returns the part of the head that its summary does not stand for.
+func (p *Plan) AfterNotes() View { return p.Head[p.summaryIndex()+1:] }
+
+// summaryIndex returns where the head has a checkpoint's summary, or -1. One that came
+// in the client's history does not count, since it may not stand for all that is before it.
+func (p *Plan) summaryIndex() int {
+	return slices.IndexFunc(p.Head, func(s Entry) bool { return s.IsSynthetic() && IsSummary(s.Item) })
 }
