@@ -1,7 +1,6 @@
 package compaction
 
 import (
-	"errors"
 	"strconv"
 	"strings"
 
@@ -62,16 +61,6 @@ func (q question) answerTokens() countedTokens {
 		return q.tokens / 2
 	}
 	return q.tokens
-}
-
-// repeatAfter reports whether to ask once more, as it does after notes of the wrong shape. It then asks for short ones.
-func (q *question) repeatAfter(err error) bool {
-	if !errors.Is(err, WrongShape) || q.repeated {
-		return false
-	}
-	q.form = shortNotes
-	q.repeated = true
-	return true
 }
 
 func (q question) outline() []section {

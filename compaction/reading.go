@@ -44,7 +44,7 @@ func (r *reading) read(ctx context.Context, chunks *cut.Chunks) (string, error) 
 		if errors.Is(err, ErrTooLong) && chunks.Halve() {
 			continue
 		}
-		if r.question.repeatAfter(err) {
+		if r.job.asksAgain(&r.question, err) {
 			continue
 		}
 		if r.summaryModelDenied(ctx, err) {

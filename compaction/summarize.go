@@ -64,7 +64,7 @@ func (j *job) summarize(ctx context.Context, p *plan) (string, error) {
 	model := cmp.Or(t.options.SummaryModel, t.model)
 	if fits && model == t.model {
 		text, err := j.call(ctx, t.continuationRequest(p.Head, q.message()), q, false, p.Freeable())
-		if q.repeatAfter(err) {
+		if j.asksAgain(&q, err) {
 			text, err = j.call(ctx, t.continuationRequest(p.Head, q.message()), q, false, p.Freeable())
 		}
 		if err == nil || ctx.Err() != nil || endsJob(err) {
@@ -81,6 +81,17 @@ func (j *job) summarize(ctx context.Context, p *plan) (string, error) {
 	}
 	r := reading{job: j, question: q, model: model, replaced: p.Freeable(), notes: q.earlier}
 	return r.read(ctx, cut.NewChunks(unread, max(window.Share(0.8)-reserved, window.Share(0.25))))
+}
+
+// asksAgain reports whether to ask once more, as it does after notes of the wrong shape. It then asks for short ones.
+func (j *job) asksAgain(q *question, err error) bool {
+	if !errors.Is(err, WrongShape) || q.repeated {
+		return false
+	}
+	j.turn.observe(Attempt{j.trigger, Summary, WrongShape})
+	q.form = shortNotes
+	q.repeated = true
+	return true
 }
 
 // endsJob reports whether a request in another form would fail in the same way.

@@ -85,6 +85,9 @@ func TestNotesOfTheWrongShapeAreAskedForWithFewerHeadings(t *testing.T) {
 		r.reply = func(context.Context, *responses.Request) (string, error) { return essay, nil }
 		r.advance(chat(20))
 		r.wantOutcome(compaction.WrongShape, 3)
+		if len(r.outcomes) != 3 {
+			t.Errorf("three replies were observed as %v", r.outcomes)
+		}
 		r.wantMethod(chat(21), "")
 	})
 }

@@ -8,7 +8,6 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,7 +17,6 @@ import (
 const (
 	overflowCode   = "context_length_exceeded"
 	summaryRequest = "[turnmend: summary request]"
-	notesOpening   = "[turnmend: the earlier part"
 )
 
 // A gate stands between turnmend and the provider, as a provider with a small
@@ -28,16 +26,7 @@ type gate struct {
 	window     int
 	transcript io.Writer
 
-	open atomic.Int32
-
-	mu        sync.Mutex
-	summaries []summary
-}
-
-// A summary is the model's reply to one of turnmend's requests for notes.
-type summary struct {
-	text string
-	used bool // a later request held it
+	summaries, open atomic.Int32
 }
 
 func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -53,7 +42,6 @@ func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	g.markUsed(history)
 	size := sizeOf(history)
 	last := responses.Text(history[len(history)-1].Get("content"))
 	switch {
@@ -62,8 +50,8 @@ func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusBadRequest)
 		fmt.Fprintf(w, `{"error":{"code":%q,"message":"This model's maximum context length is %d tokens. However, your messages resulted in %d tokens."}}`, overflowCode, g.window, size)
 	case strings.HasPrefix(last, summaryRequest):
-		text := strings.TrimSpace(textOfReply(g.forward(w, r)))
-		g.addSummary(text)
+		g.summaries.Add(1)
+		text := textOfReply(g.forward(w, r))
 		fmt.Fprintf(g.transcript, "turnmend: summary of %d tokens, under %d headings: %q\n", size, strings.Count(last, "## "), text)
 	case strings.HasSuffix(last, answerBriefly):
 		g.forward(w, r)
@@ -71,39 +59,6 @@ func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"object":"response","status":"completed","output":[%s],"usage":{"input_tokens":%d}}`, responses.NewMessage("assistant", "Scripted.").Raw(), size)
 	}
-}
-
-func (g *gate) addSummary(text string) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.summaries = append(g.summaries, summary{text: text})
-}
-
-func (g *gate) markUsed(history []*responses.Item) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, it := range history {
-		message := responses.Text(it.Get("content"))
-		if !strings.HasPrefix(message, notesOpening) {
-			continue
-		}
-		for at, s := range g.summaries {
-			if s.text != "" && strings.Contains(message, s.text) {
-				g.summaries[at].used = true
-			}
-		}
-	}
-}
-
-func (g *gate) countSummaries() (asked, used int) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, s := range g.summaries {
-		if s.used {
-			used++
-		}
-	}
-	return len(g.summaries), used
 }
 
 // forward returns a copy of the provider's reply.

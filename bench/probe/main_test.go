@@ -71,15 +71,15 @@ func TestFaithfulNotesKeepWhatTruncationLoses(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	ours := got[turnmend]
-	if ours.used == 0 || ours.used != ours.summaries || ours.refused > 0 || ours.right-ours.rightByKind["Tools' facts"] != 9 {
+	if ours.summaries == 0 || ours.misshapen > 0 || ours.refused > 0 || ours.right-ours.rightByKind["Tools' facts"] != 9 {
 		t.Errorf("turnmend: got %+v, want all but what a mask hides", ours)
 	}
 }
 
 func TestTurnmendIsHeldToTheWindow(t *testing.T) {
 	t.Parallel()
-	got := tallies(t, reader(t, func(_, _ string) string { return "No." }))
-	if got[turnmend].right > 0 || got[turnmend].summaries == 0 || got[turnmend].used > 0 || got[turnmend].refused < 12 || got[clientSummary].lost < 6 {
+	got := tallies(t, reader(t, func(_, _ string) string { return strings.Repeat("Bread needs flour. ", 20) }))
+	if got[turnmend].right > 0 || got[turnmend].misshapen != got[turnmend].summaries || got[turnmend].refused < 12 || got[clientSummary].lost < 6 {
 		t.Errorf("with no usable summary, got %+v", got)
 	}
 }
@@ -89,7 +89,7 @@ func TestReportAndErrors(t *testing.T) {
 	args := []string{"-upstream", reader(t, faithful), "-model", "m", "-seeds", "2", "-plants", "4", "-length", "1.2"}
 	var out strings.Builder
 	err := run(args, "sk-probe", &out, io.Discard)
-	if err != nil || !strings.Contains(out.String(), "| Whole history | 8 of 8 | 68 to 100% | 2 | 2 | 2 | 2 | 0 | 0 of 0 | 0 |") || !strings.Contains(out.String(), "pairing 2 conversations") {
+	if err != nil || !strings.Contains(out.String(), "| Whole history | 8 of 8 | 68 to 100% | 2 | 2 | 2 | 2 | 0 | 0 | 0 | 0 |") || !strings.Contains(out.String(), "pairing 2 conversations") {
 		t.Errorf("got %v and\n%s", err, &out)
 	}
 	if err := run(args, "sk-other", io.Discard, io.Discard); err == nil || !strings.Contains(err.Error(), "401") {

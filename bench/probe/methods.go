@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"slices"
+	"strings"
 
+	"github.com/turnmend/turnmend/compaction"
 	"github.com/turnmend/turnmend/proxy"
 	"github.com/turnmend/turnmend/responses"
 	"github.com/turnmend/turnmend/store"
@@ -34,7 +37,7 @@ const clientShare = 0.9
 type score struct {
 	right     []bool // for each plant
 	summaries int    // that were asked for
-	used      int    // and of those, that were used
+	misshapen int    // of those, that failed the test of their shape
 	refused   int    // turns and questions that ended in an overflow
 }
 
@@ -122,7 +125,6 @@ func (e examiner) afterClientSummary() (score, error) {
 	}
 	s, err := e.examine(history, e.model.ask)
 	s.summaries = summaries
-	s.used = summaries
 	return s, err
 }
 
@@ -139,16 +141,23 @@ func (e examiner) throughTurnmend() (score, error) {
 	g := &gate{upstream: e.settings.upstream, window: e.settings.window, transcript: e.transcript}
 	provider := httptest.NewServer(http.StripPrefix("/v1", g))
 	defer provider.Close()
-	base, stop, err := startProxy(provider.URL+"/v1", e.settings)
+	var log strings.Builder
+	base, stop, err := startProxy(provider.URL+"/v1", e.settings, &log)
 	if err != nil {
 		return score{}, err
 	}
-	defer stop()
+	s, err := e.converse(client{e.settings, base}, g)
+	stop()
+	s.summaries = int(g.summaries.Load())
+	s.misshapen = strings.Count(log.String(), "outcome="+string(compaction.WrongShape))
+	return s, err
+}
 
+func (e examiner) converse(proxied client, g *gate) (score, error) {
 	refused := 0
 	ask := func(history []*responses.Item, limit int) (string, error) {
 		defer g.settle()
-		reply, err := client{e.settings, base}.ask(history, limit)
+		reply, err := proxied.ask(history, limit)
 		if errors.Is(err, errOverflow) {
 			fmt.Fprintln(e.transcript, "turnmend:", err)
 			refused++
@@ -165,12 +174,11 @@ func (e examiner) throughTurnmend() (score, error) {
 		}
 	}
 	s, err := e.examine(e.items, ask)
-	s.summaries, s.used = g.countSummaries()
 	s.refused = refused
 	return s, err
 }
 
-func startProxy(upstream string, s settings) (base string, stop func(), _ error) {
+func startProxy(upstream string, s settings, log io.Writer) (base string, stop func(), _ error) {
 	target, err := url.Parse(upstream)
 	if err != nil {
 		return "", nil, err
@@ -180,7 +188,7 @@ func startProxy(upstream string, s settings) (base string, stop func(), _ error)
 		return "", nil, err
 	}
 	config := proxy.Config{Upstreams: []proxy.Upstream{{Name: "probe", URL: target, Profile: s.profile, Window: s.window}}}
-	p, err := proxy.New(config, proxy.Options{Store: memory})
+	p, err := proxy.New(config, proxy.Options{Store: memory, Log: slog.New(slog.NewTextHandler(log, nil))})
 	if err != nil {
 		return "", nil, err
 	}

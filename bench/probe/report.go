@@ -17,11 +17,11 @@ func (t trial) String() string {
 
 // A tally sums one method's scores.
 type tally struct {
-	asked, right    int
-	lost            int // right with the whole history, and wrong here
-	rightByKind     map[string]int
-	summaries, used int
-	refused         int
+	asked, right         int
+	lost                 int // right with the whole history, and wrong here
+	rightByKind          map[string]int
+	summaries, misshapen int
+	refused              int
 }
 
 func tallyOf(trials []trial, method int) tally {
@@ -30,7 +30,7 @@ func tallyOf(trials []trial, method int) tally {
 		s := t.scores[method]
 		sum.asked += len(s.right)
 		sum.summaries += s.summaries
-		sum.used += s.used
+		sum.misshapen += s.misshapen
 		sum.refused += s.refused
 		for at, right := range s.right {
 			if right {
@@ -49,7 +49,7 @@ func report(out io.Writer, trials []trial) {
 	for _, k := range kinds {
 		fmt.Fprintf(out, " %s |", k.name)
 	}
-	fmt.Fprintf(out, " Lost | Summaries used | Refused |\n|---|%s\n", strings.Repeat("--:|", 5+len(kinds)))
+	fmt.Fprintf(out, " Lost | Summary requests | Wrong shape | Refused |\n|---|%s\n", strings.Repeat("--:|", 6+len(kinds)))
 	for method, name := range methodNames {
 		t := tallyOf(trials, method)
 		low, high := wilson(t.right, t.asked)
@@ -57,7 +57,7 @@ func report(out io.Writer, trials []trial) {
 		for _, k := range kinds {
 			fmt.Fprintf(out, " %d |", t.rightByKind[k.name])
 		}
-		fmt.Fprintf(out, " %d | %d of %d | %d |\n", t.lost, t.used, t.summaries, t.refused)
+		fmt.Fprintf(out, " %d | %d | %d | %d |\n", t.lost, t.summaries, t.misshapen, t.refused)
 	}
 	fmt.Fprint(out, "\nLost answers were right with the whole history. Refused turns and questions ended in an overflow.\n")
 	if len(trials) < 2 {

@@ -139,7 +139,7 @@ groups:
       - alert: TurnmendCompactionFailing
         expr: |
           sum by (upstream, outcome) (
-            increase(turnmend_compactions_total{outcome=~"empty|incomplete|tool_call|rejected|unreachable|claim_lost|store_error"}[30m])
+            increase(turnmend_compactions_total{outcome=~"empty|incomplete|tool_call|wrong_shape|rejected|unreachable|claim_lost|store_error"}[30m])
           ) > 3
           and
           sum by (upstream, outcome) (increase(turnmend_compactions_total[30m]))

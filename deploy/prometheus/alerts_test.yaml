@@ -215,6 +215,20 @@ tests:
               summary: Compactions on a keep ending in tool_call.
               runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendcompactionfailing
 
+  - name: notes of the wrong shape are a failure
+    interval: 1m
+    input_series:
+      - {series: 'turnmend_compactions_total{upstream="a", method="summary", outcome="wrong_shape"}', values: 0+1x60}
+      - {series: 'turnmend_compactions_total{upstream="a", method="summary", outcome="committed"}', values: 0+0x60}
+    alert_rule_test:
+      - eval_time: 40m
+        alertname: TurnmendCompactionFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, upstream: a, outcome: wrong_shape}
+            exp_annotations:
+              summary: Compactions on a keep ending in wrong_shape.
+              runbook_url: https://github.com/turnmend/turnmend/blob/main/docs/runbook.md#turnmendcompactionfailing
+
   - name: stalls must be many, and a real share
     interval: 1m
     input_series:
