@@ -113,5 +113,5 @@ func TestNotesInTheClientsHistoryAreNotAddedTo(t *testing.T) {
 
 func TestALoopIsCutOutOfTheNotes(t *testing.T) {
 	r, history := withShortNotes(t, "The flour is damp. "+strings.Repeat("It is in the sack. It is wet. ", 200))
-	wantText(t, r.forwards(history(8)), true, `The flour is damp. It is in the sack. It is wet. \n## Open tasks`)
+	wantText(t, r.forwards(history(8)), true, `The flour is damp. It is in the sack. It is in the sack. It is wet. \n## Open tasks`)
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/turnmend/turnmend/compaction/internal/cut"
 )
 
-// sentence matches up to the end of a sentence or a line, with the space after it.
-var sentence = regexp.MustCompile(`(?s).*?(?:[.!?]\s+|[。！？\n]\s*|$)`)
+// sentence matches up to the end of a sentence or a line, with the space after it. The "2." of a list is no end.
+var sentence = regexp.MustCompile(`(?s).*?(?:[^\d\n][.!?]\s+|[。！？\n]\s*|$)`)
 
 // withoutLoops returns an answer without its repeats, if it is too long and they are a third of it.
 // A small model can repeat itself until the server's limit, and a server may call that complete.
@@ -26,19 +26,28 @@ func (q question) withoutLoops(answer string) string {
 func withoutRepeats(notes string) string {
 	sentences := sentence.FindAllString(notes, -1)
 	last := map[string]int{}
-	for at, text := range sentences {
-		last[strings.TrimSpace(text)] = at
+	for at := range sentences {
+		last[statementAt(sentences, at)] = at
 	}
 	var once strings.Builder
 	for at, text := range sentences {
-		words := strings.TrimSpace(text)
 		endsLine := strings.Contains(text, "\n")
 		switch {
-		case last[words] == at || strings.HasPrefix(words, "#"):
+		case last[statementAt(sentences, at)] == at || strings.HasPrefix(text, "#"):
 			once.WriteString(text)
 		case endsLine && !strings.HasSuffix(once.String(), "\n"):
 			once.WriteString("\n")
 		}
 	}
 	return strings.TrimSpace(once.String())
+}
+
+// statementAt returns a sentence, with the one before it if it is too short to stand alone, as "It failed." is.
+func statementAt(sentences []string, at int) string {
+	const standsAlone = 32 // bytes
+	text := strings.TrimSpace(sentences[at])
+	if len(text) >= standsAlone || at == 0 {
+		return text
+	}
+	return strings.TrimSpace(sentences[at-1]) + "\n" + text
 }

@@ -15,9 +15,9 @@ func TestOnlyLongNotesThatLoopAreChanged(t *testing.T) {
 	for name, c := range map[string]struct{ answer, want string }{
 		"short":             {short, short},
 		"code":              {code.String(), code.String()},
-		"sentences":         {"Go on. " + strings.Repeat("See v1.2 now. ", 90) + "See", "Go on. See v1.2 now. See"},
-		"lines":             {"# A\n" + strings.Repeat("- a.go\n- b.go\n", 90) + "# B", "# A\n- a.go\n- b.go\n# B"},
-		"Chinese sentences": {"开始。" + strings.Repeat("面粉湿了。", 90), "开始。面粉湿了。"},
+		"sentences":         {"Go on. " + strings.Repeat("See v1.2 now. ", 90) + "See", "Go on. See v1.2 now. See v1.2 now. See"},
+		"lines":             {"# A\n" + strings.Repeat("- a.go\n- b.go\n", 90) + "# B", "# A\n- a.go\n- a.go\n- b.go\n# B"},
+		"Chinese sentences": {"开始。" + strings.Repeat("面粉湿了。", 90), "开始。面粉湿了。面粉湿了。"},
 	} {
 		if got := (question{tokens: 100}).withoutLoops(c.answer); got != c.want {
 			t.Errorf("%s: got %q", name, got)
@@ -26,8 +26,15 @@ func TestOnlyLongNotesThatLoopAreChanged(t *testing.T) {
 }
 
 func TestTheLastOfEqualSentencesStays(t *testing.T) {
-	const want = "# State\nThe tests fail.\n# State\nThe tests pass."
-	if got := withoutRepeats("# State\nThe tests pass. The tests fail.\n# State\nThe tests pass."); got != want {
+	const want = "# State\nThe tests fail.\n# State\nThe tests of the parser pass on Linux."
+	if got := withoutRepeats("# State\nThe tests of the parser pass on Linux. The tests fail.\n# State\nThe tests of the parser pass on Linux."); got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAShortSentenceStaysWithWhatItSpeaksOf(t *testing.T) {
+	const notes = "1. Order 17 was paid. It failed.\n2. Order 18 was paid.\n  - Refunded\n\n1. Order 19 was paid. It failed.\n2. Order 20 was paid.\n  - Refunded"
+	if got := withoutRepeats(notes); got != notes {
 		t.Errorf("got %q", got)
 	}
 }
