@@ -4,6 +4,8 @@
 //
 //	PROBE_API_KEY=... go run ./bench/probe -upstream https://api.openai.com/v1 -model NAME -window 32000
 //
+// smollm3.jinja is the chat template for the run in docs/compaction.md.
+//
 // The conversations are scripted, so the model is paid only for summaries and
 // answers. The probe enforces the window itself. The model's own must hold a whole conversation.
 package main
