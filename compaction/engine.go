@@ -44,7 +44,7 @@ type Settings struct {
 	KeepTools []string // tools whose outputs outlast masks and summaries, up to a sixth of the window
 }
 
-// The default Settings. docs/evidence.md has the measurements behind them.
+// The default Settings. docs/compaction.md has the measurements behind them.
 const (
 	DefaultStart  = 0.5
 	DefaultTarget = 0.2

@@ -1,8 +1,6 @@
 package compaction
 
 import (
-	"slices"
-
 	"github.com/turnmend/turnmend/compaction/internal/cut"
 	"github.com/turnmend/turnmend/internal/window"
 )
@@ -121,7 +119,7 @@ func (p *plan) origin(method Method) origin {
 	if t.conversation.window.Unmeasured() {
 		o.window = 0 // it is for a request whose size we could not tell
 	}
-	if method == Summary || slices.ContainsFunc(p.Head, func(s cut.Entry) bool { return s.IsSynthetic() && cut.IsSummary(s.Item) }) {
+	if method == Summary || p.HasSummary() {
 		o.form = summarised
 	}
 	return o

@@ -38,6 +38,9 @@ func (p *Plan) NotesToKeep() string {
 	return withoutLedger(notes)
 }
 
+// HasSummary reports whether the head holds a checkpoint's summary.
+func (p *Plan) HasSummary() bool { return p.summaryIndex() >= 0 }
+
 // AfterNotes returns the part of the head that its summary does not stand for.
 func (p *Plan) AfterNotes() View { return p.Head[p.summaryIndex()+1:] }
 
