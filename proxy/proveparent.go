@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/turnmend/turnmend/diagnostics"
@@ -56,8 +57,7 @@ func (k *keeping) answerFromParent(ctx context.Context, next handler, tokens int
 	if err != nil || !k.counted {
 		return answer, err
 	}
-	shows := k.countTest(ctx, answer, tokens)
-	if err := answer.RequireParent(shows, miss); err != nil {
+	if err := answer.RequireParent(k.countToExceed(ctx, answer, tokens), miss); err != nil {
 		return nil, k.missed(err)
 	}
 	return answer, nil
@@ -69,15 +69,18 @@ func showsLostParent(r rejection.Rejection) bool {
 	return slices.Contains(reasons, r.Reason)
 }
 
-// countTest returns the test that a reply's input count must pass. A count over tokens may also come
+// countToExceed returns what a reply's input count must be over. A count over tokens may also come
 // from a hidden prompt, or be a constant. So a chain's first is compared with the count without the parent.
-func (k *keeping) countTest(ctx context.Context, answer *reply.Reply, tokens int) func(count int) bool {
+func (k *keeping) countToExceed(ctx context.Context, answer *reply.Reply, tokens int) int {
 	failsAnyway := answer.Rejection != nil || answer.Settled && answer.Usage.Input <= tokens
 	if !k.origin.unproven || failsAnyway {
-		return func(count int) bool { return count > tokens }
+		return tokens
 	}
 	alone := k.countWithoutParent(ctx)
-	return func(count int) bool { return alone > 0 && count > max(tokens, alone+kept.TemplateTokens) }
+	if alone <= 0 {
+		return math.MaxInt // nothing can show the parent
+	}
+	return max(tokens, alone+kept.TemplateTokens)
 }
 
 // countWithoutParent sends the request alone, for the shortest reply that providers allow. It returns 0 if that gives no count.

@@ -7,13 +7,13 @@ import (
 	"github.com/turnmend/turnmend/responses"
 )
 
-// RequireParent lets a reply complete only if its input count
-// shows that the provider has read a parent. Otherwise it
+// RequireParent lets a reply complete only if its input count is over a number
+// of tokens, which shows that the provider has read a parent. Otherwise it
 // returns miss. A stream that has yet to end breaks off with it before any call is finished.
-func (r *Reply) RequireParent(shows func(inputTokens int) bool, miss error) error {
-	check := &parentCount{shows: shows, miss: miss, holding: r.Settled}
+func (r *Reply) RequireParent(tokens int, miss error) error {
+	check := &parentCount{tokens: tokens, miss: miss, holding: r.Settled}
 	switch {
-	case r.Form == Stream && r.Settled && !hasFailed(r.Rejection) && !shows(r.Usage.Input):
+	case r.Form == Stream && r.Settled && !hasFailed(r.Rejection) && r.Usage.Input <= tokens:
 		r.endIn(nil) // it was billed all the same
 		r.Close()
 		return miss
@@ -32,7 +32,7 @@ func (r *Reply) RequireParent(shows func(inputTokens int) bool, miss error) erro
 
 // A parentCount is the editor that holds a stream back from the end of its first call until the count is known.
 type parentCount struct {
-	shows   func(inputTokens int) bool
+	tokens  int
 	miss    error
 	holding bool
 	held    []*responses.Event
@@ -45,7 +45,7 @@ func (p *parentCount) isShownBy(response *responses.Object) bool {
 	}
 	parent := response.Get("previous_response_id")
 	disowned := parent.Exists() && parent.IsNull()
-	return !disowned && p.shows(responses.UsageOf(response.Get("usage")).Input)
+	return !disowned && responses.UsageOf(response.Get("usage")).Input > p.tokens
 }
 
 func (p *parentCount) EditEvent(event *responses.Event, emit func(*responses.Event)) error {
